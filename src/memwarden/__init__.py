@@ -1,0 +1,1 @@
+"""A project memory and a task list that a coding agent cannot lie to."""

@@ -1,0 +1,1 @@
+"""Where things are on this machine: the project, its policy and the user's state folder."""

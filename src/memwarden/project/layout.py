@@ -1,0 +1,81 @@
+"""Find the project and its files, without starting git."""
+
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from memwarden.project.files import TEMPORARY_PREFIX
+
+POLICY_FILE = "memwarden.toml"
+TASK_FILES = ("TASKS.md", "tinyTasks.md")
+STATE_FOLDER = ".memwarden"
+
+
+@dataclass(frozen=True)
+class Project:
+    root: Path
+    git_dir: Path | None
+    """Git's common directory, which all worktrees share. None outside git."""
+
+    @classmethod
+    def find(cls, given: str | os.PathLike[str] | None = None) -> "Project":
+        start = Path(given or os.environ.get("CLAUDE_PROJECT_DIR") or Path.cwd())
+        start = start.expanduser().resolve()
+        if not start.is_dir():
+            raise NotADirectoryError(f"The project folder {start} does not exist.")
+        for folder in (start, *start.parents):
+            if git_dir := _common_directory(folder / ".git"):
+                return cls(start if given else folder, git_dir)
+        if not given:
+            known = (f for f in (start, *start.parents) if (f / STATE_FOLDER / "store.db").exists())
+            start = next(known, start)
+        return cls(start, None)
+
+    @property
+    def state_dir(self) -> Path:
+        return self.git_dir / "memwarden" if self.git_dir else self.root / STATE_FOLDER
+
+    @property
+    def store_path(self) -> Path:
+        return self.state_dir / "store.db"
+
+    @property
+    def policy_path(self) -> Path:
+        return self.root / POLICY_FILE
+
+    @property
+    def tasks_path(self) -> Path:
+        paths = [self.root / name for name in TASK_FILES]
+        return next((path for path in paths if path.exists()), paths[0])
+
+    def is_own_file(self, relative: str) -> bool:
+        """Whether a root-relative POSIX path is memwarden's, and so no part of the tree."""
+        return (
+            relative in (POLICY_FILE, *TASK_FILES)
+            or relative.split("/", 1)[0] == STATE_FOLDER
+            or relative.rsplit("/", 1)[-1].startswith(TEMPORARY_PREFIX)
+        )
+
+    def git(self, *arguments: str, stdin: bytes = b"") -> bytes | None:
+        """Git's output, or None outside git and when the command fails."""
+        if self.git_dir is None:
+            return None
+        # An inherited GIT_DIR or GIT_INDEX_FILE would point git at another tree.
+        env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_")}
+        command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
+        try:
+            done = subprocess.run(command, cwd=self.root, env=env, input=stdin, capture_output=True)
+        except OSError:
+            return None
+        return done.stdout if done.returncode == 0 else None
+
+
+def _common_directory(dot_git: Path) -> Path | None:
+    if dot_git.is_file():
+        pointer = dot_git.read_text(errors="replace").removeprefix("gitdir:").strip()
+        dot_git = (dot_git.parent / pointer).resolve()
+    if not (dot_git / "HEAD").is_file():
+        return None
+    common = dot_git / "commondir"
+    return (dot_git / common.read_text().strip()).resolve() if common.is_file() else dot_git
