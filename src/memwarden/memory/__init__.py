@@ -1,0 +1,1 @@
+"""Writing, recalling, revising and forgetting memories."""

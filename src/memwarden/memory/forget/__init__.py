@@ -1,0 +1,1 @@
+"""Find what a request means, and release, replace or erase it."""
