@@ -1,0 +1,89 @@
+"""Unmistakable secrets: private keys and full-length provider tokens. Nothing is guessed."""
+
+import re
+from collections.abc import Iterator
+
+# A token starts only where a run of token characters starts, which keeps the search linear.
+_START = r"(?<![A-Za-z0-9_-])"
+_END = r"(?![A-Za-z0-9])"
+_TOKENS = {
+    "AWS access key": rf"(?:AKIA|ASIA)[A-Z0-9]{{16}}{_END}",
+    "GitHub token": r"gh[pousr]_[A-Za-z0-9]{36,}|github_pat_[A-Za-z0-9_]{70,}",
+    "GitLab token": r"gl(?:pat|dt|rt|ptt)-[A-Za-z0-9_-]{20,}",
+    "Anthropic API key": r"sk-ant-[A-Za-z0-9_-]{60,}",
+    "OpenAI API key": r"sk-(?:proj|svcacct|admin)-[A-Za-z0-9_-]{40,}|sk-[A-Za-z0-9]{48,}",
+    "Stripe key": r"[sr]k_live_[A-Za-z0-9]{24,}|whsec_[A-Za-z0-9]{32,}",
+    "Slack token": r"(?:xox[abeprs]|xapp-\d)-[A-Za-z0-9-]{32,}",
+    "Slack webhook": r"hooks\.slack\.com/services/T\w{6,14}/B\w{6,14}/[A-Za-z0-9]{24,}",
+    "Google API key": rf"AIza[A-Za-z0-9_-]{{35}}{_END}|GOCSPX-[A-Za-z0-9_-]{{28,}}",
+    "npm token": r"npm_[A-Za-z0-9]{36,}",
+    "PyPI token": r"pypi-AgE[A-Za-z0-9_-]{50,}",
+    "Hugging Face token": r"hf_[A-Za-z0-9]{34,}",
+    "SendGrid key": r"SG\.[A-Za-z0-9_-]{22}\.[A-Za-z0-9_-]{43,}",
+    "DigitalOcean token": r"do[opr]_v1_[a-f0-9]{64,}",
+    "Shopify token": r"shp(?:at|ca|pa|ss)_[a-fA-F0-9]{32,}",
+    "Vault token": r"hvs\.[A-Za-z0-9_-]{80,}",
+    "age secret key": r"AGE-SECRET-KEY-1[A-Z0-9]{58,}",
+}
+_KINDS = list(_TOKENS)
+_TOKEN = re.compile(_START + "(?:" + "|".join(f"({shape})" for shape in _TOKENS.values()) + ")")
+_PLACEHOLDER = re.compile(r"example|placeholder|redacted|your[_-]|(.)\1{7}", re.IGNORECASE)
+
+_ARMOUR = r"-{4,5} ?%s (?:[A-Z0-9]{2,12} ){0,3}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
+_KEY_START = re.compile(_ARMOUR % "BEGIN" + r"|PuTTY-User-Key-File-\d:")
+_KEY_END = re.compile(_ARMOUR % "END" + r"|Private-MAC: \w+")
+_KEY_MATERIAL = re.compile(r"[A-Za-z0-9+/=]{40,}")
+_KEY_GAP_CHARS = 300  # room for headers such as Proc-Type, and for quoting between lines
+_ESCAPED_BREAK = re.compile(r"\\[nrt]")
+
+
+def find_secret(text: str) -> str | None:
+    """The kind of a secret in `text`, such as "GitHub token". Never the secret itself."""
+    return next((kind for _, _, kind in _secrets(text)), None)
+
+
+def redact(text: str) -> str:
+    parts, position = [], 0
+    for start, end, kind in sorted(_secrets(text)):
+        if start >= position:
+            parts += [text[position:start], f"[redacted {kind}]"]
+        position = max(position, end)
+    return "".join(parts) + text[position:]
+
+
+def _secrets(text: str) -> Iterator[tuple[int, int, str]]:
+    # In JSON and in a repr, "\n" must not glue its letter to the token that follows.
+    text = _ESCAPED_BREAK.sub("  ", text)
+    yield from _private_keys(text)
+    for found in _TOKEN.finditer(text):
+        if _is_random(found[0]):
+            yield found.start(), found.end(), _KINDS[(found.lastindex or 1) - 1]
+
+
+def _is_random(token: str) -> bool:
+    """Documentation says EXAMPLE or xxxxxxxx, and a name is lower-case words."""
+    is_name = re.fullmatch(r"[a-z]+(?:[_-][a-z]+){3,}", token)
+    return not is_name and not _PLACEHOLDER.search(token[:120])
+
+
+def _private_keys(text: str) -> Iterator[tuple[int, int, str]]:
+    """A header alone is talk about keys; a header with material after it is a key."""
+    position = 0
+    while header := _KEY_START.search(text, position):
+        position = header.end()
+        material = _KEY_MATERIAL.search(text, position, position + _KEY_GAP_CHARS)
+        if material and len(set(material[0])) > 8:
+            position = _end_of_key(text, position)
+            yield header.start(), position, "private key"
+
+
+def _end_of_key(text: str, position: int) -> int:
+    while material := _KEY_MATERIAL.search(text, position, position + _KEY_GAP_CHARS):
+        if footer := _KEY_END.search(text, position, material.start()):
+            return footer.end()
+        position = material.end()
+    footer = _KEY_END.search(text, position, position + _KEY_GAP_CHARS)
+    if footer:
+        return footer.end()
+    remnant = re.compile(r"\s*[A-Za-z0-9+/=]*").match(text, position)  # a key that was cut short
+    return remnant.end() if remnant else position
