@@ -1,0 +1,1 @@
+"""Installers and hook dialects, one for each client."""

@@ -1,0 +1,1 @@
+"""`memwarden hook`: each client's hook format, turned into calls of the hook tools and back."""
