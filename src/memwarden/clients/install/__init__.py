@@ -1,0 +1,1 @@
+"""Attach memwarden to a client, take it away again, and check the result."""
