@@ -1,0 +1,1 @@
+"""Suites that measure the product from outside, through its public tools."""

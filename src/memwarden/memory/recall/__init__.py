@@ -1,0 +1,1 @@
+"""Find the memories that answer a question: BM25 and local embeddings, fused."""

@@ -1,0 +1,135 @@
+"""Which embedding model is wanted, where its files are, and how to fetch them."""
+
+import hashlib
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from memwarden.project.policy import Policy
+from memwarden.text.display import shorten
+
+DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
+MODEL_VARIABLE = "MEMWARDEN_MODEL"
+
+_GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_TOKENIZER = "tokenizer.json"
+_POOLING = "1_Pooling/config.json"
+_HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+
+
+class ModelError(Exception):
+    """The model cannot be fetched or loaded. The message says why."""
+
+
+@dataclass(frozen=True)
+class ModelFiles:
+    graph: Path
+    tokenizer: Path
+    pooling: Path | None
+
+    def fingerprint(self) -> str:
+        """Names the weights, not their place, so that new weights always get new vectors."""
+        with self.graph.open("rb") as graph:
+            digest = hashlib.file_digest(graph, "sha256")
+        for path in filter(None, (self.tokenizer, self.pooling)):
+            digest.update(path.read_bytes())
+        return digest.hexdigest()[:16]
+
+
+@dataclass(frozen=True)
+class Model:
+    """A hub id, or a folder that holds an ONNX export."""
+
+    name: str
+    folder: Path | None = None
+
+    def locate(self) -> ModelFiles | None:
+        """Looks on disk only, never at the network."""
+        folder = self.folder or _cached_snapshot(self.name)
+        if folder is None or not (folder / _TOKENIZER).is_file():
+            return None
+        graph = next((folder / name for name in _GRAPHS if (folder / name).is_file()), None)
+        pooling = folder / _POOLING if (folder / _POOLING).is_file() else None
+        return ModelFiles(graph, folder / _TOKENIZER, pooling) if graph else None
+
+    def download(self, *, progress: bool = False) -> ModelFiles:
+        """Fetch into the Hugging Face cache, unless it is there. A bar goes to stderr."""
+        if files := self.locate():
+            return files
+        if self.folder or is_offline():
+            raise ModelError(self.why_absent())
+        try:
+            _fetch(self.name, progress)
+        except Exception as error:  # the hub client raises its own, httpx's and the system's
+            cause = shorten(str(error), 200) or type(error).__name__
+            raise ModelError(f"{self.name} could not be downloaded: {cause}") from error
+        if files := self.locate():
+            return files
+        raise ModelError(f"{self.name} has no ONNX export ({_GRAPHS[2]} and {_TOKENIZER})")
+
+    def why_absent(self) -> str:
+        if self.folder:
+            return f"the model folder {self.folder} needs model.onnx and {_TOKENIZER}"
+        if is_offline():
+            return f"{self.name} is not downloaded, and HF_HUB_OFFLINE is set"
+        return f"{self.name} is not downloaded yet; `memwarden init` or the server fetches it"
+
+
+@dataclass(frozen=True)
+class ModelStatus:
+    state: Literal["ready", "off", "absent"]
+    detail: str
+
+
+def chosen_model(policy: Policy, root: Path) -> Model | None:
+    """None when embeddings are turned off. The environment comes before the policy."""
+    name = os.environ.get(MODEL_VARIABLE, "").strip() or policy.recall.model or DEFAULT_MODEL
+    if name.lower() == "none":
+        return None
+    folder = root / os.path.expanduser(name)  # noqa: PTH111 - Path's raises on an unknown ~user
+    # A stray folder in a checkout must not stand in for the default model.
+    on_hub = name == DEFAULT_MODEL or (_HUB_ID.fullmatch(name) and not folder.is_dir())
+    return Model(name, None if on_hub else folder)
+
+
+def model_status(policy: Policy, root: Path) -> ModelStatus:
+    model = chosen_model(policy, root)
+    if model is None:
+        return ModelStatus("off", 'the model is set to "none"')
+    if files := model.locate():
+        return ModelStatus("ready", f"{model.name} ({files.graph.stat().st_size / 1e6:.0f} MB)")
+    return ModelStatus("absent", model.why_absent())
+
+
+def is_offline() -> bool:
+    return os.environ.get("HF_HUB_OFFLINE", "").upper() in {"1", "ON", "YES", "TRUE"}
+
+
+def _cached_snapshot(hub_id: str) -> Path | None:
+    """Follows the cache's documented layout: importing the hub client costs time and memory."""
+    cache = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
+    home = Path(os.environ.get("HF_HOME") or cache / "huggingface")
+    named = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE")
+    repository = Path(named or home / "hub").expanduser() / f"models--{hub_id.replace('/', '--')}"
+    try:
+        return repository / "snapshots" / (repository / "refs" / "main").read_text().strip()
+    except (OSError, ValueError):
+        return None
+
+
+def _fetch(hub_id: str, progress: bool) -> None:
+    from huggingface_hub import hf_hub_download, list_repo_files
+    from huggingface_hub.utils.tqdm import disable_progress_bars
+
+    if not progress:
+        disable_progress_bars()
+    offered = set(list_repo_files(hub_id))
+    graph = next((name for name in _GRAPHS if name in offered), None)
+    if graph is None:
+        return
+    # The graph comes last: once it is there, other processes take the model to be whole.
+    for name in (_POOLING, _TOKENIZER, f"{graph}_data", graph):
+        if name in offered:
+            hf_hub_download(hub_id, name)
