@@ -1,0 +1,1 @@
+"""The task file, task authority and accepted tests."""

@@ -1,0 +1,190 @@
+"""Change the task file's bytes, touching only the lines that must change.
+
+An edit says what to do rather than where, so that it can be made again on a file that a person
+saved in the meantime.
+"""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from pydantic import BaseModel
+
+from memwarden.enforcement import Blocked, Code
+from memwarden.tasks import inline
+from memwarden.tasks.markdown import TASK_LINE, Document, Item, parse, stamp_of
+from memwarden.text.encoding import Decoded, decode
+
+_MARKER = re.compile(r"\s?\(proposed\)(?=\s*(<!--|$))", re.IGNORECASE)
+
+
+class Place(BaseModel):
+    """Finds a line again: by its id comment, or as the nth with its title."""
+
+    stamp: str | None
+    title: str
+    nth: int
+
+    @classmethod
+    def of(cls, item: Item, document: Document) -> "Place":
+        twins = [i for i in document.items if (i.stamp, i.title) == (item.stamp, item.title)]
+        return cls(stamp=item.stamp, title=item.title, nth=twins.index(item))
+
+    def find(self, document: Document) -> Item | None:
+        alike = [item for item in document.items if item.stamp == self.stamp]
+        twins = [item for item in alike if item.title == self.title]
+        if self.nth < len(twins):
+            return twins[self.nth]
+        return alike[0] if self.stamp and len(alike) == 1 else None
+
+
+class Rewrite(BaseModel):
+    """None leaves that part of the line as it is. The line always gets its id comment."""
+
+    kind: Literal["rewrite"] = "rewrite"
+    place: Place
+    id: str
+    ticked: bool | None = None
+    proposed: bool | None = None
+    title: str | None = None
+
+
+class Remove(BaseModel):
+    kind: Literal["remove"] = "remove"
+    place: Place
+
+
+class Add(BaseModel):
+    kind: Literal["add"] = "add"
+    id: str
+    title: str
+    check: str | None = None
+    proposed: bool = False
+    parent: Place | None = None
+    section: str | None = None
+
+
+Edit = Rewrite | Remove | Add
+
+
+def edited(raw: bytes, edits: Sequence[Edit]) -> bytes:
+    """An edit whose line is gone is skipped. No two edits may touch the same line."""
+    file = decode(raw)
+    document = parse(file.text)
+    lines = list(document.lines)
+    splices = [splice for edit in edits if (splice := _splice(edit, document, file))]
+    for start, stop, new in sorted(splices, reverse=True):
+        if start == stop > 0 and not lines[start - 1].endswith(("\r", "\n")):
+            lines[start - 1] += file.newline
+        lines[start:stop] = new
+    try:
+        result = file.encode("".join(lines))
+    except UnicodeEncodeError:
+        raise Blocked(
+            Code.INVALID_ARGUMENTS,
+            f"The task file is saved as {file.encoding}, which cannot hold this check.",
+            "Leave those characters out, or ask the person to save the file as UTF-8.",
+        ) from None
+    return result
+
+
+def _splice(edit: Edit, document: Document, file: Decoded) -> tuple[int, int, list[str]] | None:
+    if isinstance(edit, Add):
+        at, lines = _addition(edit, document, file.encoding)
+        return at, at, [line + file.newline for line in lines]
+    item = edit.place.find(document)
+    if item is None:
+        return None
+    if isinstance(edit, Remove):
+        return item.line, item.end, []
+    line = document.lines[item.line]
+    text = line.rstrip("\r\n")
+    return item.line, item.line + 1, [_rewrite(text, item, edit, file.encoding) + line[len(text) :]]
+
+
+def _rewrite(line: str, item: Item, edit: Rewrite, encoding: str) -> str:
+    line, tail = _split_trailing_comments(line, item, edit.id)
+    box = TASK_LINE.search(line)
+    assert box is not None
+    head, text = line[: box.end()], line[box.end() :]
+    if edit.ticked is not None and edit.ticked != item.ticked:
+        head = f"{line[: box.start('box')]}{'x' if edit.ticked else ' '}]"
+    marked = item.proposed
+    if edit.title is not None:
+        text, marked = " " + inline.escape(edit.title, encoding), False
+    proposed = item.proposed if edit.proposed is None else edit.proposed
+    if proposed != marked:
+        text = f"{text} {inline.PROPOSED}" if proposed else _MARKER.sub("", text)
+    return head + text + tail
+
+
+def _split_trailing_comments(line: str, item: Item, task_id: str) -> tuple[str, str]:
+    """The line up to the end of its text, and the rest with the right id comment in it."""
+    stamp = f"<!-- {task_id} -->"
+    if item.stamp not in (None, task_id):
+        old = next(found for found in inline.comments(line) if stamp_of(found[0]))
+        line = line[: old.start()] + stamp + line[old.end() :]
+    end = len(line.rstrip())
+    for comment in reversed(inline.comments(line)):
+        if comment.end() >= end:
+            if not comment[0].endswith("-->") and item.title.endswith(" ".join(comment[0].split())):
+                # It was read as text, and the id comment would close it.
+                escaped = line[: comment.start()] + comment[0].replace("<!--", "\\<!--")
+                return _split_trailing_comments(escaped, item, task_id)
+            end = len(line[: comment.start()].rstrip())
+    return line[:end], line[end:] if item.stamp else f" {stamp}{line[end:]}"
+
+
+def _addition(edit: Add, document: Document, encoding: str) -> tuple[int, list[str]]:
+    """Where the new lines go, and the lines."""
+    parent = edit.parent.find(document) if edit.parent else None
+    if parent is not None:
+        sibling = next((i for i in reversed(document.items) if i.parent is parent), None)
+        indent = sibling.indent if sibling else parent.indent + _step(parent.indent, parent.marker)
+        return parent.end, _task_lines(edit, indent, _next_marker(sibling), encoding)
+    span = _section(document, edit.section)
+    start, stop = span or (document.end, document.end)
+    inside = [i for i in document.items if start <= i.line < stop and i.parent is None]
+    if inside:
+        last = inside[-1]
+        return last.end, _task_lines(edit, last.indent, _next_marker(last), encoding)
+    while stop > 0 and not document.lines[stop - 1].strip():
+        stop -= 1
+    lines = [""] if stop else []
+    if span is None and edit.section:
+        level = max(2, document.headings[-1].level if document.headings else 2)
+        title = inline.escape(edit.section, encoding)
+        lines += [f"{'#' * level} {title}{' #' if title.endswith('#') else ''}", ""]
+    lines += _task_lines(edit, "", "-", encoding)
+    crowded = stop < len(document.lines) and document.lines[stop].strip()
+    return stop, [*lines, ""] if crowded else lines
+
+
+def _section(document: Document, title: str | None) -> tuple[int, int] | None:
+    """The lines directly under a heading. With no title: under the last heading."""
+    starts = [heading.line for heading in document.headings]
+    if title is None:
+        return (starts[-1] if starts else 0), document.end
+    for heading, stop in zip(document.headings, [*starts[1:], document.end], strict=False):
+        if heading.title.casefold() == title.casefold():
+            return heading.line, stop
+    return None
+
+
+def _task_lines(edit: Add, indent: str, marker: str, encoding: str) -> list[str]:
+    flag = f" {inline.PROPOSED}" if edit.proposed else ""
+    lines = [f"{indent}{marker} [ ] {inline.escape(edit.title, encoding)}{flag} <!-- {edit.id} -->"]
+    if edit.check:
+        lines.append(f"{indent}{_step(indent, marker)}check: {inline.as_code(edit.check)}")
+    return lines
+
+
+def _step(indent: str, marker: str) -> str:
+    return "\t" if "\t" in indent else " " * (len(marker) + 1)
+
+
+def _next_marker(sibling: Item | None) -> str:
+    if sibling is None:
+        return "-"
+    number, closer = sibling.marker[:-1], sibling.marker[-1]
+    return f"{min(int(number) + 1, 999_999_999)}{closer}" if number else closer

@@ -1,0 +1,239 @@
+"""Find the tasks in a Markdown file.
+
+Nesting follows indentation as people mean it, which is looser than CommonMark: two spaces under
+`1.` make a subtask here, and a list indented by four spaces is not a code block.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from memwarden.tasks import inline
+
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_BULLET = r"(?P<indent>\s*)(?P<marker>[-*+•]|[0-9]{1,9}[.)])"
+_LIST_ITEM = re.compile(rf"{_BULLET}\s")
+TASK_LINE = re.compile(rf"{_BULLET}\s*\[(?P<box>\s{{0,3}}(?:[xX✓✔]\s{{0,3}})?)\](?![(\[:])")
+_CHECK = re.compile(r"\s*(?:[-*+]\s+)?[*_]{0,2}check[*_]{0,2} ?:(?:[*_]{1,2}(?=\s))?", re.I)
+_STAMP = re.compile(r"<!--\s*(t_[0-9A-Za-z]{1,32})\s*-->")
+_HEADING = re.compile(r" {0,3}(#{1,6})\s")
+_UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,})\s*$")
+_FENCE = re.compile(r"\s*(?:(?:[-*+]|[0-9]{1,9}[.)])\s+)?(?P<fence>`{3,}(?!.*`)|~{3,})")
+_FRONT_MATTER = {"---": ("---", "..."), "+++": ("+++",)}
+
+
+@dataclass(eq=False)
+class Item:
+    """A line with a box. `end` is the line after everything that is nested under it."""
+
+    line: int
+    end: int
+    indent: str
+    marker: str
+    title: str
+    ticked: bool
+    proposed: bool
+    stamp: str | None
+    """The id in its comment, if it has one."""
+    parent: "Item | None"
+    section: str | None
+    checks: list[str] = field(default_factory=list)
+
+    @property
+    def check(self) -> str | None:
+        return " && ".join(self.checks) or None
+
+    def lineage(self) -> Iterator["Item"]:
+        item: Item | None = self
+        while item is not None:
+            yield item
+            item = item.parent
+
+
+@dataclass(frozen=True)
+class Heading:
+    line: int
+    level: int
+    title: str
+
+
+@dataclass
+class Document:
+    lines: list[str]
+    """Each with its own line ending."""
+    items: list[Item] = field(default_factory=list)
+    headings: list[Heading] = field(default_factory=list)
+    end: int = 0
+    """Where a fence or comment that is never closed begins, or else the number of lines."""
+    conflict: int | None = None
+    """The 1-based line of the first merge-conflict marker."""
+
+
+def parse(text: str) -> Document:
+    return _Scanner(_LINE.findall(text)).scan()
+
+
+def stamp_of(comment: str) -> str | None:
+    found = _STAMP.fullmatch(comment)
+    return found[1] if found else None
+
+
+def _width(line: str) -> int:
+    return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
+
+
+class _Scanner:
+    def __init__(self, lines: list[str]) -> None:
+        self.document = Document(lines, end=len(lines))
+        self.lines = [line.rstrip("\r\n") for line in lines]
+        self.open: list[tuple[int, Item | None]] = []
+        """The list items around the current line, by indentation. None: one with no box."""
+        self.paragraph: int | None = None
+
+    def scan(self) -> Document:
+        number = self._after_front_matter()
+        while number < len(self.lines):
+            if not self.lines[number].strip():
+                number, self.paragraph = number + 1, None
+                continue
+            number = self._read(number)
+            for _, item in self.open:
+                if item is not None:
+                    item.end = min(number, self.document.end)
+        return self.document
+
+    def _after_front_matter(self) -> int:
+        closers = _FRONT_MATTER.get(self.lines[0].rstrip()) if len(self.lines) > 1 else None
+        # A rule above a list or a blank line is not front matter.
+        if closers is None or not self.lines[1].strip() or TASK_LINE.match(self.lines[1]):
+            return 0
+        ends = (n for n in range(1, len(self.lines)) if self.lines[n].rstrip() in closers)
+        return next(ends, -1) + 1
+
+    def _read(self, number: int) -> int:
+        """Take in the block that starts on this line, and return the line after it."""
+        line = self.lines[number]
+        if line.startswith(("<<<<<<< ", ">>>>>>> ")) or line.rstrip() == "<<<<<<<":
+            self.document.conflict = self.document.conflict or number + 1
+        if fence := _FENCE.match(line):
+            self._close_lists(_width(line))
+            return self._after_fence(number, fence["fence"])
+        text, stamp, after = self._without_comments(number)
+        if task := TASK_LINE.match(text):
+            self._add_task(number, task, stamp)
+        elif check := _CHECK.match(text):
+            self._add_check(number, text, inline.from_code(text[check.end() :].strip()))
+        elif text.strip():
+            self._add_prose(number, text)
+        return after
+
+    def _after_fence(self, start: int, fence: str) -> int:
+        closing = re.compile(rf"\s*{fence}{fence[0]}*\s*$")
+        deepest = self.lines[start].expandtabs(4).index(fence) + 3
+        # In a list item, a fence that was left open ends with the item.
+        item = self.open[-1][0] if self.open else -1
+        unindented = None
+        for number in range(start + 1, len(self.lines)):
+            line = self.lines[number]
+            if closing.match(line) and _width(line) <= deepest:
+                return number + 1
+            if unindented is None and line.strip() and _width(line) <= item:
+                unindented = number
+            if unindented is not None and _FENCE.match(line):
+                break
+        if unindented is None:
+            self.document.end = start
+        return unindented or len(self.lines)
+
+    def _without_comments(self, number: int) -> tuple[str, str | None, int]:
+        """The line's visible text, its id, and the line after any comment that it opens."""
+        line, stamp, after = self.lines[number], None, number + 1
+        parts, position = [], 0
+        for comment in inline.comments(line):
+            if not comment[0].endswith("-->"):
+                closed = self._after_comment(number, alone=not line[: comment.start()].strip())
+                if closed is None:
+                    break
+                after = closed
+            stamp = stamp or stamp_of(comment[0])
+            parts.append(line[position : comment.start()])
+            position = comment.end()
+        return "".join(parts) + line[position:], stamp, after
+
+    def _after_comment(self, start: int, *, alone: bool) -> int | None:
+        """None if `<!--` in the middle of a line is never closed, and so is only text."""
+        for number in range(start + 1, len(self.lines)):
+            line = self.lines[number]
+            if "<!--" in line and not alone:
+                return None
+            # A commented-out task keeps its id comment, which is not meant to end this one.
+            if "-->" in _STAMP.sub("", line):
+                return number + 1
+        if not alone:
+            return None
+        self.document.end = start
+        return len(self.lines)
+
+    def _close_lists(self, width: int) -> None:
+        while self.open and self.open[-1][0] >= width:
+            self.open.pop()
+
+    def _enclosing_task(self) -> Item | None:
+        return next((item for _, item in reversed(self.open) if item is not None), None)
+
+    def _open_item(self, text: str) -> None:
+        # One stray space is a slip, not a level.
+        self._close_lists(_width(text) - 1)
+        self.open.append((_width(text), None))
+        self.paragraph = None
+
+    def _add_task(self, number: int, found: re.Match[str], stamp: str | None) -> None:
+        self._open_item(found.string)
+        title, proposed = inline.split_proposed(" ".join(found.string[found.end() :].split()))
+        if not title:
+            return
+        headings = self.document.headings
+        item = Item(
+            line=number,
+            end=number + 1,
+            indent=found["indent"],
+            marker=found["marker"],
+            title=inline.unescape(title),
+            ticked=bool(found["box"].strip()),
+            proposed=proposed,
+            stamp=stamp,
+            parent=self._enclosing_task(),
+            section=headings[-1].title if headings else None,
+        )
+        self.open[-1] = (self.open[-1][0], item)
+        self.document.items.append(item)
+
+    def _add_check(self, number: int, text: str, command: str) -> None:
+        above = self.open[-1][1] if self.open else None
+        if above is None or above.line != number - 1:
+            self._close_lists(_width(text))
+        owner = self.open[-1][1] if self.open else None
+        if owner is not None and command:
+            owner.checks.append(command)
+
+    def _add_prose(self, number: int, text: str) -> None:
+        if _LIST_ITEM.match(text):
+            self._open_item(text)
+            return
+        self._close_lists(_width(text))
+        if self.open:
+            return
+        if heading := _HEADING.match(text):
+            title = text[heading.end() :].strip()
+            bare = title.rstrip("#")
+            self._add_heading(number, len(heading[1]), bare if bare.endswith(" ") else title)
+        elif self.paragraph is not None and _UNDERLINE.match(text):
+            self._add_heading(self.paragraph, 1 if "=" in text else 2, self.lines[self.paragraph])
+        else:
+            self.paragraph = number
+
+    def _add_heading(self, number: int, level: int, title: str) -> None:
+        self.paragraph = None
+        self.document.headings.append(
+            Heading(number, level, inline.unescape(" ".join(title.split())))
+        )
