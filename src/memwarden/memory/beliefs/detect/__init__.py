@@ -1,0 +1,1 @@
+"""Guess, from wording alone, whether two texts can both be true."""

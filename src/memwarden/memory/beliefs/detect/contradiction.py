@@ -1,0 +1,229 @@
+"""Two statements conflict when they are about one thing and differ in exactly one respect."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from memwarden.memory.beliefs.detect.statements import Statement, read_statements
+from memwarden.memory.beliefs.detect.tokens import Kind, Token
+from memwarden.memory.beliefs.detect.vocabulary import vocabulary
+
+RETIRED = "one gives up what the other relies on"
+DENIED = "one denies what the other says"
+RIVAL_VALUES = "they give different values for one thing"
+
+_CONDITIONS = frozenset({"for", "when", "if", "during", "per", "unless", "of", "against"})
+_PLACES = frozenset({"in", "on", "at", "to", "into", "under", "inside"})
+
+
+def contradiction(older: str, newer: str) -> str | None:
+    """Why the two texts seem unable to both be true, or None."""
+    for old, new in product(read_statements(older), read_statements(newer)):
+        if _apply_in_different_settings(old, new):
+            continue
+        if _retires(new, old) or _retires(old, new):
+            return RETIRED
+        if old.negated != new.negated:
+            if _denies(old, new) if old.negated else _denies(new, old):
+                return DENIED
+        elif _opposite_order(old, new):
+            return DENIED
+        elif _give_rival_values(old, new):
+            return RIVAL_VALUES
+    return None
+
+
+def _apply_in_different_settings(old: Statement, new: Statement) -> bool:
+    settings = vocabulary().settings
+    here, there = old.meanings & settings, new.meanings & settings
+    if here and there:
+        return not here & there
+    # What is said without a setting is taken to be said of production.
+    return bool((here | there) - {"product"}) and not (old.former or new.former)
+
+
+def _topic(statement: Statement) -> frozenset[str]:
+    return statement.meanings - vocabulary().light - {"have"}
+
+
+def _retires(change: Statement, other: Statement) -> bool:
+    if not change.former or other.negated or other.episode or change.negated:
+        return False
+    given_up = change.former - change.meanings
+    values = {t.meaning for t in other.tokens if t.kind is not Kind.WORD}
+    if not given_up or not (given_up <= other.meanings or given_up & values and len(given_up) < 3):
+        return False
+    if change.former - other.meanings and not given_up <= values:
+        return False
+    # The new value follows `to` or `with`; the rest says what the change was made to.
+    about = {
+        t.meaning
+        for t in change.tokens
+        if t.preposition not in ("to", "with", "by", "onto") and not _is_choice(t)
+        if t.kind is not Kind.QUANTITY and (t.in_subject or t.preposition or not change.verb)
+    }
+    theirs = _topic(other) - change.former
+    jobs = {word for t in other.tokens for word in vocabulary().jobs.get(t.group, ())}
+    if not about - jobs or not theirs:
+        return any(not meaning[0].isdigit() for meaning in given_up)
+    return bool(about & theirs) and not _subjects_differ(change, other)
+
+
+def _subjects_differ(one: Statement, other: Statement) -> bool:
+    return all(
+        any(t.in_subject and t.meaning not in b.meanings | b.former for t in a.tokens)
+        for a, b in ((one, other), (other, one))
+    )
+
+
+def _denies(negative: Statement, positive: Statement) -> bool:
+    """A denial covers what is as specific as it is, or more. An exception to a rule does not."""
+    if negative.episode != positive.episode:
+        return False
+    denied, said = _topic(negative), _topic(positive)
+    neutral = {"allow", "enabl", "mandatori", "true", "support"}
+    if not denied - neutral or denied - said - neutral:
+        return False
+    extra = [t for t in positive.tokens if t.meaning not in denied and t.meaning not in neutral]
+    if not extra:
+        return not (denied - said and said - denied)
+    if negative.changed and not any(t.in_subject for t in negative.tokens):
+        return True
+    narrowed = any(t.in_subject or t.preposition in _CONDITIONS for t in extra)
+    return len(denied) > 1 and len(extra) < 3 and not narrowed and not denied - said
+
+
+def _opposite_order(old: Statement, new: Statement) -> bool:
+    if _topic(old) ^ _topic(new) != {"befor", "after"}:
+        return False
+    return old.tokens[0].meaning == new.tokens[0].meaning
+
+
+def _give_rival_values(old: Statement, new: Statement) -> bool:
+    if old.negated or new.additive or new.episode or (old.episode and not new.changed):
+        return False
+    mine = [t for t in old.tokens if t.meaning not in new.meanings]
+    theirs = [t for t in new.tokens if t.meaning not in old.meanings]
+    return any(
+        _otherwise_alike(old, new, _beside(a, mine), _beside(b, theirs), a)
+        for a, b in _rivals(old, new, mine, theirs)
+    )
+
+
+def _is_choice(token: Token) -> bool:
+    return token.group in vocabulary().jobs
+
+
+def _rivals(
+    old: Statement, new: Statement, mine: list[Token], theirs: list[Token]
+) -> Iterator[tuple[Token, Token]]:
+    many = vocabulary().many_valued
+    lists = not new.changed and any(
+        s.verb in many or s.classifies or "avail" in s.meanings or "compat" in s.meanings
+        for s in (old, new)
+        if s.verb not in ("need", "talk")
+    )
+    for a, b in product(mine, theirs):
+        if not (_can_be_value(a, old) and _can_be_value(b, new)):
+            continue
+        if Kind.QUANTITY in (a.kind, b.kind):
+            versions = lists and (_is_version(a, old) or old.verb == "return")
+            refines = f"{a.word}.".startswith(f"{b.word}.") or b.word.startswith(f"{a.word}.")
+            if a.group == b.group and not versions and not refines:
+                yield a, b
+        elif lists:
+            continue
+        elif _is_choice(a) and _is_choice(b):
+            if a.group == b.group or (not old.verb and not new.verb and a.preposition == ""):
+                yield a, b
+        elif _fill_one_slot(old, new, a, b):
+            yield a, b
+
+
+def _is_version(token: Token, statement: Statement) -> bool:
+    at = statement.tokens.index(token)
+    return token.group == "number" and at > 0 and statement.tokens[at - 1].kind is Kind.NAME
+
+
+def _can_be_value(token: Token, statement: Statement) -> bool:
+    """A subject says what is meant, unless it is the answer: `Dana owns it`, `X is the lead`."""
+    if token.preposition in _CONDITIONS and token.kind is not Kind.QUANTITY:
+        return token.group in ("month", "weekday")
+    if not token.in_subject:
+        return True
+    subject = [t for t in statement.tokens if t.in_subject]
+    if token.kind is Kind.QUANTITY:
+        return _is_choice(subject[0]) and len(subject) == 2
+    alone = len(subject) == 1 and token.group not in ("code", "path")
+    return alone and statement.names_holder
+
+
+def _fill_one_slot(old: Statement, new: Statement, a: Token, b: Token) -> bool:
+    """Nothing says that the two are alternatives but the place that each has in its clause."""
+    if a.in_subject or b.in_subject:
+        return all(t.in_subject or t.kind is Kind.NAME for t in (a, b))
+    named = a.kind is Kind.NAME and b.kind is Kind.NAME
+    if new.changed and (named or b.preposition in ("to", a.preposition)):
+        return named or not new.verb or new.verb == old.verb
+    if a.group == b.group == "path":
+        return True
+    if a.preposition != b.preposition and not {a.preposition, b.preposition} <= _PLACES:
+        return False
+    if not old.verb and not new.verb:
+        return named or (old.names_attribute and not _is_participle(a) and not _is_participle(b))
+    single = vocabulary().single_valued
+    if {old.verb, new.verb} <= single | {""}:
+        return named or (old.verb == new.verb and a.preposition == b.preposition)
+    if old.verb == new.verb == "use":
+        return any(t.preposition in ("for", "as") and t.meaning in new.meanings for t in old.tokens)
+    return named and a.group == b.group and bool(a.preposition)
+
+
+def _is_participle(token: Token) -> bool:
+    return token.word.endswith(("ed", "ing"))
+
+
+def _beside(value: Token, differing: list[Token]) -> list[Token]:
+    """What else sets a statement apart, once its value and the words of that value are gone."""
+    job = vocabulary().jobs.get(value.group, frozenset())
+    dated = value.group in ("month", "weekday", "clock")
+
+    def belongs(token: Token) -> bool:
+        if token is value or token.meaning in job:
+            return True
+        if dated and token.kind is Kind.QUANTITY and not token.in_subject:
+            return True
+        if value.kind is Kind.QUANTITY:
+            return token.group == "zone"
+        return token.phrase == value.phrase and not token.in_subject
+
+    return [token for token in differing if not belongs(token)]
+
+
+def _otherwise_alike(
+    old: Statement, new: Statement, mine: list[Token], theirs: list[Token], value: Token
+) -> bool:
+    known = vocabulary()
+    job = known.jobs.get(value.group, frozenset())
+    shared = _topic(old) & _topic(new)
+    my_verb, their_verb = (
+        {a.verb} & _topic(a) - b.meanings - job for a, b in ((old, new), (new, old))
+    )
+    if (mine and theirs) or (my_verb and their_verb):
+        return bool(shared) and _reworded(old, new, mine, theirs) and not (my_verb and their_verb)
+    extra = mine or theirs
+    if not shared:
+        return bool(job) and (not extra or (new.changed and not theirs))
+    if any(t.preposition in _CONDITIONS or t.kind is Kind.QUANTITY for t in extra):
+        return new.changed and not theirs
+    if value.kind is not Kind.QUANTITY and not job and any(t.in_subject for t in extra):
+        return new.changed
+    return len(extra) <= len(shared) + new.changed
+
+
+def _reworded(old: Statement, new: Statement, mine: list[Token], theirs: list[Token]) -> bool:
+    """Both have words of their own, but never in the same place, where they would contrast."""
+    if len(mine) + len(theirs) > len(_topic(old) & _topic(new)) + new.changed:
+        return False
+    if any(t.kind is not Kind.WORD or t.preposition in _CONDITIONS for t in mine + theirs):
+        return False
+    return not {t.in_subject for t in mine} & {t.in_subject for t in theirs}

@@ -1,0 +1,199 @@
+"""Read a text as statements: a subject, a verb, what is said of it, and what is given up."""
+
+import re
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from memwarden.memory.beliefs.detect.tokens import Kind, Token, tokenize
+from memwarden.memory.beliefs.detect.vocabulary import vocabulary
+from memwarden.memory.beliefs.detect.wording import clauses, split_off_former
+from memwarden.text.words import STOP_WORDS, stem
+
+_MOST_TOKENS = 32
+
+
+def _set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+_COPULAS = _set("is are was were be been am being")
+_AUXILIARIES = _COPULAS | _set("must should shall can will may do does did has have had")
+_SPEAKERS = _set("we i you they always never not please")
+_ADVERBS = _set("not never now always still also only currently just all no already recently to")
+_DETERMINERS = _set("the a an our my its their")
+_NEGATIONS = _set("not never no without nobody none neither avoid avoids")
+_PREPOSITIONS = _set(
+    "in on at to for with by from of as under over via through per after before when if during "
+    "into using against behind within until unless between inside"
+)
+_CHANGE = re.compile(r"\b(?:now|instead|anymore|nowadays|henceforth|took over|taken over)\b", re.I)
+_ADDITION = re.compile(r"\b(?:also|too|as well|additionally|in addition|another|one of)\b", re.I)
+_DECIDING = _set("decided agreed picked adopted standardized standardised settled")
+_ROLES = _set("own lead maintain manag handl power")
+
+
+@dataclass(slots=True)
+class Statement:
+    tokens: list[Token] = field(default_factory=list)
+    """The words that carry meaning, less the verb."""
+    verb: str = ""
+    """Empty for a bare `is`."""
+    former: frozenset[str] = frozenset()
+    """What it says is no longer so: the X of `from X to Y` and `instead of X`."""
+    negated: bool = False
+    changed: bool = False
+    additive: bool = False
+    episode: bool = False
+    """It tells of something that happened once, which nothing later contradicts."""
+    classifies: bool = False
+    """`X is a Y`: a thing can be many of those."""
+    names_holder: bool = False
+    """Its subject is who or what fills a role: `Dana owns billing`, `Vite is our bundler`."""
+    names_attribute: bool = False
+    """Its subject is a property with one value: `the default branch is ...`."""
+    meanings: frozenset[str] = frozenset()
+
+
+@lru_cache(maxsize=2048)
+def read_statements(text: str) -> tuple[Statement, ...]:
+    found = (_statement(clause, announced) for clause, announced in clauses(text))
+    return tuple(statement for statement in found if statement is not None)
+
+
+def _statement(clause: str, announced: bool) -> Statement | None:
+    kept, former = split_off_former(clause)
+    tokens = tokenize(kept)
+    if not tokens or len(tokens) > _MOST_TOKENS:
+        return None
+    start, at = _find_verb(tokens)
+    statement = Statement(
+        former=frozenset(t.meaning for t in tokenize("of " + former) if carries_meaning(t)),
+        changed=announced or bool(former or _CHANGE.search(kept)),
+        additive=bool(_ADDITION.search(kept)),
+    )
+    _read_verb(statement, tokens, start, at)
+    _read_phrases(statement, tokens, start, at)
+    statement.meanings = frozenset({t.meaning for t in statement.tokens} | {statement.verb}) - {""}
+    return statement
+
+
+def carries_meaning(token: Token) -> bool:
+    if token.kind is not Kind.WORD:
+        return True
+    if token.word in ("before", "after", "least", "most"):
+        return True
+    return not (
+        token.word in STOP_WORDS
+        or token.word in _PREPOSITIONS
+        or token.word == ","
+        or token.meaning in vocabulary().light
+    )
+
+
+def _find_verb(tokens: list[Token]) -> tuple[int, int]:
+    """Where the subject ends, and where the main verb is (the copula, if that is all)."""
+    words = [token.word for token in tokens]
+    if words[0] in _SPEAKERS or words[0] == "do":
+        start = 0
+    else:
+        start = _end_of_subject(tokens)
+    at = start
+    while at + 1 < len(words) and words[at] in _AUXILIARIES | _ADVERBS | _SPEAKERS:
+        at += 1
+    if at == start:
+        return start, at
+    last = next((w for w in reversed(words[start:at]) if w in _AUXILIARIES), "")
+    takes_participle = last in _COPULAS or last in ("has", "have", "had")
+    if takes_participle and not _is_participle(tokens[at]):
+        return start, start + words[start:at].index(last)
+    return start, at
+
+
+def _end_of_subject(tokens: list[Token]) -> int:
+    known = vocabulary()
+    plain = [(i, t.word) for i, t in enumerate(tokens) if t.kind is Kind.WORD]
+    after_noun = [(i, w) for i, w in plain if i and tokens[i - 1].word not in _DETERMINERS]
+    for i, word in after_noun:
+        finite = stem(word) in known.verbs and not word.endswith(("ing", "ion", "ions", "ies"))
+        if word in _AUXILIARIES or (finite and not _verb_follows(tokens, i)):
+            return i
+    first = tokens[0].word
+    if stem(first) in known.verbs and not first.endswith(("s", "ing")):
+        return 0
+    for i, word in after_noun:
+        inflected = word.endswith("ed") or word in known.past_verbs
+        if (stem(word) in known.noun_verbs or inflected) and not _verb_follows(tokens, i):
+            agrees = inflected or word.endswith("s") != tokens[i - 1].word.endswith("s")
+            if agrees or tokens[i - 1].kind is Kind.NAME:
+                return i
+    if stem(first) in known.noun_verbs or first.endswith("ed"):
+        return 0
+    return next((i for i, w in after_noun if w.endswith("s") and i + 1 < len(tokens)), 0)
+
+
+def _verb_follows(tokens: list[Token], at: int) -> bool:
+    """In `unit tests run` and `the build runs`, the first of two possible verbs is a noun."""
+    if at + 1 == len(tokens) or tokens[at + 1].kind is not Kind.WORD:
+        return False
+    word, following = tokens[at].word, tokens[at + 1].word
+    if following in _AUXILIARIES:
+        return True
+    known = vocabulary()
+    could_be = stem(following) in known.noun_verbs and stem(word) not in known.verbs
+    return could_be and word.endswith("s") != following.endswith("s")
+
+
+def _is_participle(token: Token) -> bool:
+    irregular = "written rewritten built kept run set done held sent led due made shown served"
+    return token.kind is Kind.WORD and (
+        token.word.endswith(("ed", "ing")) or token.word in irregular.split()
+    )
+
+
+def _read_verb(statement: Statement, tokens: list[Token], start: int, at: int) -> None:
+    known = vocabulary()
+    word = tokens[at].word
+    helpers = {token.word for token in tokens[start : at + 1]} & _AUXILIARIES
+    past = bool(helpers & {"was", "were", "did", "had"}) or (
+        not helpers and (word.endswith("ed") or word in known.past_verbs) and word != "need"
+    )
+    moved = stem(word) in known.changes and (past or bool(helpers & {"has", "have"}))
+    moved = moved or (stem(word) in ("move", "switch", "migrat") and not word.endswith("s"))
+    statement.changed |= moved
+    statement.episode = past and not statement.changed and word not in _DECIDING
+    following = tokens[at + 1].word if at + 1 < len(tokens) else ""
+    if tokens[0].word not in _DETERMINERS:
+        holds = tokens[at].meaning in _ROLES or word == "used"
+        statement.names_holder = holds or (word in _COPULAS and following in ("the", "our"))
+    if word in _COPULAS:
+        statement.classifies = following in ("a", "an")
+        statement.names_attribute = any(t.meaning in known.attributes for t in tokens[:start])
+    elif word in ("has", "have"):
+        statement.verb = "have"
+    elif not moved and word not in _NEGATIONS:
+        statement.verb = _affirmed(statement, tokens[at])
+
+
+def _read_phrases(statement: Statement, tokens: list[Token], start: int, at: int) -> None:
+    preposition, phrase = "", 0
+    for index, token in enumerate(tokens):
+        if index == at or (token.word in _PREPOSITIONS and token.kind is Kind.WORD):
+            preposition, phrase = "" if index == at else token.word, phrase + 1
+        if token.word in _NEGATIONS and token.kind is Kind.WORD:
+            statement.negated = not statement.negated
+        elif index != at and carries_meaning(token):
+            token.meaning = _affirmed(statement, token)
+            token.in_subject, token.preposition, token.phrase = index < start, preposition, phrase
+            statement.tokens.append(token)
+
+
+def _affirmed(statement: Statement, token: Token) -> str:
+    """`disabled` is read as `not enabled`, and `unsigned` as `not signed`."""
+    known = vocabulary()
+    opposite = known.denials.get(token.meaning)
+    if opposite is None and re.fullmatch(r"un(?!i|der)\w{3,}(?:ed|able)|unsafe", token.word):
+        opposite = known.meaning(token.word[2:])
+    if opposite is None or token.kind is not Kind.WORD:
+        return token.meaning
+    statement.negated = not statement.negated
+    return opposite

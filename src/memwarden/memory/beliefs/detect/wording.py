@@ -1,0 +1,107 @@
+"""Cut a text into plain clauses, and take out of each what it says is no longer so."""
+
+import re
+from collections.abc import Iterator
+
+_MOST_CHARS = 1200
+_MOST_CLAUSES = 8
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+_CLAUSE_END = re.compile(
+    r";\s+|\s[-–—]+\s|,\s+(?:but|so|and)\s+|\s(?:and|but)\s(?=(?:the|we|it)\s\w+\s\w+\s)"
+    r"|(?<=\w)\sand\s(?=(?:\w+\s){1,2}(?:is|are)\s)"
+)
+_ANNOUNCEMENT = re.compile(
+    r"^(?:(?:update|correction|change|change of plan|actually|heads[ -]up|edit)\s*[:,]"
+    r"|(?:as of|since|starting|effective|from now|after)\b[^,]{0,40},|going forward,?)\s*",
+    re.I,
+)
+_LABEL = re.compile(r"^(?:note|fyi|decision|reminder|rule|btw|important|ok|okay)\s*[:,]\s*", re.I)
+_REASON = re.compile(
+    r",?\s(?:because|since|due to|so that|in order to|which|as of|as agreed|following the"
+    r"|after the \w+ (?:incident|outage|review|migration|audit)|(?:last|this) (?:week|month|sprint"
+    r"|quarter|year)|yesterday|to (?:reduce|avoid|save|cut|improve|fix|speed|prevent|match|keep))\b.*",
+    re.I,
+)
+_REWRITES = [
+    (re.compile(pattern, re.I), replacement)
+    for pattern, replacement in (
+        (r"\b(?:can't|cannot)\b", "can not"),
+        (r"\bwon't\b", "will not"),
+        (r"n't\b", " not"),
+        (r"'re\b", " are"),
+        (r"'(?:s|ve|ll|d)\b", ""),
+        (r"\s\([^()]*\)", ""),
+        (r"\b(?:from now on|these days|going forward)\b", "now"),
+        (r"\bno longer\b", "now not"),
+        (r"\b(?:stopped|stop|quit) (?=\w+ing\b)", "now not "),
+        (r"\b(?:dropped|removed|ended) support for\b", "now not support"),
+        (r"\bis(?= (?:now )?(?:required|needed)\b(?! to))|\bare(?= required\b(?! to))", "is #"),
+        (r"# (now )?(?:required|needed)", r"\1mandatory"),
+        (r"\b(?:turned |switched |(?<=is )|(?<=are )|(?<=now ))off\b", "disabled"),
+        (r"\b(?:turned on|switched on|(?<=is )on(?= by default|\W*$| in | for ))", "enabled"),
+        (r"\b(?:times?|timed) out\b", "timeout is"),
+        (r"\bpull requests?\b", "PR"),
+        (r"\bchecked in\b(?!\s\w)", "committed"),
+        (r"\bread-only\b", "readonly"),
+        (r"\b(front|back)[ -]end\b", r"\1end"),
+        (r"\b(?:up to|no more than|at most)\b(?= \d)", "max"),
+        (r"\b(?:decided|agreed|chose|going) to (?=use|go|move|switch|keep|adopt)", "now "),
+        (r"^([\w. -]{1,40}?)\s?(?:=\s?|:\s)(?=\S+(?: \S+)?$)", r"\1 is "),
+    )
+]
+_GONE = "removed|dropped|retired|deprecated|decommissioned|abandoned|discontinued|gone|shut down"
+# `former` is what was given up, and `drop` what is cut from the clause.
+_FORMER = [
+    re.compile(pattern, re.I)
+    for pattern in (
+        r"\b(?:mov|migrat|switch|chang|upgrad|downgrad|bump|rais|lower|increas|decreas|reduc|renam"
+        r"|rewr|port|went|relocat|updat|push|postpon|extend|shorten|cut|shift|revert|convert|transi"
+        r"|resched|reassign|gr[eo]w|t(?:ook|aken) over)\w*\b.*?"
+        r"(?P<drop> (?:away from|from|off(?: of)?) (?P<former>.+?))(?= (?:to|onto|for|in) |$)",
+        r"(?P<drop>,? (?:instead of|rather than|in place of|(?:up|down) from) (?P<former>.+?))"
+        r"(?= (?:for|in|on|as) |,|$)",
+        r"(?P<drop>(?:,| and) not (?P<former>.+))$",
+        r"^(?P<drop>instead of (?P<former>.+?),)",
+        r"\b(?:replac|swapp?)(?:ed|ing)?(?: out)?(?P<drop> (?P<former>(?!by |with ).+?)) (?:with|for|by) ",
+        r"^(?P<drop>(?P<former>.+?) (?:was|is|were|are|has been|have been) replaced) (?:by|with) ",
+        r"^(?!we )\S+(?: \S+)? (?:has )?replace[sd](?P<drop> (?P<former>.+?))(?= (?:as|for|in) |$)",
+        r"\b(?:dropped|removed|retired|ditched|abandoned|got rid of|decommissioned)"
+        r"(?P<drop> (?P<former>(?!from |to |in |after |by ).+?))(?= (?:from|for|in|and) |$)",
+        rf"^(?P<drop>(?P<former>.+?) (?:is|are|was|were|has been|have been)(?: now)? (?:{_GONE}))$",
+        r"\bprefers? .+?(?P<drop> (?:over|to) (?P<former>.+?))(?= (?:for|in|on|when) |$)",
+    )
+]
+
+
+def clauses(text: str) -> Iterator[tuple[str, bool]]:
+    """Each clause that asserts something, and whether it was announced as a change."""
+    count = 0
+    for sentence in _SENTENCE_END.split(text[:_MOST_CHARS].replace("’", "'")):
+        sentence = " ".join(sentence.split())
+        if sentence.endswith("?") or re.match(r"(?:if|maybe|perhaps|todo)\b", sentence, re.I):
+            continue
+        plain, announced = _ANNOUNCEMENT.subn("", _LABEL.sub("", sentence.rstrip(".!")))
+        for clause in _CLAUSE_END.split(plain):
+            count += 1
+            if count > _MOST_CLAUSES:
+                return
+            yield _simplified(clause), bool(announced)
+
+
+def _simplified(clause: str) -> str:
+    clause = _REASON.sub("", clause)
+    for pattern, replacement in _REWRITES:
+        clause = pattern.sub(replacement, clause)
+    return clause
+
+
+def split_off_former(clause: str) -> tuple[str, str]:
+    """`moved from X to Y` gives `moved to Y` and `X`."""
+    for pattern in _FORMER:
+        if found := pattern.search(clause):
+            before, after = clause[: found.start("drop")], clause[found.end("drop") :]
+            kept = (before or "we moved") + after
+            kept = re.sub(r"\b(?:dropped|removed|retired|ditched|got rid of)\b", "moved", kept)
+            return re.sub(r"\bin favou?r of\b", "to", kept), found["former"]
+    return clause, ""
