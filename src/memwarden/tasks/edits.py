@@ -54,6 +54,12 @@ class Remove(BaseModel):
     place: Place
 
 
+class SetCheck(BaseModel):
+    kind: Literal["check"] = "check"
+    place: Place
+    check: str | None
+
+
 class Add(BaseModel):
     kind: Literal["add"] = "add"
     id: str
@@ -64,7 +70,7 @@ class Add(BaseModel):
     section: str | None = None
 
 
-Edit = Rewrite | Remove | Add
+Edit = Rewrite | Remove | SetCheck | Add
 
 
 def edited(raw: bytes, edits: Sequence[Edit]) -> bytes:
@@ -78,14 +84,13 @@ def edited(raw: bytes, edits: Sequence[Edit]) -> bytes:
             lines[start - 1] += file.newline
         lines[start:stop] = new
     try:
-        result = file.encode("".join(lines))
+        return file.encode("".join(lines))
     except UnicodeEncodeError:
         raise Blocked(
             Code.INVALID_ARGUMENTS,
             f"The task file is saved as {file.encoding}, which cannot hold this check.",
             "Leave those characters out, or ask the person to save the file as UTF-8.",
         ) from None
-    return result
 
 
 def _splice(edit: Edit, document: Document, file: Decoded) -> tuple[int, int, list[str]] | None:
@@ -97,6 +102,13 @@ def _splice(edit: Edit, document: Document, file: Decoded) -> tuple[int, int, li
         return None
     if isinstance(edit, Remove):
         return item.line, item.end, []
+    if isinstance(edit, SetCheck):
+        stop = max(item.checks, default=item.line) + 1
+        rest = [document.lines[n] for n in range(item.line + 1, stop) if n not in item.checks]
+        new = (
+            [_check_line(edit.check, item.indent, item.marker) + file.newline] if edit.check else []
+        )
+        return item.line + 1, stop, new + rest
     line = document.lines[item.line]
     text = line.rstrip("\r\n")
     return item.line, item.line + 1, [_rewrite(text, item, edit, file.encoding) + line[len(text) :]]
@@ -175,8 +187,12 @@ def _task_lines(edit: Add, indent: str, marker: str, encoding: str) -> list[str]
     flag = f" {inline.PROPOSED}" if edit.proposed else ""
     lines = [f"{indent}{marker} [ ] {inline.escape(edit.title, encoding)}{flag} <!-- {edit.id} -->"]
     if edit.check:
-        lines.append(f"{indent}{_step(indent, marker)}check: {inline.as_code(edit.check)}")
+        lines.append(_check_line(edit.check, indent, marker))
     return lines
+
+
+def _check_line(check: str, indent: str, marker: str) -> str:
+    return f"{indent}{_step(indent, marker)}check: {inline.as_code(check)}"
 
 
 def _step(indent: str, marker: str) -> str:

@@ -37,11 +37,12 @@ class Item:
     """The id in its comment, if it has one."""
     parent: "Item | None"
     section: str | None
-    checks: list[str] = field(default_factory=list)
+    checks: dict[int, str] = field(default_factory=dict)
+    """By line. More than one is a mistake, which completion reports."""
 
     @property
     def check(self) -> str | None:
-        return " && ".join(self.checks) or None
+        return " && ".join(self.checks.values()) or None
 
     def lineage(self) -> Iterator["Item"]:
         item: Item | None = self
@@ -214,7 +215,7 @@ class _Scanner:
             self._close_lists(_width(text))
         owner = self.open[-1][1] if self.open else None
         if owner is not None and command:
-            owner.checks.append(command)
+            owner.checks[number] = command
 
     def _add_prose(self, number: int, text: str) -> None:
         if _LIST_ITEM.match(text):
