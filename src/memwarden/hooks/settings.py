@@ -1,7 +1,13 @@
 """Our entries in the clients' hook settings."""
 
+import hashlib
+import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from memwarden.text.encoding import decode
 
 SETTINGS_FILES: Mapping[str, str] = {
     "claude-code": ".claude/settings.local.json",
@@ -10,9 +16,59 @@ SETTINGS_FILES: Mapping[str, str] = {
     "codex": ".codex/hooks.json",
     "gemini": ".gemini/settings.json",
 }
+_USER_FILES = (
+    ".claude/settings.json",
+    ".cursor/hooks.json",
+    ".codex/hooks.json",
+    ".gemini/settings.json",
+)
 
+HOOK_SWITCH = re.compile(r'"disableAllHooks"\s*:\s*true|"hooksConfig"[^}]*"enabled"\s*:\s*false')
 _OUR_COMMAND = re.compile(r"""memwarden(\.exe)?["']?\s+hook\b""")
+_STRING = r'("(?:\\.|[^"\\])*")'
+_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.DOTALL)
+_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[\]}])")
+
+
+@dataclass(frozen=True)
+class HookSettings:
+    """What one file says about our hooks. Its other settings are none of our business."""
+
+    entries: tuple[str, ...] = ()
+    """A hash of each entry, with its event and its matcher."""
+    switched_off: bool = False
+
+    def weakens(self, earlier: "HookSettings") -> bool:
+        lost = set(earlier.entries) - set(self.entries)
+        return bool(lost) or (self.switched_off and not earlier.switched_off)
 
 
 def is_our_command(command: str) -> bool:
     return _OUR_COMMAND.search(command) is not None
+
+
+def settings_paths(root: Path) -> list[Path]:
+    """Every file that can hold our hooks, or turn them off."""
+    in_project = [root / name for name in (*SETTINGS_FILES.values(), ".claude/settings.json")]
+    return in_project + [Path.home() / name for name in _USER_FILES]
+
+
+def read_hook_settings(raw: bytes | None) -> HookSettings:
+    """A file that no client could read holds no hooks."""
+    try:
+        text = _TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", decode(raw or b"{}").text))
+        events = json.loads(text).get("hooks", {}).items()
+        entries = {entry for event, value in events for entry in _ours(value, (event,))}
+    except (ValueError, AttributeError, RecursionError):
+        return HookSettings()
+    return HookSettings(tuple(sorted(entries)), HOOK_SWITCH.search(text) is not None)
+
+
+def _ours(value: object, context: tuple[object, ...]) -> Iterator[str]:
+    if isinstance(value, list):
+        for item in value:
+            yield from _ours(item, context)
+    elif isinstance(value, dict):
+        if is_our_command(str(value.get("command", ""))):
+            yield hashlib.sha256(json.dumps([context, value], sort_keys=True).encode()).hexdigest()
+        yield from _ours(value.get("hooks"), (*context, value.get("matcher")))

@@ -14,26 +14,26 @@ class Subscription:
 
 
 # Every MCP tool is watched, not only ours: what any of them writes is the agent's work.
-_CLAUDE_COMMANDS = "Bash|PowerShell|Monitor|mcp__.*"
-_CODEX_COMMANDS = "Bash|mcp__.*"
-_CURSOR_COMMANDS = "Shell|MCP:.*"
-_GEMINI_COMMANDS = "run_shell_command|mcp_.*"
+_CLAUDE_TOOLS = "Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|Monitor|mcp__.*"
+_CODEX_TOOLS = "apply_patch|Edit|Write|Bash|mcp__.*"
+_CURSOR_TOOLS = "Write|Delete|Shell|MCP:.*"
+_GEMINI_TOOLS = "write_file|replace|run_shell_command|mcp_.*"
 
 SUBSCRIPTIONS: Mapping[str, tuple[Subscription, ...]] = {
     "claude-code": (
         Subscription("SessionStart"),
         Subscription("UserPromptSubmit"),
-        Subscription("PreToolUse", f"Write|Edit|MultiEdit|NotebookEdit|{_CLAUDE_COMMANDS}"),
-        Subscription("PostToolUse", _CLAUDE_COMMANDS),
-        Subscription("PostToolUseFailure", _CLAUDE_COMMANDS),
+        Subscription("PreToolUse", _CLAUDE_TOOLS),
+        Subscription("PostToolUse", _CLAUDE_TOOLS),
+        Subscription("PostToolUseFailure", _CLAUDE_TOOLS),
         Subscription("Stop"),
     ),
     "cursor": (
         Subscription("sessionStart"),
         Subscription("beforeSubmitPrompt"),
-        Subscription("preToolUse", f"Write|Delete|{_CURSOR_COMMANDS}"),
-        Subscription("postToolUse", _CURSOR_COMMANDS),
-        Subscription("postToolUseFailure", _CURSOR_COMMANDS),
+        Subscription("preToolUse", _CURSOR_TOOLS),
+        Subscription("postToolUse", _CURSOR_TOOLS),
+        Subscription("postToolUseFailure", _CURSOR_TOOLS),
         Subscription("preCompact"),
         Subscription("stop"),
     ),
@@ -48,15 +48,15 @@ SUBSCRIPTIONS: Mapping[str, tuple[Subscription, ...]] = {
     "codex": (
         Subscription("SessionStart"),
         Subscription("UserPromptSubmit"),
-        Subscription("PreToolUse", f"apply_patch|Edit|Write|{_CODEX_COMMANDS}"),
-        Subscription("PostToolUse", _CODEX_COMMANDS),
+        Subscription("PreToolUse", _CODEX_TOOLS),
+        Subscription("PostToolUse", _CODEX_TOOLS),
         Subscription("Stop"),
     ),
     "gemini": (
         Subscription("SessionStart"),
         Subscription("BeforeAgent"),
-        Subscription("BeforeTool", f"write_file|replace|{_GEMINI_COMMANDS}"),
-        Subscription("AfterTool", _GEMINI_COMMANDS),
+        Subscription("BeforeTool", _GEMINI_TOOLS),
+        Subscription("AfterTool", _GEMINI_TOOLS),
         Subscription("PreCompress"),
         Subscription("AfterAgent"),
     ),

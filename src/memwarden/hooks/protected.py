@@ -1,0 +1,97 @@
+"""What an agent's own tools may never do. Needs no store, so it also holds when that fails."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from memwarden.enforcement import Code, Refusal
+from memwarden.hooks.action import Action
+from memwarden.hooks.settings import SETTINGS_FILES, read_hook_settings, settings_paths
+from memwarden.project.layout import TASK_FILES, Project
+from memwarden.text.encoding import decode
+
+_CONFLICT = re.compile(r"^<{7} .*^={7}\s.*^>{7} ", re.MULTILINE | re.DOTALL)
+_ASK = "Tell the person what should change: only they may edit it."
+_TASK_TOOLS = "Call memory_set_mode with mode STRICT, then task_add, task_update or task_complete."
+_MEMORY_TOOLS = "Use memory_write, memory_revise or memory_forget."
+
+
+def objection(project: Project, home: Path, client: str, action: Action) -> Refusal | None:
+    for target in map(Path, action.paths):
+        for path, what, remedy in _protected(project, home, client, action):
+            if overlaps(target, path) and not (
+                remedy == _TASK_TOOLS and _in_conflict(project, path)
+            ):
+                reason = f"{shown(project, path)} is {what}, which an agent may not edit directly."
+                return Refusal(Code.PROTECTED_FILE, reason, remedy)
+    if "memwarden" in re.sub(r"""["'\\]""", "", action.command).lower():
+        return _operator_objection(action.command)
+    return None
+
+
+def overlaps(target: Path, protected: Path) -> bool:
+    """Whether writing or deleting `target` reaches `protected`, under any of its names."""
+    target, protected = Path(os.path.realpath(target)), Path(os.path.realpath(protected))
+    if target.is_relative_to(protected):
+        return True
+    try:
+        # Hard links, and file systems that ignore letter case.
+        return target.samefile(protected) or protected.is_relative_to(target)
+    except (OSError, ValueError):
+        return False
+
+
+def read_if_present(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes() if path.is_file() else None
+    except OSError:
+        return None
+
+
+def shown(project: Project, path: Path) -> str:
+    return (
+        path.relative_to(project.root) if path.is_relative_to(project.root) else path
+    ).as_posix()
+
+
+def _protected(
+    project: Project, home: Path, client: str, action: Action
+) -> Iterator[tuple[Path, str, str]]:
+    yield project.state_dir, "memwarden's store", _MEMORY_TOOLS
+    yield home, "memwarden's key and trust folder", _ASK
+    yield project.policy_path, "memwarden's policy", _ASK
+    for name in TASK_FILES:
+        yield project.root / name, "the task file", _TASK_TOOLS
+    for path in settings_paths(project.root):
+        if (
+            action.names_hook_switch
+            or (client in SETTINGS_FILES and path == project.root / SETTINGS_FILES[client])
+            or (path.exists() and read_hook_settings(read_if_present(path)).entries)
+        ):
+            yield path, "a settings file that governs memwarden's hooks", _ASK
+
+
+def _in_conflict(project: Project, path: Path) -> bool:
+    try:
+        if _CONFLICT.search(decode(read_if_present(path) or b"").text):
+            return True
+    except UnicodeDecodeError:
+        pass
+    return bool(project.git("ls-files", "--unmerged", "--", path.name))
+
+
+def _operator_objection(command: str) -> Refusal | None:
+    # The shell grammar is loaded only for a command that names us.
+    from memwarden.hooks.shell.meaning import operator_command
+    from memwarden.hooks.shell.programs import find_programs
+
+    name = operator_command(find_programs(command))
+    if name is None:
+        return None
+    if name == "hook":
+        reason = "`memwarden hook` is for the client to call, not for an agent."
+        return Refusal(Code.OPERATOR_ONLY, reason, "To test the hooks, run `memwarden doctor`.")
+    reason = f"This would run `memwarden {name}` as the operator, who is a person."
+    remedy = f"Ask the person to run `memwarden {name}` in their own terminal."
+    return Refusal(Code.OPERATOR_ONLY, reason, remedy)

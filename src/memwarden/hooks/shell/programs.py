@@ -1,0 +1,145 @@
+"""The programs that a script starts, seen through wrappers, inner shells and interpreters."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from memwarden.hooks.shell.syntax import Command, parse
+
+_SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "pwsh", "powershell", "cmd"}
+_TERMINALS = {"script", "unbuffer", "expect", "faketty", "tmux", "screen"}
+_DETACHING = {"nohup", "setsid", "disown", "tmux", "screen", "at", "daemonize", "systemd-run"}
+_WRAPPERS = {
+    *("env", "sudo", "doas", "su", "command", "builtin", "exec", "time", "timeout", "nice"),
+    *("ionice", "stdbuf", "xargs", "watch", "flock", "busybox", "caffeinate", "direnv", "mise"),
+    *("uv", "uvx", "pipx", "poetry", "pdm", "hatch", "pipenv", "rye", "pixi", "conda", "mamba"),
+    *("micromamba", "pyenv", "coverage"),
+    *_TERMINALS,
+    *_DETACHING,
+}
+_TAKES_AN_OPERAND = {"timeout", "flock", "script", "direnv", "su", "tmux"}
+_VERBS = {"run", "exec", "tool"}
+# Never an option's value: what follows one of these is only text.
+_TALKERS = {"echo", "printf", "grep", "rg", "git", "cat"}
+_INTERPRETER = re.compile(r"(python|pypy|py|node|perl|ruby)[\d.]*w?")
+_STARTS_PROGRAMS = re.compile(r"subprocess|system|exec|spawn|[pP]open|runpy|__main__|\.cli\b")
+_SCRIPT_FLAG = re.compile(r"-[a-z]*c[a-z]*|-command|/c", re.IGNORECASE)
+_DEEPEST = 8
+
+
+@dataclass
+class Programs:
+    """Errs towards too many, because a wrapper's options may or may not take a value."""
+
+    started: list[tuple[str, ...]] = field(default_factory=list)
+    """Each program's plain name, then its arguments."""
+    variables: set[str] = field(default_factory=set)
+    detaches: bool = False
+    redirects_to_files: bool = False
+
+    @property
+    def fakes_a_terminal(self) -> bool:
+        return any(words[0] in _TERMINALS for words in self.started)
+
+
+def find_programs(text: str) -> Programs:
+    found = Programs()
+    _read_script(text, found, 0)
+    found.detaches |= any(words[0] in _DETACHING for words in found.started)
+    return found
+
+
+def plain_name(word: str) -> str:
+    """`.venv/bin/memwarden`, `memwarden.exe` and `memwarden@1.0` are all `memwarden`."""
+    name = re.split(r"[/\\]", re.sub(r"[/.]__main__(\.py)?$", "", word))[-1].lower()
+    return re.split(r"@|==|\[", name.removesuffix(".exe"))[0]
+
+
+def _read_script(text: str, found: Programs, depth: int) -> None:
+    script = parse(text)
+    found.variables.update(script.variables)
+    found.detaches |= script.detaches
+    found.redirects_to_files |= script.redirects_to_files
+    for command in script.commands:
+        _read_command(command, found, depth)
+
+
+def _read_command(command: Command, found: Programs, depth: int) -> None:
+    if not command.words or depth > _DEEPEST:
+        return
+    name, arguments = plain_name(command.words[0]), command.words[1:]
+    if (name, *arguments) in found.started and not command.fed:
+        return
+    found.started.append((name, *arguments))
+    if name in _WRAPPERS:
+        found.variables.update(word.partition("=")[0] for word in arguments if "=" in word)
+    for inner in _inner(name, arguments, command.fed):
+        if isinstance(inner, str):
+            _read_script(inner, found, depth + 1)
+        else:
+            _read_command(inner, found, depth + 1)
+
+
+def _inner(name: str, arguments: tuple[str, ...], fed: tuple[str, ...]) -> Iterator[Command | str]:
+    if name == "eval":
+        yield " ".join(arguments)
+    elif name in _SHELLS:
+        yield from _shell_scripts(name, arguments, fed)
+    elif name == "find":
+        starts = (i + 1 for i, word in enumerate(arguments) if word in ("-exec", "-execdir"))
+        yield from (Command(arguments[start:]) for start in starts)
+    elif name in _WRAPPERS:
+        if name == "xargs":
+            arguments += tuple(" ".join(fed).split())
+        yield from _wrapped(name, arguments, fed)
+    elif _INTERPRETER.fullmatch(name):
+        yield from _interpreted(arguments, fed)
+
+
+def _shell_scripts(name: str, arguments: tuple[str, ...], fed: tuple[str, ...]) -> Iterator[str]:
+    for index, word in enumerate(arguments):
+        if _SCRIPT_FLAG.fullmatch(word):
+            rest = [later for later in arguments[index + 1 :] if later != "--"]
+            yield " ".join(rest if name in ("cmd", "pwsh", "powershell") else rest[:1])
+            return
+    yield from fed
+
+
+def _wrapped(
+    name: str, arguments: tuple[str, ...], fed: tuple[str, ...]
+) -> Iterator[Command | str]:
+    operands = int(name in _TAKES_AN_OPERAND)
+    for index, word in enumerate(arguments):
+        if word.startswith("-") or word in _VERBS or re.match(r"\w+=", word):
+            continue
+        yield word if " " in word else Command(arguments[index:], fed)
+        if word in _TALKERS:
+            return
+        if index == 0 or not re.fullmatch(r"--?\w[\w-]*", arguments[index - 1]):
+            if not operands:
+                return
+            operands -= 1
+
+
+def _interpreted(arguments: tuple[str, ...], fed: tuple[str, ...]) -> Iterator[Command]:
+    for index, word in enumerate(arguments):
+        if word in ("-c", "-e"):
+            yield from _started_by_code(arguments[index + 1 : index + 2])
+            return
+        if module := re.fullmatch(r"-[IsSEBuO]*m(.*)", word):
+            yield Command((*filter(None, [module[1]]), *arguments[index + 1 :]))
+            return
+        if not word.startswith("-") and arguments[index - 1] not in ("-X", "-W"):
+            yield Command(arguments[index:])
+            return
+    yield from _started_by_code(fed)
+
+
+def _started_by_code(snippets: tuple[str, ...]) -> Iterator[Command]:
+    """Code is not parsed: if it can start programs, its quoted words are taken as a command."""
+    for code in filter(_STARTS_PROGRAMS.search, snippets):
+        quoted = " ".join(text for _, text in re.findall(r"""(["'])(.*?)\1""", code)).split()
+        if re.search(r"(from|import) memwarden\.(cli|__main__)", code):
+            yield Command(("memwarden", *quoted))
+        starts = (i for i, word in enumerate(quoted) if plain_name(word) == "memwarden")
+        yield from (Command(tuple(quoted[start:])) for start in starts)
