@@ -1,0 +1,75 @@
+"""Throwaway projects for servers under measurement, and what the system says of a process."""
+
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from memwarden.benchmarks.stdio_client import StdioClient
+
+_IDLE_SAMPLE_SECONDS = 0.5
+_IDLE_SHARE = 0.05
+
+
+@dataclass(frozen=True)
+class Scratch:
+    """An empty git repository with its own state folder. Only the model cache is shared."""
+
+    root: Path
+    home: Path
+
+    @property
+    def env(self) -> dict[str, str]:
+        return {
+            "MEMWARDEN_HOME": str(self.home),
+            "CLAUDE_PROJECT_DIR": str(self.root),
+            "HF_HUB_OFFLINE": "1",
+        }
+
+    def spawn(self, **env: str) -> StdioClient:
+        return StdioClient(cwd=self.root, env=self.env | env)
+
+    @contextmanager
+    def session(self, **env: str) -> Iterator[StdioClient]:
+        """A `memwarden mcp` session that may write."""
+        with self.spawn(**env) as client:
+            client.require("memory_query")
+            client.require("memory_set_mode", {"mode": "GUARDED"})
+            yield client
+
+
+@contextmanager
+def scratch_project() -> Iterator[Scratch]:
+    with tempfile.TemporaryDirectory(prefix="memwarden-bench-") as folder:
+        scratch = Scratch(Path(folder).resolve() / "project", Path(folder).resolve() / "home")
+        subprocess.run(["git", "init", "-q", scratch.root], check=True, capture_output=True)
+        yield scratch
+
+
+def cpu_seconds(pid: int) -> float | None:
+    """Used so far by all its threads. None where there is no /proc."""
+    try:
+        fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    except OSError:
+        return None
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
+def resident_mib(pid: int) -> float:
+    try:
+        pages = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+    except OSError:
+        return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)])) / 1024
+    return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+def wait_until_idle(pid: int) -> None:
+    """Servers index in the background, which would be charged to whatever is timed next."""
+    while (before := cpu_seconds(pid)) is not None:
+        time.sleep(_IDLE_SAMPLE_SECONDS)
+        if (cpu_seconds(pid) or before) - before < _IDLE_SHARE * _IDLE_SAMPLE_SECONDS:
+            return
