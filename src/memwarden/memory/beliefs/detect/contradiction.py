@@ -6,6 +6,7 @@ from itertools import product
 from memwarden.memory.beliefs.detect.statements import Statement, read_statements
 from memwarden.memory.beliefs.detect.tokens import Kind, Token
 from memwarden.memory.beliefs.detect.vocabulary import vocabulary
+from memwarden.memory.beliefs.detect.wording import split_heading
 
 RETIRED = "one gives up what the other relies on"
 DENIED = "one denies what the other says"
@@ -17,6 +18,9 @@ _PLACES = frozenset({"in", "on", "at", "to", "into", "under", "inside"})
 
 def contradiction(older: str, newer: str) -> str | None:
     """Why the two texts seem unable to both be true, or None."""
+    (old_heading, older), (new_heading, newer) = split_heading(older), split_heading(newer)
+    if old_heading and new_heading and old_heading != new_heading:
+        return None
     for old, new in product(read_statements(older), read_statements(newer)):
         if _apply_in_different_settings(old, new):
             continue
@@ -83,12 +87,14 @@ def _denies(negative: Statement, positive: Statement) -> bool:
     neutral = {"allow", "enabl", "mandatori", "true", "support"}
     if not denied - neutral or denied - said - neutral:
         return False
+    if len(denied) < 2 and denied != said and not any(t.group for t in negative.tokens):
+        return False
     extra = [t for t in positive.tokens if t.meaning not in denied and t.meaning not in neutral]
     if not extra:
         return not (denied - said and said - denied)
     if negative.changed and not any(t.in_subject for t in negative.tokens):
         return True
-    narrowed = any(t.in_subject or t.preposition in _CONDITIONS for t in extra)
+    narrowed = any(t.in_subject for t in extra) and any(t.in_subject for t in negative.tokens)
     return len(denied) > 1 and len(extra) < 3 and not narrowed and not denied - said
 
 
@@ -99,7 +105,9 @@ def _opposite_order(old: Statement, new: Statement) -> bool:
 
 
 def _give_rival_values(old: Statement, new: Statement) -> bool:
-    if old.negated or new.additive or new.episode or (old.episode and not new.changed):
+    if old.negated and not any(t.kind is Kind.QUANTITY for t in old.tokens[1:]):
+        return False
+    if new.additive or new.episode or (old.episode and not new.changed):
         return False
     mine = [t for t in old.tokens if t.meaning not in new.meanings]
     theirs = [t for t in new.tokens if t.meaning not in old.meanings]
@@ -116,27 +124,33 @@ def _is_choice(token: Token) -> bool:
 def _rivals(
     old: Statement, new: Statement, mine: list[Token], theirs: list[Token]
 ) -> Iterator[tuple[Token, Token]]:
-    many = vocabulary().many_valued
-    lists = not new.changed and any(
-        s.verb in many or s.classifies or "avail" in s.meanings or "compat" in s.meanings
-        for s in (old, new)
-        if s.verb not in ("need", "talk")
-    )
+    lists = not new.changed and (_lists(old) or _lists(new))
     for a, b in product(mine, theirs):
         if not (_can_be_value(a, old) and _can_be_value(b, new)):
             continue
         if Kind.QUANTITY in (a.kind, b.kind):
-            versions = lists and (_is_version(a, old) or old.verb == "return")
+            listed = (lists or old.negated) and _is_version(a, old)
+            versions = listed or (lists and old.verb == "return")
             refines = f"{a.word}.".startswith(f"{b.word}.") or b.word.startswith(f"{a.word}.")
             if a.group == b.group and not versions and not refines:
                 yield a, b
-        elif lists:
+        elif old.negated:
+            continue
+        elif lists and not a.preposition == b.preposition in ("through", "via"):
             continue
         elif _is_choice(a) and _is_choice(b):
             if a.group == b.group or (not old.verb and not new.verb and a.preposition == ""):
                 yield a, b
         elif _fill_one_slot(old, new, a, b):
             yield a, b
+
+
+def _lists(statement: Statement) -> bool:
+    """Whether it names one of many: what is supported, included, called."""
+    if statement.classifies or statement.meanings & {"avail", "compat"}:
+        return True
+    one_way = statement.passive and statement.verb in vocabulary().single_valued
+    return statement.verb in vocabulary().many_valued - {"need", "talk"} and not one_way
 
 
 def _is_version(token: Token, statement: Statement) -> bool:
@@ -162,20 +176,61 @@ def _fill_one_slot(old: Statement, new: Statement, a: Token, b: Token) -> bool:
     if a.in_subject or b.in_subject:
         return all(t.in_subject or t.kind is Kind.NAME for t in (a, b))
     named = a.kind is Kind.NAME and b.kind is Kind.NAME
+    if not _share_a_subject(old, new):
+        return False
     if new.changed and (named or b.preposition in ("to", a.preposition)):
         return named or not new.verb or new.verb == old.verb
     if a.group == b.group == "path":
         return True
     if a.preposition != b.preposition and not {a.preposition, b.preposition} <= _PLACES:
         return False
-    if not old.verb and not new.verb:
-        return named or (old.names_attribute and not _is_participle(a) and not _is_participle(b))
-    single = vocabulary().single_valued
-    if {old.verb, new.verb} <= single | {""}:
-        return named or (old.verb == new.verb and a.preposition == b.preposition)
-    if old.verb == new.verb == "use":
-        return any(t.preposition in ("for", "as") and t.meaning in new.meanings for t in old.tokens)
-    return named and a.group == b.group and bool(a.preposition)
+    if _is_choice(a) != _is_choice(b) and {old.verb, new.verb} & {"run", "written", "use"}:
+        return named and old.verb == new.verb != "use"
+    if _assigns_role(old, new) and _assigns_role(new, old):
+        return not (_is_participle(a) and a is old.tokens[-1]) and not (
+            _is_participle(b) and b is new.tokens[-1]
+        )
+    return _follow_one_verb(old, new, a, b)
+
+
+def _share_a_subject(old: Statement, new: Statement) -> bool:
+    mine, theirs = ({t.meaning for t in s.tokens if t.in_subject} for s in (old, new))
+    if mine or theirs:
+        return bool(mine & new.meanings or theirs & old.meanings)
+    return old.verb == new.verb or new.changed
+
+
+def _assigns_role(statement: Statement, other: Statement) -> bool:
+    """`The logger is X` and `we use X for logging` both say what does a job."""
+    if statement.verb != "use":
+        return statement.names_attribute
+    return any(
+        t.preposition in ("for", "as") and t.meaning in other.meanings for t in statement.tokens
+    )
+
+
+def _follow_one_verb(old: Statement, new: Statement, a: Token, b: Token) -> bool:
+    named = a.kind is Kind.NAME and b.kind is Kind.NAME
+    single = {old.verb, new.verb} <= vocabulary().single_valued | {""}
+    if named and single and (old.verb or new.verb or a.group == b.group != "name"):
+        return True
+    if old.verb != new.verb:
+        return False
+    if (named and a.preposition) or (
+        old.verb in ("store", "kept", "live", "host") and a.preposition
+    ):
+        return True
+    if (head := _head(a, old)) and head == _head(b, new):
+        # Two kinds of one thing: soft deletes and hard deletes.
+        return old.verb in ("use", "follow", "prefer", "") or (single and bool(a.preposition))
+    placed = a.preposition == b.preposition and a.preposition not in ("", "on", "after", "before")
+    return placed and bool(old.verb) and (single or (old.passive and new.passive))
+
+
+def _head(token: Token, statement: Statement) -> str:
+    """The last word of the phrase that `token` qualifies."""
+    last = [t for t in statement.tokens if t.phrase == token.phrase][-1]
+    return "" if last is token else last.meaning
 
 
 def _is_participle(token: Token) -> bool:
@@ -184,11 +239,10 @@ def _is_participle(token: Token) -> bool:
 
 def _beside(value: Token, differing: list[Token]) -> list[Token]:
     """What else sets a statement apart, once its value and the words of that value are gone."""
-    job = vocabulary().jobs.get(value.group, frozenset())
     dated = value.group in ("month", "weekday", "clock")
 
     def belongs(token: Token) -> bool:
-        if token is value or token.meaning in job:
+        if token is value:
             return True
         if dated and token.kind is Kind.QUANTITY and not token.in_subject:
             return True
@@ -204,9 +258,15 @@ def _otherwise_alike(
 ) -> bool:
     known = vocabulary()
     job = known.jobs.get(value.group, frozenset())
-    shared = _topic(old) & _topic(new)
+    shared = (old.meanings & new.meanings) - {"use", "run", "have"}
+    if not all(any(t.in_subject for t in side) for side in (mine, theirs)) or all(
+        t.meaning in job for t in mine + theirs
+    ):
+        # Naming the job ("the database is X") adds nothing to naming what does it.
+        mine, theirs = ([t for t in side if t.meaning not in job] for side in (mine, theirs))
     my_verb, their_verb = (
-        {a.verb} & _topic(a) - b.meanings - job for a, b in ((old, new), (new, old))
+        {a.verb} & _topic(a) - b.meanings - job - known.light_verbs
+        for a, b in ((old, new), (new, old))
     )
     if (mine and theirs) or (my_verb and their_verb):
         return bool(shared) and _reworded(old, new, mine, theirs) and not (my_verb and their_verb)
@@ -215,7 +275,7 @@ def _otherwise_alike(
         return bool(job) and (not extra or (new.changed and not theirs))
     if any(t.preposition in _CONDITIONS or t.kind is Kind.QUANTITY for t in extra):
         return new.changed and not theirs
-    if value.kind is not Kind.QUANTITY and not job and any(t.in_subject for t in extra):
+    if value.group in ("", "path") and any(t.in_subject for t in extra):
         return new.changed
     return len(extra) <= len(shared) + new.changed
 

@@ -18,7 +18,9 @@ def _set(words: str) -> frozenset[str]:
 
 _COPULAS = _set("is are was were be been am being")
 _AUXILIARIES = _COPULAS | _set("must should shall can will may do does did has have had")
-_SPEAKERS = _set("we i you they always never not please")
+_SPEAKERS = _set("we i always never not please")
+_PRONOUNS = _set("it he she they you me your there here")
+_POINTERS = _set("this that these those")
 _ADVERBS = _set("not never now always still also only currently just all no already recently to")
 _DETERMINERS = _set("the a an our my its their")
 _NEGATIONS = _set("not never no without nobody none neither avoid avoids")
@@ -26,7 +28,7 @@ _PREPOSITIONS = _set(
     "in on at to for with by from of as under over via through per after before when if during "
     "into using against behind within until unless between inside"
 )
-_CHANGE = re.compile(r"\b(?:now|instead|anymore|nowadays|henceforth|took over|taken over)\b", re.I)
+_CHANGE = re.compile(r"\b(?:now|instead|anymore|nowadays|henceforth)\b", re.I)
 _ADDITION = re.compile(r"\b(?:also|too|as well|additionally|in addition|another|one of)\b", re.I)
 _DECIDING = _set("decided agreed picked adopted standardized standardised settled")
 _ROLES = _set("own lead maintain manag handl power")
@@ -51,6 +53,7 @@ class Statement:
     """Its subject is who or what fills a role: `Dana owns billing`, `Vite is our bundler`."""
     names_attribute: bool = False
     """Its subject is a property with one value: `the default branch is ...`."""
+    passive: bool = False
     meanings: frozenset[str] = frozenset()
 
 
@@ -66,6 +69,8 @@ def _statement(clause: str, announced: bool) -> Statement | None:
     if not tokens or len(tokens) > _MOST_TOKENS:
         return None
     start, at = _find_verb(tokens)
+    if not _asserts(tokens, start, at):
+        return None
     statement = Statement(
         former=frozenset(t.meaning for t in tokenize("of " + former) if carries_meaning(t)),
         changed=announced or bool(former or _CHANGE.search(kept)),
@@ -75,6 +80,19 @@ def _statement(clause: str, announced: bool) -> Statement | None:
     _read_phrases(statement, tokens, start, at)
     statement.meanings = frozenset({t.meaning for t in statement.tokens} | {statement.verb}) - {""}
     return statement
+
+
+def _asserts(tokens: list[Token], start: int, at: int) -> bool:
+    """Talk about `it` or `you` names nothing to compare, and a fragment says nothing."""
+    subject = {token.word for token in tokens[: start + 1] if token.kind is Kind.WORD}
+    if subject & _PRONOUNS or (tokens[0].word in _POINTERS and start < 2):
+        return False
+    if at > 0:
+        return True
+    known, first = vocabulary(), tokens[0]
+    return stem(first.word) in known.verbs | known.noun_verbs | known.changes or (
+        first.word.endswith("ed") or first.word in _NEGATIONS
+    )
 
 
 def carries_meaning(token: Token) -> bool:
@@ -115,6 +133,7 @@ def _end_of_subject(tokens: list[Token]) -> int:
     after_noun = [(i, w) for i, w in plain if i and tokens[i - 1].word not in _DETERMINERS]
     for i, word in after_noun:
         finite = stem(word) in known.verbs and not word.endswith(("ing", "ion", "ions", "ies"))
+        finite = finite or word in ("chose", "picked", "adopted")
         if word in _AUXILIARIES or (finite and not _verb_follows(tokens, i)):
             return i
     first = tokens[0].word
@@ -144,7 +163,9 @@ def _verb_follows(tokens: list[Token], at: int) -> bool:
 
 
 def _is_participle(token: Token) -> bool:
-    irregular = "written rewritten built kept run set done held sent led due made shown served"
+    irregular = (
+        "written rewritten built kept run set done held sent led due made shown read cut found put"
+    )
     return token.kind is Kind.WORD and (
         token.word.endswith(("ed", "ing")) or token.word in irregular.split()
     )
@@ -160,14 +181,16 @@ def _read_verb(statement: Statement, tokens: list[Token], start: int, at: int) -
     moved = stem(word) in known.changes and (past or bool(helpers & {"has", "have"}))
     moved = moved or (stem(word) in ("move", "switch", "migrat") and not word.endswith("s"))
     statement.changed |= moved
+    statement.passive = bool(helpers & _COPULAS) and word not in _COPULAS
     statement.episode = past and not statement.changed and word not in _DECIDING
     following = tokens[at + 1].word if at + 1 < len(tokens) else ""
     if tokens[0].word not in _DETERMINERS:
-        holds = tokens[at].meaning in _ROLES or word == "used"
-        statement.names_holder = holds or (word in _COPULAS and following in ("the", "our"))
+        named = any(token.word in ("the", "our") for token in tokens[at + 1 : at + 3])
+        statement.names_holder = word == "used" or (word in _COPULAS and named)
+    statement.names_holder |= tokens[at].meaning in _ROLES and not statement.passive
     if word in _COPULAS:
-        statement.classifies = following in ("a", "an")
         statement.names_attribute = any(t.meaning in known.attributes for t in tokens[:start])
+        statement.classifies = following in ("a", "an") and not statement.names_attribute
     elif word in ("has", "have"):
         statement.verb = "have"
     elif not moved and word not in _NEGATIONS:
@@ -181,10 +204,27 @@ def _read_phrases(statement: Statement, tokens: list[Token], start: int, at: int
             preposition, phrase = "" if index == at else token.word, phrase + 1
         if token.word in _NEGATIONS and token.kind is Kind.WORD:
             statement.negated = not statement.negated
-        elif index != at and carries_meaning(token):
-            token.meaning = _affirmed(statement, token)
+        elif index != at and (carries_meaning(token) or _is_place(tokens, index)):
+            # In `the private API` and `failed attempts` an opposite only says which are meant.
+            if index >= start and not _qualifies(tokens, index):
+                token.meaning = _affirmed(statement, token)
             token.in_subject, token.preposition, token.phrase = index < start, preposition, phrase
             statement.tokens.append(token)
+
+
+def _qualifies(tokens: list[Token], at: int) -> bool:
+    in_phrase = any(
+        t.word in _PREPOSITIONS | _DETERMINERS for t in tokens[max(at - 2, 0) : at][-1:]
+    )
+    counted = at > 0 and tokens[at - 1].kind is Kind.QUANTITY
+    following = tokens[at + 1].word if at + 1 < len(tokens) else "of"
+    return (in_phrase or counted) and following not in _PREPOSITIONS
+
+
+def _is_place(tokens: list[Token], at: int) -> bool:
+    """A word that is vague elsewhere is the whole point of `kept in the repository`."""
+    kept = at + 1 == len(tokens) and at > 2 and tokens[at - 3].meaning in ("live", "store", "kept")
+    return kept and tokens[at - 2].word in _PREPOSITIONS and tokens[at].word not in STOP_WORDS
 
 
 def _affirmed(statement: Statement, token: Token) -> str:

@@ -33,7 +33,7 @@ _CLOCK = re.compile(r"(\d\d?)(?::(\d\d))?(am|pm)|(\d\d?):(\d\d)")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{2,4}")
 _COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
 _NUMERALS = {word: str(value) for value, word in enumerate(_COUNTING.split())} | {
-    "single": "1", "fifteen": "15", "twenty": "20", "thirty": "30", "sixty": "60", "ninety": "90",
+    "single": "1", "twice": "2", "fifteen": "15", "twenty": "20", "thirty": "30", "sixty": "60", "ninety": "90",
 }  # fmt: skip
 _SCALES = {"k": 1e3, "thousand": 1e3, "million": 1e6, "billion": 1e9, "st": 1, "nd": 1, "th": 1}
 _PERIODS = {"hourly": "hour", "daily": "day", "nightly": "day", "weekly": "week"} | {
@@ -75,6 +75,8 @@ def _quantity(words: list[str], at: int) -> tuple[Token, int] | None:
 def _period(words: list[str], at: int) -> tuple[Token, int] | None:
     """`runs daily` and `every day` are a day; in `the daily report` it only says which."""
     units = vocabulary().units
+    if words[at] in ("forever", "indefinitely", "realtime", "immediately"):
+        return _measured("time", "inf" if words[at] in ("forever", "indefinitely") else "0"), 1
     if words[at] in _PERIODS and at and words[at - 1] not in ("the", "a", "our"):
         return _measured("time", f"{units[_PERIODS[words[at]]][1]:g}"), 1
     if at and words[at - 1] in ("every", "a", "an") and len(words[at]) > 2:
@@ -108,7 +110,8 @@ def _choice(pieces: list[str], words: list[str], at: int) -> tuple[Token, int] |
         if choice is None or at + length > len(words):
             continue
         ends_clause = at + 1 == len(words) and words[at - 1] in _BEFORE_A_NAME
-        if not choice.also_a_word or (at and pieces[at][0].isupper()) or ends_clause:
+        versioned = "".join(words[at + 1 : at + 2])[:1].isdigit()
+        if not choice.also_a_word or (pieces[at][0].isupper() and (at or versioned)) or ends_clause:
             return Token(words[at], choice.name, Kind.NAME, choice.job), length
     return None
 
@@ -122,7 +125,7 @@ def _plain(piece: str, word: str, *, first: bool) -> list[Token]:
         shape = "path" if "/" in word or re.search(r"\.[a-z]+$", word) else "code"
         return [Token(word, word, Kind.NAME, shape)]
     capital = not piece[1:].islower() if first else not piece.islower()
-    named = capital and piece.lower() != piece and word not in STOP_WORDS
+    named = capital and piece.lower() != piece and (word not in STOP_WORDS or word == "us")
     if named or piece[0] == "`" or (piece == "A" and not first):
         return [Token(word, meaning(word), Kind.NAME, "name")]
     return [Token(word, meaning(word))]

@@ -29,6 +29,7 @@ class Vocabulary:
             self._synonyms |= {stem(word): stem(same[0]) for word in same}
             self.denials |= {stem(word): stem(same[0]) for word in opposite}
         self.light = self._meanings(data["light"])
+        self.light_verbs = self._meanings(data["light_verbs"])
         self.many_valued = self._meanings(data["many_valued"])
         self.single_valued = self._meanings(data["single_valued"])
         self.attributes = self._meanings(data["attributes"])

@@ -16,6 +16,11 @@ _ANNOUNCEMENT = re.compile(
     r"|(?:as of|since|starting|effective|from now|after)\b[^,]{0,40},|going forward,?)\s*",
     re.I,
 )
+_NO_ASSERTION = re.compile(
+    r"(?:if|maybe|perhaps|todo|thanks?|hi|hey|hello|wow|oh|sorry|no,|let|what|how)(?!\w)",
+    re.I,
+)
+_HEADING = re.compile(r"([\w-]{1,40}): (?=[A-Z]\S* \D|\S+ \S+ \S)")
 _LABEL = re.compile(r"^(?:note|fyi|decision|reminder|rule|btw|important|ok|okay)\s*[:,]\s*", re.I)
 _REASON = re.compile(
     r",?\s(?:because|since|due to|so that|in order to|which|as of|as agreed|following the"
@@ -43,6 +48,21 @@ _REWRITES = [
         (r"\b(?:times?|timed) out\b", "timeout is"),
         (r"\bpull requests?\b", "PR"),
         (r"\bchecked in\b(?!\s\w)", "committed"),
+        (
+            r"\b(is|are) (now )?(?:called|named)\b(?! (?:by|from|on|when|after|before|with|in)\b)",
+            r"name \1 \2",
+        ),
+        (r"\bopt-(in|out)\b", r"opt\1"),
+        (r"\b(?:took|has taken) over as\b", "is now the"),
+        (r"\b(?:took|has taken) over\b", "now owns"),
+        (r"^((?:for|in|on) [^,]{1,40}?),? ((?:we|use|always|never) .*)", r"\2 \1"),
+        (r"\breal[ -]time\b", "realtime"),
+        (r"\bnon-(?=[a-z])", "not "),
+        (r"\bright now\b", ""),
+        (
+            r"^(.+?) (?:is|are) (now |not )?(owned|maintained|handled|managed) by (.+)",
+            r"\4 does \2\3 \1",
+        ),
         (r"\bread-only\b", "readonly"),
         (r"\b(front|back)[ -]end\b", r"\1end"),
         (r"\b(?:up to|no more than|at most)\b(?= \d)", "max"),
@@ -55,9 +75,9 @@ _GONE = "removed|dropped|retired|deprecated|decommissioned|abandoned|discontinue
 _FORMER = [
     re.compile(pattern, re.I)
     for pattern in (
-        r"\b(?:mov|migrat|switch|chang|upgrad|downgrad|bump|rais|lower|increas|decreas|reduc|renam"
-        r"|rewr|port|went|relocat|updat|push|postpon|extend|shorten|cut|shift|revert|convert|transi"
-        r"|resched|reassign|gr[eo]w|t(?:ook|aken) over)\w*\b.*?"
+        r"(?<!is )(?<!are )\b(?:scal|mov|migrat|switch|chang|upgrad|downgrad|bump|rais|lower|increas|decreas|reduc|renam"
+        r"|rewr|ported|went|relocat|updat|pushed|postpon|extend|shorten|cut|shift|revert|convert|transi"
+        r"|resched|reassign|gr[eo]w|owns)\w*\b.*?"
         r"(?P<drop> (?:away from|from|off(?: of)?) (?P<former>.+?))(?= (?:to|onto|for|in) |$)",
         r"(?P<drop>,? (?:instead of|rather than|in place of|(?:up|down) from) (?P<former>.+?))"
         r"(?= (?:for|in|on|as) |,|$)",
@@ -69,9 +89,18 @@ _FORMER = [
         r"\b(?:dropped|removed|retired|ditched|abandoned|got rid of|decommissioned)"
         r"(?P<drop> (?P<former>(?!from |to |in |after |by ).+?))(?= (?:from|for|in|and) |$)",
         rf"^(?P<drop>(?P<former>.+?) (?:is|are|was|were|has been|have been)(?: now)? (?:{_GONE}))$",
+        r"^(?P<drop>(?P<former>the .+?) (?:was|has been) deleted)$",
         r"\bprefers? .+?(?P<drop> (?:over|to) (?P<former>.+?))(?= (?:for|in|on|when) |$)",
     )
 ]
+
+
+def split_heading(text: str) -> tuple[str, str]:
+    """`Ana: I use vim` and `billing: The timeout is 5 s` speak only for Ana and for billing."""
+    found = _HEADING.match(text)
+    if found is None or _ANNOUNCEMENT.match(text) or _LABEL.match(text):
+        return "", text
+    return found[1].casefold(), text[found.end() :]
 
 
 def clauses(text: str) -> Iterator[tuple[str, bool]]:
@@ -79,7 +108,7 @@ def clauses(text: str) -> Iterator[tuple[str, bool]]:
     count = 0
     for sentence in _SENTENCE_END.split(text[:_MOST_CHARS].replace("’", "'")):
         sentence = " ".join(sentence.split())
-        if sentence.endswith("?") or re.match(r"(?:if|maybe|perhaps|todo)\b", sentence, re.I):
+        if sentence.endswith("?") or _NO_ASSERTION.match(sentence):
             continue
         plain, announced = _ANNOUNCEMENT.subn("", _LABEL.sub("", sentence.rstrip(".!")))
         for clause in _CLAUSE_END.split(plain):
