@@ -54,7 +54,9 @@ def _retires(change: Statement, other: Statement) -> bool:
         return False
     given_up = change.former - change.meanings
     values = {t.meaning for t in other.tokens if t.kind is not Kind.WORD}
-    if not given_up or not (given_up <= other.meanings or given_up & values and len(given_up) < 3):
+    if not given_up or not (
+        given_up <= other.meanings or (given_up & values and len(given_up) < 3)
+    ):
         return False
     if change.former - other.meanings and not given_up <= values:
         return False
@@ -134,9 +136,7 @@ def _rivals(
             refines = f"{a.word}.".startswith(f"{b.word}.") or b.word.startswith(f"{a.word}.")
             if a.group == b.group and not versions and not refines:
                 yield a, b
-        elif old.negated:
-            continue
-        elif lists and not a.preposition == b.preposition in ("through", "via"):
+        elif old.negated or (lists and not a.preposition == b.preposition in ("through", "via")):
             continue
         elif _is_choice(a) and _is_choice(b):
             if a.group == b.group or (not old.verb and not new.verb and a.preposition == ""):
@@ -163,7 +163,7 @@ def _can_be_value(token: Token, statement: Statement) -> bool:
     if token.preposition in _CONDITIONS and token.kind is not Kind.QUANTITY:
         return token.group in ("month", "weekday")
     if not token.in_subject:
-        return True
+        return token.meaning not in vocabulary().settings
     subject = [t for t in statement.tokens if t.in_subject]
     if token.kind is Kind.QUANTITY:
         return _is_choice(subject[0]) and len(subject) == 2
@@ -212,7 +212,7 @@ def _assigns_role(statement: Statement, other: Statement) -> bool:
 def _follow_one_verb(old: Statement, new: Statement, a: Token, b: Token) -> bool:
     named = a.kind is Kind.NAME and b.kind is Kind.NAME
     single = {old.verb, new.verb} <= vocabulary().single_valued | {""}
-    if named and single and (old.verb or new.verb or a.group == b.group != "name"):
+    if named and single and (old.verb or new.verb or not a.group == b.group == "name"):
         return True
     if old.verb != new.verb:
         return False

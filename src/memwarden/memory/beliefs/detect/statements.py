@@ -111,10 +111,7 @@ def carries_meaning(token: Token) -> bool:
 def _find_verb(tokens: list[Token]) -> tuple[int, int]:
     """Where the subject ends, and where the main verb is (the copula, if that is all)."""
     words = [token.word for token in tokens]
-    if words[0] in _SPEAKERS or words[0] == "do":
-        start = 0
-    else:
-        start = _end_of_subject(tokens)
+    start = 0 if words[0] in _SPEAKERS or words[0] == "do" else _end_of_subject(tokens)
     at = start
     while at + 1 < len(words) and words[at] in _AUXILIARIES | _ADVERBS | _SPEAKERS:
         at += 1
@@ -180,7 +177,7 @@ def _read_verb(statement: Statement, tokens: list[Token], start: int, at: int) -
     )
     moved = stem(word) in known.changes and (past or bool(helpers & {"has", "have"}))
     moved = moved or (stem(word) in ("move", "switch", "migrat") and not word.endswith("s"))
-    statement.changed |= moved
+    statement.changed |= moved or (past and word in ("enabled", "disabled"))
     statement.passive = bool(helpers & _COPULAS) and word not in _COPULAS
     statement.episode = past and not statement.changed and word not in _DECIDING
     following = tokens[at + 1].word if at + 1 < len(tokens) else ""
@@ -189,7 +186,10 @@ def _read_verb(statement: Statement, tokens: list[Token], start: int, at: int) -
         statement.names_holder = word == "used" or (word in _COPULAS and named)
     statement.names_holder |= tokens[at].meaning in _ROLES and not statement.passive
     if word in _COPULAS:
-        statement.names_attribute = any(t.meaning in known.attributes for t in tokens[:start])
+        statement.names_attribute = any(
+            t.meaning in known.attributes or ("_" in t.word and t.group == "code")
+            for t in tokens[:start][-2:]
+        )
         statement.classifies = following in ("a", "an") and not statement.names_attribute
     elif word in ("has", "have"):
         statement.verb = "have"

@@ -32,13 +32,11 @@ _VERSION = re.compile(r"v?\d+(?:\.(?:\d+|x))+\+?|v\d+|\d+\+")
 _CLOCK = re.compile(r"(\d\d?)(?::(\d\d))?(am|pm)|(\d\d?):(\d\d)")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d?/\d\d?/\d{2,4}")
 _COUNTING = "zero one two three four five six seven eight nine ten eleven twelve"
-_NUMERALS = {word: str(value) for value, word in enumerate(_COUNTING.split())} | {
-    "single": "1", "twice": "2", "fifteen": "15", "twenty": "20", "thirty": "30", "sixty": "60", "ninety": "90",
-}  # fmt: skip
+_NUMERALS = {word: str(value) for value, word in enumerate(_COUNTING.split())}
+_NUMERALS |= {"single": "1", "twice": "2", "fifteen": "15", "twenty": "20", "thirty": "30"}
 _SCALES = {"k": 1e3, "thousand": 1e3, "million": 1e6, "billion": 1e9, "st": 1, "nd": 1, "th": 1}
-_PERIODS = {"hourly": "hour", "daily": "day", "nightly": "day", "weekly": "week"} | {
-    "monthly": "month", "yearly": "year", "annually": "year",
-}  # fmt: skip
+_PERIODS = {"hourly": "hour", "daily": "day", "nightly": "day", "weekly": "week"}
+_PERIODS |= {"monthly": "month", "yearly": "year", "annually": "year"}
 _BEFORE_A_NAME = frozenset({"with", "in", "use", "uses", "using", "is", "to", "from", "on", "over"})
 
 

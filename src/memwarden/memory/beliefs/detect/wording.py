@@ -25,7 +25,8 @@ _LABEL = re.compile(r"^(?:note|fyi|decision|reminder|rule|btw|important|ok|okay)
 _REASON = re.compile(
     r",?\s(?:because|since|due to|so that|in order to|which|as of|as agreed|following the"
     r"|after the \w+ (?:incident|outage|review|migration|audit)|(?:last|this) (?:week|month|sprint"
-    r"|quarter|year)|yesterday|to (?:reduce|avoid|save|cut|improve|fix|speed|prevent|match|keep))\b.*",
+    r"|quarter|year)|yesterday"
+    r"|to (?:reduce|avoid|save|cut|improve|fix|speed|prevent|match|keep))\b.*",
     re.I,
 )
 _REWRITES = [
@@ -41,8 +42,7 @@ _REWRITES = [
         (r"\bno longer\b", "now not"),
         (r"\b(?:stopped|stop|quit) (?=\w+ing\b)", "now not "),
         (r"\b(?:dropped|removed|ended) support for\b", "now not support"),
-        (r"\bis(?= (?:now )?(?:required|needed)\b(?! to))|\bare(?= required\b(?! to))", "is #"),
-        (r"# (now )?(?:required|needed)", r"\1mandatory"),
+        (r"\b(is|are) ((?:now |not )*)required\b(?! to)", r"\1 \2mandatory"),
         (r"\b(?:turned |switched |(?<=is )|(?<=are )|(?<=now ))off\b", "disabled"),
         (r"\b(?:turned on|switched on|(?<=is )on(?= by default|\W*$| in | for ))", "enabled"),
         (r"\b(?:times?|timed) out\b", "timeout is"),
@@ -58,6 +58,8 @@ _REWRITES = [
         (r"^((?:for|in|on) [^,]{1,40}?),? ((?:we|use|always|never) .*)", r"\2 \1"),
         (r"\breal[ -]time\b", "realtime"),
         (r"\bnon-(?=[a-z])", "not "),
+        (r"\b(?:is|are) (now )?(?:responsible for|in charge of)\b", r"\1owns"),
+        (r"\bby hand\b", "manually"),
         (r"\bright now\b", ""),
         (
             r"^(.+?) (?:is|are) (now |not )?(owned|maintained|handled|managed) by (.+)",
@@ -75,7 +77,8 @@ _GONE = "removed|dropped|retired|deprecated|decommissioned|abandoned|discontinue
 _FORMER = [
     re.compile(pattern, re.I)
     for pattern in (
-        r"(?<!is )(?<!are )\b(?:scal|mov|migrat|switch|chang|upgrad|downgrad|bump|rais|lower|increas|decreas|reduc|renam"
+        r"(?<!is )(?<!are )\b(?:scal|mov|migrat|switch|chang|upgrad"
+        r"|downgrad|bump|rais|lower|increas|decreas|reduc|renam"
         r"|rewr|ported|went|relocat|updat|pushed|postpon|extend|shorten|cut|shift|revert|convert|transi"
         r"|resched|reassign|gr[eo]w|owns)\w*\b.*?"
         r"(?P<drop> (?:away from|from|off(?: of)?) (?P<former>.+?))(?= (?:to|onto|for|in) |$)",
@@ -83,7 +86,8 @@ _FORMER = [
         r"(?= (?:for|in|on|as) |,|$)",
         r"(?P<drop>(?:,| and) not (?P<former>.+))$",
         r"^(?P<drop>instead of (?P<former>.+?),)",
-        r"\b(?:replac|swapp?)(?:ed|ing)?(?: out)?(?P<drop> (?P<former>(?!by |with ).+?)) (?:with|for|by) ",
+        r"\b(?:replac|swapp?)(?:ed|ing)?(?: out)?"
+        r"(?P<drop> (?P<former>(?!by |with ).+?)) (?:with|for|by) ",
         r"^(?P<drop>(?P<former>.+?) (?:was|is|were|are|has been|have been) replaced) (?:by|with) ",
         r"^(?!we )\S+(?: \S+)? (?:has )?replace[sd](?P<drop> (?P<former>.+?))(?= (?:as|for|in) |$)",
         r"\b(?:dropped|removed|retired|ditched|abandoned|got rid of|decommissioned)"
