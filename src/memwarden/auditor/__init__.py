@@ -1,0 +1,1 @@
+"""Compares the store with the ledger. It shares no code with the gate."""

@@ -1,0 +1,56 @@
+"""Turn findings into violations, each once."""
+
+from typing import ClassVar
+
+from sqlalchemy import select
+
+from memwarden.enforcement import Code
+from memwarden.ledger.entries import read_payload
+from memwarden.ledger.findings import Finding
+from memwarden.ledger.reader import Reader
+from memwarden.store import tables
+from memwarden.store.models import Json, Record
+from memwarden.text.canonical import short_hash
+
+OPEN = "open"
+ACKNOWLEDGED = "acknowledged"
+
+
+class Violation(Record):
+    """Its scope says whether the operator has acknowledged it. Its reason is in the payload."""
+
+    kind: ClassVar[str] = "violation"
+    scope: str = OPEN
+    code: Code
+    at: str
+    entry: int
+    entries: tuple[int, int] | None = None
+
+    def describe(self, reason: str) -> Json:
+        named = {"id": self.id, "entry": self.entry, "code": self.code.value, "at": self.at}
+        return named | {"reason": reason, "remedy": self.code.remedy}
+
+
+def violation_id(finding: Finding) -> str:
+    return f"v_{short_hash(finding.fingerprint)[:12]}"
+
+
+def is_new(read: Reader, finding: Finding) -> bool:
+    if read.record(Violation, violation_id(finding)) is not None:
+        return False
+    if finding.entries is None:
+        return True
+    # One break shows in several ways: as a gap, a wrong link, a seal that points nowhere.
+    first, last = finding.entries
+    known = (violation.entries for violation in read.records(Violation) if violation.entries)
+    return not any(start <= last and first <= end for start, end in known)
+
+
+def open_violations(read: Reader) -> list[Json]:
+    """Those that the operator has not acknowledged, oldest first."""
+    from_payload = select(tables.payloads.c.body)
+    described = []
+    for violation in sorted(read.records(Violation, OPEN), key=lambda found: found.entry):
+        body = read.connection.scalar(from_payload.where(tables.payloads.c.entry == violation.entry))
+        described.append(violation.describe(read_payload(body).get("reason", "(erased)")))
+    return described

@@ -1,0 +1,105 @@
+"""One call in progress."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
+from datetime import datetime
+from functools import cached_property
+from typing import Any, TypeVar
+
+from memwarden.call.site import Site
+from memwarden.enforcement import Code, Gate, Mode, Needs, Request
+from memwarden.ledger.change import Change
+from memwarden.ledger.findings import Finding
+from memwarden.ledger.reader import Reader
+from memwarden.project.caller import Caller
+from memwarden.project.layout import Project
+from memwarden.project.policy import Policy
+from memwarden.project.trust import PolicyInForce
+from memwarden.store.models import Json, Record
+from memwarden.store.sessions import Session
+from memwarden.text.canonical import timestamp
+
+T = TypeVar("T")
+
+Apply = Callable[[Change], Json]
+"""A handler's second half. It runs in the write transaction, and returns the result's fields."""
+
+
+@dataclass(kw_only=True)
+class Call:
+    site: Site
+    caller: Caller
+    gate: Gate
+    now: datetime
+    in_force: PolicyInForce
+    session: Session
+    read: Reader
+    notes: Json = field(default_factory=dict)
+    kept: list[Record] = field(default_factory=list)
+    refusal_fields: Json = field(default_factory=dict)
+    """Added to the result if the call ends in BLOCK."""
+    _memo: dict[Hashable, Any] = field(default_factory=dict)
+
+    @property
+    def project(self) -> Project:
+        return self.site.project
+
+    @property
+    def policy(self) -> Policy:
+        return self.in_force.policy
+
+    @property
+    def policy_note(self) -> str:
+        return self.in_force.note
+
+    @cached_property
+    def at(self) -> str:
+        """`now` as it is stored."""
+        return timestamp(self.now)
+
+    @property
+    def ceiling(self) -> Mode:
+        return self.policy.modes.ceiling.capped_at(self.caller.ceiling)
+
+    @property
+    def mode(self) -> Mode | None:
+        """The declared mode, lowered if the ceiling has come down since."""
+        declared = self.session.mode
+        if declared is None or Code.MODE_ABOVE_CEILING in self.gate.waived:
+            return declared
+        return declared.capped_at(self.ceiling)
+
+    @property
+    def commands_allowed(self) -> bool:
+        return self.caller.channel != "http" or self.policy.serve.commands
+
+    def require(self, needs: Needs) -> None:
+        """Ask the gate. A handler calls it when its arguments need more than its tool does."""
+        role, queried = self.caller.role, self.session.queried
+        self.gate.admit(Request(needs, role, self.mode, self.ceiling, queried))
+
+    def note(self, **facts: object) -> None:
+        """Add to this entry's erasable payload."""
+        self.notes.update(facts)
+
+    def keep(self, record: Record) -> None:
+        """Store a record with this entry, even if the call ends in BLOCK."""
+        self.kept.append(record)
+
+    def violation(self, code: Code, reason: str, fingerprint: str) -> None:
+        """Record a VIOLATION in an entry of its own, once for each fingerprint."""
+        self.read.findings.append(Finding(code, reason, fingerprint))
+
+    def progress(self, message: str) -> None:
+        if self.caller.progress:
+            self.caller.progress(message)
+
+    def shared(self, kind: type[T]) -> T:
+        return self.site.shared(kind)
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute something at most once in this call."""
+        if key not in self._memo:
+            self._memo[key] = compute()
+        value: T = self._memo[key]
+        return value

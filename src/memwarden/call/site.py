@@ -1,0 +1,49 @@
+"""An open project: everything that outlives one call."""
+
+import threading
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from memwarden.ledger.backups import Backups
+from memwarden.ledger.chain import Chain
+from memwarden.ledger.keys import Keys
+from memwarden.project.layout import Project
+from memwarden.project.trust import TrustedPolicies
+from memwarden.store.opening import open_store
+from memwarden.text.canonical import short_hash
+
+T = TypeVar("T")
+
+
+class Site:
+    def __init__(self, project: Project, home: Path, services: Iterable[object] = ()) -> None:
+        self.project = project
+        self.home = home
+        self.worktree = short_hash(str(project.root))
+        self.keys = Keys(home)
+        self.store = open_store(project)
+        self.chain = Chain(self.store, self.keys, home)
+        self.backups = Backups(home, self.store)
+        self.policies = TrustedPolicies(home / "policies" / self.store.id)
+        self.changed = False
+        """Whether this process has sealed anything since its last backup."""
+        self._services = list(services)
+        self._by_class: dict[type, Any] = {}
+        self._creating = threading.RLock()
+
+    def shared(self, kind: type[T]) -> T:
+        """The one instance of `kind`: an injected one, or else `kind()`. It is closed with us."""
+        if kind not in self._by_class:
+            with self._creating:
+                if not any(isinstance(service, kind) for service in self._services):
+                    self._services.append(kind())
+                self._by_class[kind] = next(s for s in self._services if isinstance(s, kind))
+        service: T = self._by_class[kind]
+        return service
+
+    def close(self) -> None:
+        for service in reversed(self._services):
+            if close := getattr(service, "close", None):
+                close()
+        self.store.close()

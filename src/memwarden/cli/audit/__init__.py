@@ -1,0 +1,1 @@
+"""The subcommands of `memwarden audit`. Each module has `register(app)`."""

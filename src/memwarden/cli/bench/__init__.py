@@ -1,0 +1,1 @@
+"""The suites of `memwarden bench`. Each module has `register(app)`."""

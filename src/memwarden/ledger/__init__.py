@@ -1,0 +1,1 @@
+"""The signed chain of entries, and the rows that it seals."""

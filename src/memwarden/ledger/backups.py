@@ -1,0 +1,51 @@
+"""The rolling backup of a SQLite store, in the user's state folder."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from filelock import FileLock
+
+from memwarden.project.home import private_folder
+from memwarden.store.database import BUSY_SECONDS, Store
+from memwarden.text.canonical import short_hash
+
+
+class Backups:
+    """A folder for each store id, holding a file for each place that the store has been."""
+
+    def __init__(self, home: Path, store: Store) -> None:
+        self._source = store.path
+        self._folder = home / "backups" / store.id
+        self.path = self._folder / backup_name(store.location)
+
+    def files(self) -> list[Path]:
+        """Everything that may hold this store's text."""
+        return sorted(self._folder.glob("*.db*"))
+
+    def refresh(self, *, only_copy: bool = False) -> None:
+        """Take a new backup. A purge passes `only_copy`, which first deletes all older ones."""
+        if self._source is None:
+            return
+        with FileLock(private_folder(self._folder) / "lock"):
+            partial = self.path.with_suffix(".db-partial")
+            for stale in self.files() if only_copy else [partial]:
+                stale.unlink(missing_ok=True)
+            try:
+                copy_database(self._source, partial)
+                partial.replace(self.path)
+            finally:
+                partial.unlink(missing_ok=True)
+
+
+def backup_name(location: str) -> str:
+    return f"{short_hash(location)}.db"
+
+
+def copy_database(source: Path, destination: Path) -> None:
+    """A consistent copy, though other processes use either file."""
+    with (
+        closing(sqlite3.connect(source, timeout=BUSY_SECONDS)) as reading,
+        closing(sqlite3.connect(destination, timeout=BUSY_SECONDS)) as writing,
+    ):
+        reading.backup(writing)

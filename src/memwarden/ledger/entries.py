@@ -1,0 +1,78 @@
+"""The format of a ledger entry, and of the digests in it."""
+
+import json
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+from memwarden.ledger.keys import signed_by
+from memwarden.text.canonical import canonical_json, sha256
+
+DELETED = "deleted"
+MEMORY = "memory"
+PAYLOAD = "payload"
+
+
+class Entry(NamedTuple):
+    """The fields are the ledger table's columns, in order."""
+
+    entry: int
+    at: str
+    tool: str
+    outcome: str
+    code: str | None
+    role: str
+    agent: str
+    session: str
+    mode: str | None
+    effects: str
+    """JSON: each changed row's target, mapped to its new digest or to "deleted"."""
+    payload_hash: str
+    previous: str
+    signer: str
+    hash: str = ""
+    signature: str = ""
+
+    def content_hash(self) -> str:
+        return sha256(canonical_json(["memwarden entry 1", *self[:-2]]))
+
+    def is_intact(self) -> bool:
+        return self.hash == self.content_hash() and signed_by(
+            self.signer, self.hash, self.signature
+        )
+
+
+class Link(NamedTuple):
+    """A place in the chain."""
+
+    entry: int
+    hash: str
+
+
+def genesis(store_id: str) -> Link:
+    return Link(0, sha256(f"memwarden store {store_id}"))
+
+
+def target(kind: str, row_id: object) -> str:
+    return f"{kind}:{row_id}"
+
+
+def row_digest(row: Mapping[Any, Any]) -> str:
+    """Salted by the row, so that an erased row's digest confirms no guess at its text.
+
+    Nulls are left out, so that a later format can add a column without breaking seals.
+    """
+    covered = {k: v for k, v in row.items() if v is not None and k not in ("seq", "sealed_by")}
+    return sha256(canonical_json(covered))[:32]
+
+
+def payload_hash(salt: str, body: str) -> str:
+    return sha256(f"{salt}{body}")
+
+
+def read_payload(body: str | None) -> dict[str, Any]:
+    """Empty if it was erased, or damaged: the auditor reports the latter."""
+    try:
+        payload = json.loads(body or "")
+    except ValueError:
+        return {}
+    return payload if isinstance(payload, dict) else {}

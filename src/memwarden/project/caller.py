@@ -1,0 +1,43 @@
+"""Who is calling. A transport builds this from a credential, never from an argument."""
+
+import re
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from memwarden.enforcement import Mode, Role
+from memwarden.text.canonical import short_hash
+
+Channel = Literal["mcp", "http", "cli", "hook", "python", "upkeep"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Caller:
+    role: Role = Role.AGENT
+    name: str = "agent"
+    session: str = field(default_factory=lambda: secrets.token_hex(16))
+    """The client's name for its session. Without one, the session is new."""
+    channel: Channel = "python"
+    ceiling: Mode = Mode.STRICT
+    """The credential's own ceiling. The lower of this and the policy's holds."""
+    waits: bool = True
+    """Whether a long check is waited for, rather than left running in the background."""
+    progress: Callable[[str], None] | None = field(default=None, compare=False)
+
+    @property
+    def is_operator(self) -> bool:
+        return self.role is Role.OPERATOR
+
+    @cached_property
+    def session_id(self) -> str:
+        return short_hash(self.session)
+
+    @cached_property
+    def label(self) -> str:
+        """The name as the ledger and memories show it. An agent cannot pass for the operator."""
+        name = re.sub(r"[^A-Za-z0-9._-]+", "-", self.name).strip("-")[:40]
+        if self.is_operator:
+            return "operator" if name in ("", "agent", "operator") else f"operator:{name}"
+        return f"agent-{name}" if name.lower().startswith("operator") else name or "agent"

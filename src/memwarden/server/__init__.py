@@ -1,0 +1,1 @@
+"""Transports. They hold no rule and no SQL."""

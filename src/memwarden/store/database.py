@@ -1,0 +1,97 @@
+"""What both back ends share: connections, the write transaction and clear errors."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from sqlalchemy import Connection, Engine, select
+from sqlalchemy.exc import DBAPIError
+
+from memwarden.enforcement import Blocked, Code
+from memwarden.store import schema, tables
+
+BUSY_SECONDS = 30
+_MIGRATING = threading.Lock()  # Alembic keeps its context in module globals.
+
+
+class Store(ABC):
+    """Connections autocommit, so no read holds a snapshot unless it asks for one."""
+
+    path: Path | None = None
+    """The database file, where there is one."""
+
+    def __init__(self, engine: Engine, location: str) -> None:
+        self.engine = engine
+        self.location = location
+        self._writer = threading.Lock()
+        try:
+            self.id = self._prepare()
+        except BaseException:
+            engine.dispose()
+            raise
+
+    def _prepare(self) -> str:
+        with self.connect() as connection:
+            if schema.current_revision(connection) != schema.REVISIONS[-1]:
+                with _MIGRATING, self.writing(connection):
+                    self._before_migrating(connection)
+                    schema.upgrade(connection)
+            store_id = select(tables.meta.c.value).where(tables.meta.c.name == "store_id")
+            return str(connection.scalar(store_id))
+
+    @contextmanager
+    def connect(self) -> Iterator[Connection]:
+        try:
+            with self.engine.connect() as connection:
+                yield connection
+        except DBAPIError as error:
+            raise self.unavailable(error.orig or error) from error
+
+    @contextmanager
+    def writing(self, connection: Connection) -> Iterator[None]:
+        """The one writer among all threads and processes, until the block ends."""
+        with self._writer, _transaction(connection, self._begin_writing()):
+            yield
+
+    @contextmanager
+    def snapshot(self, connection: Connection) -> Iterator[None]:
+        """Several reads that must see one state."""
+        with _transaction(connection, self._begin_snapshot()):
+            yield
+
+    def unavailable(self, error: BaseException) -> Blocked:
+        # Only the first line: a database's further detail can quote a row.
+        cause = str(error).partition("\n")[0]
+        return Blocked(Code.STORE_UNAVAILABLE, f"The store at {self.location} failed: {cause}.")
+
+    def replaced(self) -> bool:
+        """Whether the database that was opened is no longer the one at its location."""
+        return False
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @abstractmethod
+    def _begin_writing(self) -> list[str]: ...
+
+    @abstractmethod
+    def _begin_snapshot(self) -> list[str]: ...
+
+    @abstractmethod
+    def _before_migrating(self, connection: Connection) -> None: ...
+
+
+@contextmanager
+def _transaction(connection: Connection, opening: list[str]) -> Iterator[None]:
+    try:
+        for statement in opening:
+            connection.exec_driver_sql(statement)
+        yield
+        connection.exec_driver_sql("COMMIT")
+    except BaseException:
+        # A full disk or a lost connection has rolled back already.
+        with suppress(Exception):
+            connection.exec_driver_sql("ROLLBACK")
+        raise

@@ -1,0 +1,56 @@
+"""Each agent session's mode, and its running counts."""
+
+import json
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection, bindparam, select
+
+from memwarden.enforcement import Mode
+from memwarden.store.tables import sessions
+from memwarden.store.upsert import upsert
+from memwarden.text.canonical import canonical_json
+
+_BY_ID = select(sessions).where(sessions.c.id == bindparam("id"))
+_LAST_DECLARED = (
+    select(sessions.c.id)
+    .where(sessions.c.worktree == bindparam("worktree"), sessions.c.declared_at.is_not(None))
+    .order_by(sessions.c.declared_at.desc())
+    .limit(1)
+)
+_SAVE = upsert(sessions)
+
+
+@dataclass
+class Session:
+    id: str
+    worktree: str
+    mode: Mode | None = None
+    declared_at: str | None = None
+    queried: bool = False
+    counts: dict[str, int] = field(default_factory=dict)
+
+    def count(self, what: str) -> None:
+        self.counts[what] = self.counts.get(what, 0) + 1
+
+
+def load_session(connection: Connection, session_id: str, worktree: str) -> Session:
+    row = connection.execute(_BY_ID, {"id": session_id}).first()
+    if row is None:
+        return Session(session_id, worktree)
+    mode = Mode.__members__.get(row.mode)
+    counts = json.loads(row.counts)
+    return Session(session_id, worktree, mode, row.declared_at, bool(row.queried), counts)
+
+
+def last_declared(connection: Connection, worktree: str) -> Session | None:
+    found = connection.scalar(_LAST_DECLARED, {"worktree": worktree})
+    return load_session(connection, found, worktree) if found else None
+
+
+def save_session(connection: Connection, session: Session) -> None:
+    stored = {
+        "mode": session.mode and session.mode.value,
+        "queried": int(session.queried),
+        "counts": canonical_json(session.counts),
+    }
+    connection.execute(_SAVE, vars(session) | stored)

@@ -1,0 +1,73 @@
+"""The default back end: one SQLite file that several processes share."""
+
+import sqlite3
+from pathlib import Path
+
+from filelock import FileLock
+from sqlalchemy import Connection, QueuePool, create_engine, inspect
+
+from memwarden.enforcement import Blocked, Code
+from memwarden.store.database import BUSY_SECONDS, Store
+
+_PRAGMAS = ("secure_delete=ON", "synchronous=FULL", "temp_store=MEMORY")
+_DAMAGED = ("not a database", "malformed", "no such table", "no such column")
+_RESTORE = "Ask the person to run `memwarden restore`, which keeps the damaged file."
+
+
+class SqliteStore(Store):
+    path: Path
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        engine = create_engine(
+            "sqlite://",
+            creator=self._open,
+            poolclass=QueuePool,
+            max_overflow=-1,
+            isolation_level="AUTOCOMMIT",
+            hide_parameters=True,
+        )
+        path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # Switching a new file to WAL ignores the busy timeout, so first starts take turns.
+        with FileLock(path.with_name("open.lock"), timeout=BUSY_SECONDS):
+            super().__init__(engine, str(path))
+        self._inode = path.stat().st_ino
+
+    def _open(self) -> sqlite3.Connection:
+        connection = sqlite3.connect(
+            self.path, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        try:
+            for pragma in (*_PRAGMAS, "journal_mode=WAL"):
+                connection.execute(f"PRAGMA {pragma}")
+        except sqlite3.Error:
+            connection.close()
+            raise
+        return connection
+
+    def replaced(self) -> bool:
+        try:
+            return self.path.stat().st_ino != self._inode
+        except FileNotFoundError:
+            return True
+
+    def unavailable(self, error: BaseException) -> Blocked:
+        if any(sign in str(error) for sign in _DAMAGED):
+            reason = f"The store at {self.location} is corrupt ({error}). It was left as it is."
+            return Blocked(Code.STORE_UNAVAILABLE, reason, _RESTORE)
+        if "full" in str(error) or "disk I/O" in str(error):
+            reason = f"The store at {self.location} cannot be written ({error}). Is the disk full?"
+            return Blocked(Code.STORE_UNAVAILABLE, reason, "Free some space, then call again.")
+        return super().unavailable(error)
+
+    def _begin_writing(self) -> list[str]:
+        return ["BEGIN IMMEDIATE"]
+
+    def _begin_snapshot(self) -> list[str]:
+        return ["BEGIN"]
+
+    def _before_migrating(self, connection: Connection) -> None:
+        names = inspect(connection).get_table_names()
+        if names and "alembic_version" not in names:
+            reason = f"{self.location} is a database, but not a memwarden store."
+            raise Blocked(Code.STORE_UNAVAILABLE, reason, _RESTORE)

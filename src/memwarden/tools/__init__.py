@@ -1,0 +1,1 @@
+"""One declaration and one handler a tool. Every module here is loaded by the registry."""

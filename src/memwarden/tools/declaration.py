@@ -1,0 +1,95 @@
+"""What declares a tool. Light to import: `tools/list` is answered before the store loads."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, Literal, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
+from pydantic_core import ErrorDetails
+
+from memwarden.enforcement import Blocked, Code, Needs
+from memwarden.project.policy import Policy
+from memwarden.text.display import shorten
+
+_OVER_LIMIT = {"string_too_long", "too_long", "less_than_equal", "over_limit"}
+
+
+def _storable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("text cannot hold a NUL character")
+    text.encode()  # a lone surrogate raises UnicodeEncodeError, which is a ValueError
+    return text
+
+
+Storable = AfterValidator(_storable)
+Text = Annotated[str, Storable]
+
+
+class Arguments(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
+
+
+A = TypeVar("A", bound=Arguments)
+
+
+@dataclass(frozen=True)
+class Tool(Generic[A]):
+    name: str
+    arguments: type[A]
+    needs: Needs
+    description: str = ""
+    reach: Literal["listed", "local", "hook"] = "local"
+    """`listed`: every transport. `local`: this machine's CLI and Python, and any operator."""
+    effect: Literal["reads", "adds", "destroys"] = "adds"
+    stores_text: bool = False
+    """Whether its arguments may end up in a memory or the task file, and so may hold no secret."""
+    when: Callable[[Policy], bool] | None = None
+    """Exists only under such a policy, and then stands in for a plain tool of its name."""
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.needs, Needs):
+            raise TypeError(f"The tool {self.name} declares no rule.")
+
+    def parse(self, given: object) -> A:
+        try:
+            return self.arguments.model_validate({} if given is None else given)
+        except ValidationError as error:
+            faults = error.errors(include_url=False, include_input=False)
+        reason = "; ".join(map(_describe, faults[:5])) + "."
+        if all(fault["type"] in _OVER_LIMIT for fault in faults):
+            raise Blocked(Code.LIMIT_EXCEEDED, f"Past a limit. {reason}")
+        names = ", ".join(self.arguments.model_fields) or "no arguments"
+        remedy = f"{self.name} takes {names}. {Code.INVALID_ARGUMENTS.remedy}"
+        raise Blocked(Code.INVALID_ARGUMENTS, reason, remedy)
+
+    def input_schema(self) -> dict[str, Any]:
+        schema = self.arguments.model_json_schema()
+        compact: dict[str, Any] = _compact(schema, schema.pop("$defs", {}))
+        return compact
+
+
+def _describe(fault: ErrorDetails) -> str:
+    place = shorten(".".join(map(str, fault["loc"])), 60) or "arguments"
+    message = "unknown argument" if fault["type"] == "extra_forbidden" else fault["msg"]
+    return f"{place}: {message.removeprefix('Value error, ')}"
+
+
+def _compact(node: Any, definitions: dict[str, Any]) -> Any:
+    """Inline references and drop what costs a model tokens and tells it nothing."""
+    if not isinstance(node, dict):
+        return node
+    node = dict(node)
+    if options := node.pop("anyOf", None):
+        node |= next(option for option in options if option.get("type") != "null")
+    if reference := node.pop("$ref", None):
+        node = definitions[reference.rsplit("/", 1)[1]] | node
+    for noise in ("title", "minLength", "maxLength"):
+        node.pop(noise, None)
+    if node.get("default", "") in (None, "", []):
+        node.pop("default", None)
+    if "properties" in node:
+        node.pop("description", None)
+        node["properties"] = {k: _compact(v, definitions) for k, v in node["properties"].items()}
+    if "items" in node:
+        node["items"] = _compact(node["items"], definitions)
+    return node

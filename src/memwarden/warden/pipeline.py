@@ -1,0 +1,152 @@
+"""parse -> decide -> gather evidence -> decide -> apply and append, in one transaction."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Self
+
+from memwarden.auditor.backup import back_up
+from memwarden.call import Apply, Call, Caller, Site
+from memwarden.enforcement import Blocked, Code, Gate, Refusal
+from memwarden.enforcement.result import Result, blocked
+from memwarden.ledger.reader import Reader
+from memwarden.project.home import find_home
+from memwarden.project.layout import Project
+from memwarden.store.sessions import load_session
+from memwarden.text.display import shorten
+from memwarden.tools import registry
+from memwarden.tools.declaration import Tool
+from memwarden.warden.arguments import refuse_secrets
+from memwarden.warden.failures import logged_as_warning, refusal_for
+from memwarden.warden.recording import Recording
+
+_REMOTE = ("mcp", "http")
+
+
+class Warden:
+    """One project's memory and tasks. Safe to share between threads.
+
+    The store opens on first use, so a damaged one is a BLOCK that says so and not a crash.
+    """
+
+    _gate = Gate()
+
+    def __init__(
+        self,
+        project: str | os.PathLike[str] | None = None,
+        *,
+        home: str | os.PathLike[str] | None = None,
+        clock: Callable[[], datetime] = lambda: datetime.now(UTC),
+        services: Iterable[object] = (),
+    ) -> None:
+        registry.load()
+        self.project = Project.find(project)
+        self.home = Path(home) if home else find_home()
+        self._clock = clock
+        self._services = list(services)
+        self._caller = Caller()
+        self._site: Site | None = None
+        self._lock = threading.Lock()
+        self._running = 0
+        self._last_call = time.monotonic()
+
+    def call(self, tool: str, args: object = None, *, caller: Caller | None = None) -> Result:
+        """Decide one call, carry it out if it is allowed, and record it. Never raises."""
+        caller = caller or self._caller
+        try:
+            with self._busy(caller), self.reading(caller) as call:
+                handler = registry.find(tool, call.policy)
+                recording = Recording(call, handler, tool, args)
+                return recording.finish(_prepare(call, handler, tool, args))
+        except Exception as error:
+            return blocked(refusal_for(error), entry=None)
+
+    @contextmanager
+    def reading(self, caller: Caller | None = None) -> Iterator[Call]:
+        """A view for audits and upkeep. It changes nothing sealed, and leaves no entry."""
+        site, caller = self._open(), caller or self._caller
+        in_force = site.policies.in_force(site.project)
+        with site.store.connect() as connection:
+            yield Call(
+                site=site,
+                caller=caller,
+                gate=self._gate,
+                now=self._clock(),
+                in_force=in_force,
+                session=load_session(connection, caller.session_id, site.worktree),
+                read=Reader(connection, site.chain, in_force.policy.team.keys),
+            )
+
+    @property
+    def idle_seconds(self) -> float:
+        return 0 if self._running else time.monotonic() - self._last_call
+
+    def close(self) -> None:
+        if self._site is not None and self._site.changed:
+            with logged_as_warning("backup failed"), self.reading() as call:
+                back_up(call)
+        with self._lock:
+            if self._site is not None:
+                self._site.close()
+                self._site = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _open(self) -> Site:
+        with self._lock:
+            # Writing on into a deleted file would lose every later memory without a word.
+            if self._site is not None and self._site.store.replaced():
+                self._site.close()
+                self._site = None
+            if self._site is None:
+                self._site = Site(self.project, self.home, self._services)
+            return self._site
+
+    @contextmanager
+    def _busy(self, caller: Caller) -> Iterator[None]:
+        counted = caller.channel != "upkeep"
+        with self._lock:
+            self._running += counted
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._running -= counted
+                if counted:
+                    self._last_call = time.monotonic()
+
+
+def _prepare(
+    call: Call, handler: registry.Handler[Any] | None, name: object, given: object
+) -> Apply | Refusal:
+    try:
+        if handler is None or not _reaches(call.caller, handler.tool):
+            names = ", ".join(sorted(tool.name for tool in registry.listed(call.policy)))
+            reason = f"There is no tool {shorten(str(name), 60)!r}."
+            raise Blocked(Code.UNKNOWN_TOOL, reason, f"Call one of: {names}.")
+        tool = handler.tool
+        if tool.needs.operator:
+            call.require(tool.needs)  # an agent learns nothing from its arguments' faults
+        arguments = tool.parse(given)
+        call.require(tool.needs)
+        if tool.stores_text:
+            refuse_secrets(call.gate, given)
+        return handler.prepare(call, arguments)
+    except Exception as error:
+        return refusal_for(error, call.site.store)
+
+
+def _reaches(caller: Caller, tool: Tool[Any]) -> bool:
+    if tool.reach == "hook":
+        return caller.channel == "hook"
+    # An operator's tool is reached, so that the gate can say whose it is.
+    local = caller.channel not in _REMOTE or caller.is_operator
+    return tool.reach == "listed" or tool.needs.operator or local

@@ -1,0 +1,192 @@
+"""The write transaction that ends a call: its change, its entry, and any violations found."""
+
+import json
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+from memwarden.auditor.rollback import find_rollback
+from memwarden.auditor.violations import Violation, is_new, violation_id
+from memwarden.call import Apply, Call
+from memwarden.enforcement import Code, Outcome, Refusal
+from memwarden.enforcement.result import Result, blocked
+from memwarden.ledger.chain import Decision
+from memwarden.ledger.change import Change
+from memwarden.ledger.entries import Entry, Link
+from memwarden.ledger.findings import Finding
+from memwarden.project.logs import log
+from memwarden.store.models import Json
+from memwarden.store.sessions import load_session, save_session
+from memwarden.tools.registry import Handler
+from memwarden.warden.arguments import Recordable
+from memwarden.warden.failures import logged_as_warning, refusal_for
+
+UNKNOWN_TOOL = "unknown"
+AUDITOR = "auditor"
+_VIOLATIONS_A_CALL = 1000
+
+
+class Recording:
+    def __init__(self, call: Call, handler: Handler[Any] | None, name: object, given: object):
+        self._call = call
+        self._handler = handler
+        self._name = name
+        self._given = given
+        self._connection = call.read.connection
+        self._chain = call.site.chain
+        self._held = ExitStack()
+        self._violations: list[Json] = []
+        self._tip = self._chain.genesis
+        self._last: Entry | None = None
+
+    def finish(self, prepared: Apply | Refusal) -> Result:
+        call = self._call
+        with self._held:
+            with call.site.store.writing(self._connection):
+                self._catch_up()
+                change, outcome = self._apply(prepared)
+                entry = self._append(change, outcome)
+                for finding in list(dict.fromkeys(call.read.findings))[:_VIOLATIONS_A_CALL]:
+                    self._record(finding)
+                save_session(self._connection, call.session)
+            with logged_as_warning("the signed head was not advanced"):
+                self._chain.head.advance(self._last or entry)
+            call.site.changed |= bool(change.effects)
+            log().info("call", entry=entry.entry, tool=entry.tool, code=entry.code)
+            if isinstance(outcome, Refusal):
+                return self._with_violations(blocked(outcome, entry.entry, call.refusal_fields))
+            return self._with_violations(self._allowed(entry, outcome | _follow_up(change, entry)))
+
+    def _catch_up(self) -> None:
+        """Other calls may have run since this one was first decided."""
+        call = self._call
+        call.session = load_session(self._connection, call.session.id, call.session.worktree)
+        self._tip = self._chain.tip(self._connection)
+        if finding := find_rollback(self._connection, self._chain, self._tip):
+            if finding.code is Code.STORE_ROLLED_BACK and finding.entries:
+                # The lost entries' numbers are never given out again.
+                self._tip = Link(finding.entries[1], self._tip.hash)
+                self._record(finding, always=True)
+            else:
+                self._record(finding)
+
+    def _change(self) -> Change:
+        call = self._call
+        change = Change(call.read, self._tip.entry + 1, call.session, self._held)
+        call.read = change  # so that code given only the call sees this transaction's rows
+        return change
+
+    def _apply(self, prepared: Apply | Refusal) -> tuple[Change, Json | Refusal]:
+        call = self._call
+        if isinstance(prepared, Refusal) or self._handler is None:
+            assert isinstance(prepared, Refusal)
+            return self._keep(self._change()), prepared
+        before = replace(call.session, counts=dict(call.session.counts))
+        self._connection.exec_driver_sql("SAVEPOINT applying")
+        try:
+            call.require(self._handler.tool.needs)
+            change = self._keep(self._change())
+            kept = len(call.kept)
+            fields = prepared(change)
+            return self._keep(change, start=kept), fields
+        except Exception as error:
+            refusal = refusal_for(error, call.site.store)
+            if refusal.code is Code.STORE_UNAVAILABLE and not isinstance(error, OSError):
+                raise
+            self._connection.exec_driver_sql("ROLLBACK TO SAVEPOINT applying")
+            call.session = before
+            return self._keep(self._change()), refusal
+
+    def _keep(self, change: Change, start: int = 0) -> Change:
+        for record in self._call.kept[start:]:
+            change.put(record)
+        return change
+
+    def _append(self, change: Change, outcome: Json | Refusal) -> Entry:
+        call = self._call
+        refusal = outcome if isinstance(outcome, Refusal) else None
+        payload: Json = {"reason": refusal.reason, "remedy": refusal.remedy} if refusal else {}
+        payload |= {"arguments": self._given} | call.notes
+        if self._handler is None:
+            payload["tool"] = self._name
+        decision = self._decision(
+            self._handler.tool.name if self._handler else UNKNOWN_TOOL,
+            Outcome.BLOCK if refusal else Outcome.ALLOW,
+            refusal.code if refusal else None,
+        )
+        return self._write(decision, payload, change)
+
+    def _record(self, finding: Finding, *, always: bool = False) -> None:
+        change = self._change()
+        if not (always or is_new(change, finding)):
+            return
+        violation = Violation(
+            id=violation_id(finding),
+            code=finding.code,
+            at=self._call.at,
+            entry=change.entry,
+            entries=finding.entries,
+        )
+        change.put(violation)
+        payload = {"reason": finding.reason, "violation": violation.id}
+        self._write(self._decision(AUDITOR, Outcome.VIOLATION, finding.code), payload, change)
+        self._violations.append(violation.describe(finding.reason))
+
+    def _decision(self, tool: str, outcome: Outcome, code: Code | None) -> Decision:
+        call = self._call
+        return Decision(
+            at=call.at,
+            tool=tool,
+            outcome=outcome,
+            code=code,
+            role=call.caller.role,
+            agent=call.caller.label,
+            session=call.session.id,
+            mode=call.mode,
+        )
+
+    def _write(self, decision: Decision, payload: Json, change: Change) -> Entry:
+        recordable = Recordable()
+        safe = {name: recordable.copy(value) for name, value in payload.items()}
+        entry = self._chain.append(self._connection, self._tip, decision, safe, change.effects)
+        self._tip, self._last = Link(entry.entry, entry.hash), entry
+        running = decision.code is Code.CHECK_RUNNING
+        self._call.session.count(Code.CHECK_RUNNING if running else decision.outcome)
+        if decision.tool == "memory_claim_success" and not running:
+            self._call.session.count("claimed")
+            if decision.outcome is Outcome.ALLOW:
+                self._call.session.count("enforced")
+        return entry
+
+    def _allowed(self, entry: Entry, fields: Json) -> Result:
+        render = self._handler.render if self._handler else None
+        body = None
+        with logged_as_warning("a result could not be rendered"):
+            body = render(fields) if render else None
+        if body is None:
+            body = json.dumps(fields, ensure_ascii=False, default=str)
+        elif warning := fields.get("warning"):
+            body += "" if warning in body else f"\nWarning: {warning}"
+        data = {"outcome": Outcome.ALLOW.value, "entry": entry.entry}
+        return Result(data | fields | data, f"ALLOW (entry {entry.entry})\n{body}")
+
+    def _with_violations(self, result: Result) -> Result:
+        if not self._violations:
+            return result
+        lines = [
+            f"VIOLATION {v['code']} ({v['id']}, entry {v['entry']}): {v['reason']} {v['remedy']}"
+            for v in self._violations[:10]
+        ]
+        data = result.data | {"violations": self._violations}
+        return Result(data, "\n".join([result.text, *lines]))
+
+
+def _follow_up(change: Change, entry: Entry) -> Json:
+    """The entry is durable by now, so a failure here is a warning on an ALLOW."""
+    fields: Json = {}
+    for follow_up in change.follow_ups:
+        try:
+            fields |= follow_up(entry) or {}
+        except Exception as error:
+            fields["warning"] = f"Recorded, but not finished: {refusal_for(error).reason}"
+    return fields

@@ -1,0 +1,34 @@
+"""Run the registered chores while a server is idle."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from memwarden.tools.registry import CHORES, Chore, Host
+from memwarden.warden.failures import logged_as_warning
+
+_TICK_SECONDS = 1
+_STOP_SECONDS = 5
+
+
+@contextmanager
+def upkeep(host: Host) -> Iterator[None]:
+    stop = threading.Event()
+    thread = threading.Thread(target=_run, args=(host, stop), name="upkeep", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join(_STOP_SECONDS)
+
+
+def _run(host: Host, stop: threading.Event) -> None:
+    due: dict[Chore, float] = {}
+    while not stop.wait(_TICK_SECONDS):
+        for chore in CHORES:
+            if host.idle_seconds >= chore.idle and time.monotonic() >= due.get(chore, 0):
+                with logged_as_warning("a chore failed"):
+                    chore.run(host)
+                due[chore] = time.monotonic() + chore.every
