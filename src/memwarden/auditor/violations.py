@@ -2,7 +2,7 @@
 
 from typing import ClassVar
 
-from sqlalchemy import select
+from sqlalchemy import func, select
 
 from memwarden.enforcement import Code
 from memwarden.ledger.entries import read_payload
@@ -31,6 +31,11 @@ class Violation(Record):
         return named | {"reason": reason, "remedy": self.code.remedy}
 
 
+_COUNT_OPEN = select(func.count()).where(
+    tables.records.c.kind == Violation.kind, tables.records.c.scope == OPEN
+)
+
+
 def violation_id(finding: Finding) -> str:
     return f"v_{short_hash(finding.fingerprint)[:12]}"
 
@@ -44,6 +49,10 @@ def is_new(read: Reader, finding: Finding) -> bool:
     first, last = finding.entries
     known = (violation.entries for violation in read.records(Violation) if violation.entries)
     return not any(start <= last and first <= end for start, end in known)
+
+
+def count_open(read: Reader) -> int:
+    return read.connection.scalar(_COUNT_OPEN) or 0
 
 
 def open_violations(read: Reader) -> list[Json]:

@@ -19,6 +19,7 @@ from memwarden.project.layout import Project
 from memwarden.store.sessions import load_session
 from memwarden.text.display import shorten
 from memwarden.tools import registry
+from memwarden.tools.contract import LISTED
 from memwarden.tools.declaration import Tool
 from memwarden.warden.arguments import refuse_secrets
 from memwarden.warden.failures import logged_as_warning, refusal_for
@@ -80,6 +81,13 @@ class Warden:
                 session=load_session(connection, caller.session_id, site.worktree),
                 read=Reader(connection, site.chain, in_force.policy.team.keys),
             )
+
+    def listed_tools(self) -> list[Tool[Any]]:
+        try:
+            with self.reading() as call:
+                return registry.listed(call.policy)
+        except Blocked:  # each call will say why
+            return list(LISTED)
 
     @property
     def idle_seconds(self) -> float:

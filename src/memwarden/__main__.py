@@ -1,0 +1,26 @@
+"""The entry point. `mcp` and `hook` start without loading the rest of the command line."""
+
+import sys
+
+_SHARED_OPTIONS = ("--project", "--mode")
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    while len(arguments) > 2 and arguments[0] in _SHARED_OPTIONS:
+        arguments = arguments[2:] + arguments[:2]  # they belong to the command
+    if arguments[:1] == ["hook"] and "--help" not in arguments:
+        from memwarden.clients.hooks.entry import main as hook
+
+        sys.exit(hook(arguments[1:]))
+    if arguments == ["mcp"] or (len(arguments) == 3 and arguments[:2] == ["mcp", "--project"]):
+        from memwarden.server.stdio import serve
+
+        sys.exit(serve(*arguments[2:]))
+    from memwarden.cli.app import build_app
+
+    build_app()(arguments, prog_name="memwarden")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,82 @@
+"""Whether the command line is acting for a person or for an agent."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import typer
+
+from memwarden.cli.output import fail, require_allowed
+from memwarden.enforcement import Blocked, Mode, Role
+from memwarden.enforcement.result import Result
+from memwarden.project.caller import Caller
+from memwarden.project.markers import AGENT_MARKERS
+
+if TYPE_CHECKING:
+    from memwarden.warden import Warden
+
+
+@dataclass(frozen=True)
+class Actor:
+    warden: "Warden"
+    caller: Caller
+
+    def call(self, tool: str, **arguments: object) -> Result:
+        """Arguments that are None are left out."""
+        given = {name: value for name, value in arguments.items() if value is not None}
+        return self.warden.call(tool, given, caller=self.caller)
+
+    def confirm(self, question: str, yes: bool) -> None:
+        """Ask the operator, and exit 1 on no. An agent is not asked: the gate answers it."""
+        if yes or not self.caller.is_operator:
+            return
+        if not at_terminal():
+            fail(f"{question} There is no terminal to ask at: pass --yes.")
+        if not typer.confirm(question):
+            fail("Nothing was changed.")
+
+
+def at_terminal() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+def agent_marker() -> str | None:
+    return next((name for name in AGENT_MARKERS if os.environ.get(name)), None)
+
+
+def identify(warden: "Warden") -> Caller:
+    from memwarden.tools.tokens import caller_for
+
+    if agent_marker() is None:
+        if at_terminal():
+            return Caller(role=Role.OPERATOR, channel="cli")
+        if secret := os.environ.get("MEMWARDEN_OPERATOR_TOKEN"):
+            with warden.reading() as call:
+                holder = caller_for(call, secret, channel="cli")
+            if holder is not None and holder.is_operator:
+                return holder
+    return Caller(name="cli", channel="cli")
+
+
+@contextmanager
+def acting(project: Path | None, mode: Mode | None = None) -> Iterator[Actor]:
+    """Open the project. An agent that gives a mode starts its session as the contract asks."""
+    from memwarden.warden import Warden
+
+    try:
+        with Warden(project) as warden:
+            actor = Actor(warden, identify(warden))
+            if mode is not None and not actor.caller.is_operator:
+                require_allowed(actor.call("memory_query", limit=1))
+                require_allowed(actor.call("memory_set_mode", mode=mode.value))
+            yield actor
+    except Blocked as fault:
+        fail(f"{fault.refusal.reason}\n{fault.refusal.remedy}")
+    except BrokenPipeError:
+        raise typer.Exit from None
+    except OSError as error:
+        fail(str(error))

@@ -1,0 +1,28 @@
+"""Branches share the store, so which version of a keyed fact is current depends on the tree."""
+
+from memwarden.call import Call
+from memwarden.memory.standing import Standing, standing
+from memwarden.store.models import Memory
+
+_VERSIONS_RECHECKED = 20
+
+
+def served_version(call: Call, memory: Memory) -> Memory | None:
+    """What recall should serve for a search hit: the hit, another version of it, or nothing."""
+    if memory.key is None or not memory.proofs:
+        return memory if memory.is_live(call.at) else None
+    key = memory.key
+    current = call.once(("current version", key), lambda: _current(call, key))
+    if memory.is_live(call.at) or (current is not None and current.id == memory.id):
+        return current
+    return None
+
+
+def _current(call: Call, key: str) -> Memory | None:
+    versions = call.read.versions(key)
+    live = next((version for version in versions if version.is_live(call.at)), None)
+    if live is None or standing(call, live) is not Standing.STALE:
+        return live
+    earlier = [v for v in versions if v.state == "superseded" and v.proofs and not v.confirmed]
+    holding = (v for v in earlier[:_VERSIONS_RECHECKED] if standing(call, v) is Standing.VERIFIED)
+    return next(holding, live)

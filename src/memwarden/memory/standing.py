@@ -1,0 +1,37 @@
+"""How far a memory is to be trusted, here and now."""
+
+from enum import IntEnum
+
+from memwarden.call import Call
+from memwarden.evidence.freshness import Freshness, recheck
+from memwarden.store.models import Memory
+
+RULE_TYPES = ("decision", "constraint")
+"""These bind other agents, so only the operator's approval gives them standing."""
+
+
+class Standing(IntEnum):
+    UNVERIFIED = 0
+    STALE = 1
+    VERIFIED = 2
+    CONFIRMED = 3
+
+    @property
+    def word(self) -> str:
+        return self.name.lower()
+
+
+def freshness(call: Call, memory: Memory) -> Freshness | None:
+    """None for a memory with no checked evidence."""
+    if not memory.proofs:
+        return None
+    key = ("freshness", memory.id, repr(memory.proofs))
+    return call.once(key, lambda: recheck(call, memory.summary, memory.proofs))
+
+
+def standing(call: Call, memory: Memory) -> Standing:
+    if memory.confirmed:
+        return Standing.CONFIRMED
+    if (fresh := freshness(call, memory)) is None:
+        return Standing.UNVERIFIED
+    return Standing.VERIFIED if fresh.holds else Standing.STALE

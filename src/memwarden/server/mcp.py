@@ -1,0 +1,104 @@
+"""The MCP server, for any transport. Each `tools/call` goes to the Warden exactly as it came."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from importlib.metadata import version
+from typing import TYPE_CHECKING, Any
+
+import anyio
+from mcp import types
+from mcp.server import ServerRequestContext
+from mcp.server.context import CallNext, HandlerResult
+from mcp.server.lowlevel import Server
+
+from memwarden.enforcement.result import Result
+from memwarden.project.caller import Caller
+from memwarden.project.contract import agent_contract
+from memwarden.tools.declaration import Tool
+
+if TYPE_CHECKING:
+    from memwarden.warden import Warden
+
+Context = ServerRequestContext[Any, Any]
+_RAW_CALL = "memwarden/call"
+_LOADED_ON_DEMAND = ("memory_explain", "memory_revise", "memory_ingest", "memory_forget")
+
+
+def build_server(
+    warden: Callable[[], "Warden"],
+    identify: Callable[[Context], Caller],
+    tools: Callable[[], Awaitable[Sequence[Tool[Any]]]],
+) -> Server[Any]:
+    """`warden` and `identify` are called in a worker thread, so they may be slow."""
+
+    async def list_tools(context: Context, params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[_describe(tool) for tool in await tools()])
+
+    async def call_tool(
+        context: Context, params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        name, arguments = params.name, params.arguments
+        if name == _RAW_CALL and arguments:
+            name, arguments = arguments.get("name", ""), arguments.get("arguments")
+
+        def run() -> Result:
+            caller = replace(identify(context), progress=partial(_report_progress, context, []))
+            return warden().call(name, arguments, caller=caller)
+
+        return _as_mcp(await anyio.to_thread.run_sync(run))
+
+    server: Server[Any] = Server(
+        "memwarden",
+        version=version("memwarden"),
+        instructions=agent_contract(),
+        on_list_tools=list_tools,
+        on_call_tool=call_tool,
+    )
+    server.middleware[:] = [_admit_malformed_calls]
+    return server
+
+
+async def _admit_malformed_calls(context: Context, call_next: CallNext) -> HandlerResult:
+    """The SDK would refuse these itself, and they would miss the ledger."""
+    params = context.params or {}
+    name, arguments = params.get("name"), params.get("arguments")
+    well_formed = isinstance(name, str) and isinstance(arguments, dict | None)
+    if context.method == "tools/call" and (not well_formed or name == _RAW_CALL):
+        wrapped = {"name": _RAW_CALL, "arguments": {"name": name, "arguments": arguments}}
+        context = replace(context, params={**params, **wrapped})
+    return await call_next(context)
+
+
+def client_name(context: Context) -> str:
+    params = context.session.client_params
+    return params.client_info.name if params and params.client_info else "agent"
+
+
+def _report_progress(context: Context, sent: list[str], message: str) -> None:
+    sent.append(message)
+    with suppress(Exception):  # the request may be over, or the client gone
+        anyio.from_thread.run(context.session.report_progress, len(sent), None, message)
+
+
+def _describe(tool: Tool[Any]) -> types.Tool:
+    return types.Tool(
+        name=tool.name,
+        description=tool.description,
+        input_schema=tool.input_schema(),
+        annotations=types.ToolAnnotations(
+            read_only_hint=tool.effect == "reads",
+            destructive_hint=tool.effect == "destroys",
+            open_world_hint=False,
+        ),
+        _meta=None if tool.name in _LOADED_ON_DEMAND else {"anthropic/alwaysLoad": True},
+    )
+
+
+def _as_mcp(result: Result) -> types.CallToolResult:
+    return types.CallToolResult(
+        content=[types.TextContent(type="text", text=result.text)],
+        structured_content=result.data,
+        is_error=not result.allowed,
+    )

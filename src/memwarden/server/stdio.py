@@ -1,0 +1,84 @@
+"""`memwarden mcp`. The store's libraries load only after the tools have been listed."""
+
+import os
+import secrets
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING, Any
+
+import anyio
+from mcp.server.stdio import stdio_server
+
+from memwarden.enforcement import Blocked
+from memwarden.project.caller import Caller
+from memwarden.project.layout import Project
+from memwarden.project.policy import parse_policy
+from memwarden.project.trust import read_policy_file
+from memwarden.server.mcp import Context, build_server, client_name
+from memwarden.tools.contract import LISTED
+from memwarden.tools.declaration import Tool
+
+if TYPE_CHECKING:
+    from memwarden.warden import Warden
+
+
+class StdioServer:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._session = os.environ.get("CLAUDE_CODE_SESSION_ID") or secrets.token_hex(16)
+        self._loading = threading.Lock()
+        self._warden: Warden | None = None
+        self._open = ExitStack()
+
+    def run(self) -> None:
+        try:
+            anyio.run(self._serve)
+        finally:
+            with self._loading:
+                self._open.close()
+
+    def warden(self) -> "Warden":
+        with self._loading:
+            if self._warden is None:
+                from memwarden.warden import Warden
+                from memwarden.warden.upkeep import upkeep
+
+                self._warden = self._open.enter_context(Warden(self._project.root))
+                self._open.enter_context(upkeep(self._warden))
+            return self._warden
+
+    async def _serve(self) -> None:
+        server = build_server(self.warden, self._identify, self._tools)
+        async with stdio_server() as (incoming, outgoing):
+            await server.run(incoming, outgoing, server.create_initialization_options())
+
+    def _identify(self, context: Context) -> Caller:
+        return Caller(name=client_name(context), session=self._session, channel="mcp", waits=False)
+
+    async def _tools(self) -> Sequence[Tool[Any]]:
+        if self._may_list_more():
+            return await anyio.to_thread.run_sync(lambda: self.warden().listed_tools())
+        warm_up = threading.Timer(0.05, self.warden)
+        warm_up.daemon = True
+        warm_up.start()
+        return LISTED
+
+    def _may_list_more(self) -> bool:
+        try:
+            return parse_policy(read_policy_file(self._project) or b"").compat.tinymem
+        except Blocked:
+            return False
+
+
+def serve(project: str | None = None) -> int:
+    """Returns the exit status."""
+    try:
+        found = Project.find(project)
+    except NotADirectoryError as error:
+        sys.stderr.write(f"{error}\n")
+        return 2
+    with suppress(KeyboardInterrupt):
+        StdioServer(found).run()
+    return 0
