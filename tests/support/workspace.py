@@ -36,7 +36,9 @@ class Client:
         return result
 
     def note(self, summary, **more):
-        return self.ok("memory_write", **{"type": "note", "summary": summary} | more)["memory"]["id"]
+        return self.ok("memory_write", **{"type": "note", "summary": summary} | more)["memory"][
+            "id"
+        ]
 
     def recall(self, query="", **more):
         return self.ok("memory_query", query=query, **more)["memories"]

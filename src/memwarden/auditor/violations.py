@@ -60,6 +60,8 @@ def open_violations(read: Reader) -> list[Json]:
     from_payload = select(tables.payloads.c.body)
     described = []
     for violation in sorted(read.records(Violation, OPEN), key=lambda found: found.entry):
-        body = read.connection.scalar(from_payload.where(tables.payloads.c.entry == violation.entry))
+        body = read.connection.scalar(
+            from_payload.where(tables.payloads.c.entry == violation.entry)
+        )
         described.append(violation.describe(read_payload(body).get("reason", "(erased)")))
     return described

@@ -21,7 +21,9 @@ def replaced_by(call: Call, new: Memory, supersedes: str | None) -> list[Memory]
     for old in older:
         theirs, ours = standing(call, old), standing(call, new)
         if theirs > ours:
-            reason = f"{old.id} is {theirs.word}, and a write that is {ours.word} cannot replace it."
+            reason = (
+                f"{old.id} is {theirs.word}, and a write that is {ours.word} cannot replace it."
+            )
             call.gate.refuse(Code.OUTRANKED, reason)
     return older
 

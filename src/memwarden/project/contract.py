@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+BLOCK_BEGIN = "<!-- memwarden:begin -->"
+BLOCK_END = "<!-- memwarden:end -->"
+
 
 def agent_contract() -> str:
     package = Path(__file__).resolve().parents[1]

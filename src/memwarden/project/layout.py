@@ -24,13 +24,18 @@ class Project:
         start = start.expanduser().resolve()
         if not start.is_dir():
             raise NotADirectoryError(f"The project folder {start} does not exist.")
-        for folder in (start, *start.parents):
+        found = cls.above(start)
+        return cls(start, found.git_dir) if given else found
+
+    @classmethod
+    def above(cls, start: Path) -> "Project":
+        """The git top level above `start`; else the nearest folder with a store; else `start`."""
+        folders = (start, *start.parents)
+        for folder in folders:
             if git_dir := _common_directory(folder / ".git"):
-                return cls(start if given else folder, git_dir)
-        if not given:
-            known = (f for f in (start, *start.parents) if (f / STATE_FOLDER / "store.db").exists())
-            start = next(known, start)
-        return cls(start, None)
+                return cls(folder, git_dir)
+        with_store = (f for f in folders if (f / STATE_FOLDER / "store.db").exists())
+        return cls(next(with_store, start), None)
 
     @property
     def state_dir(self) -> Path:

@@ -32,4 +32,6 @@ def match(connection: Connection, wanted: Sequence[str], limit: int) -> list[tup
     if not wanted:
         return []
     query = " OR ".join('"' + term.replace('"', '""') + '"' for term in dict.fromkeys(wanted))
-    return [(row[0], row[1]) for row in connection.execute(_MATCH, {"query": query, "limit": limit})]
+    return [
+        (row[0], row[1]) for row in connection.execute(_MATCH, {"query": query, "limit": limit})
+    ]

@@ -17,4 +17,6 @@ def parse_time(text: str, *, end_of_day: bool = False) -> datetime:
             moment += timedelta(days=1, microseconds=-1)
         return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).astimezone(UTC)
     except (ValueError, OverflowError):
-        raise ValueError(f"{text!r} is not a time: use 2026-03-01, 2026-03-01T14:00 or 2h") from None
+        raise ValueError(
+            f"{text!r} is not a time: use 2026-03-01, 2026-03-01T14:00 or 2h"
+        ) from None

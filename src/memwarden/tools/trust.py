@@ -31,7 +31,9 @@ def untrusted_policy(call: Call) -> Iterator[ReviewItem]:
     if raw is not None:
         old, new = (decode(v).text.splitlines() for v in (call.site.policies.last() or b"", raw))
         diff = "\n".join(difflib.unified_diff(old, new, "trusted", POLICY_FILE, lineterm=""))
-        yield ReviewItem(_policy_id(raw), "policy", f"{POLICY_FILE} is not trusted", diff, "trust it")
+        yield ReviewItem(
+            _policy_id(raw), "policy", f"{POLICY_FILE} is not trusted", diff, "trust it"
+        )
 
 
 @handles(Tool("trust", TrustArguments, OPERATOR), lambda _: f"{POLICY_FILE} is trusted.")

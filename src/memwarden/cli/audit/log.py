@@ -102,7 +102,9 @@ def describe(line: dict[str, Any]) -> str:
         about = f"(payload erased by entry {line['erased_by']})"
     else:
         arguments = payload.get("arguments")
-        about = payload.get("reason") or (arguments and json_text.dumps(arguments, ensure_ascii=False))
+        about = payload.get("reason") or (
+            arguments and json_text.dumps(arguments, ensure_ascii=False)
+        )
     head = f"{line['entry']:>5}  {line['at'][:19]}Z  {line['outcome']:<9}  {line['agent']:<12}"
     code = f"{line['code']}: " if line["code"] else ""
     return f"{head}  {line['tool']:<20}  {code}{shorten(str(about or ''))}".rstrip()

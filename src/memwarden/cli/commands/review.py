@@ -68,7 +68,10 @@ def _settle(tool: str, ids: list[str], project: Path | None, as_json: bool) -> N
 
 
 def approve(
-    ids: IdsArgument, project: ProjectOption = None, yes: YesOption = False, json: JsonOption = False
+    ids: IdsArgument,
+    project: ProjectOption = None,
+    yes: YesOption = False,
+    json: JsonOption = False,
 ) -> None:
     """Approve an item, confirm a memory or acknowledge a violation. Operator only.
 
@@ -78,7 +81,10 @@ def approve(
 
 
 def reject(
-    ids: IdsArgument, project: ProjectOption = None, yes: YesOption = False, json: JsonOption = False
+    ids: IdsArgument,
+    project: ProjectOption = None,
+    yes: YesOption = False,
+    json: JsonOption = False,
 ) -> None:
     """Turn an item down, or retract a memory. Operator only.
 

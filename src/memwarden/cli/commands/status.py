@@ -7,7 +7,9 @@ from memwarden.cli.options import JsonOption, ModeOption, ProjectOption
 from memwarden.cli.output import require_allowed, say, say_json
 
 
-def status(project: ProjectOption = None, mode: ModeOption = None, json: JsonOption = False) -> None:
+def status(
+    project: ProjectOption = None, mode: ModeOption = None, json: JsonOption = False
+) -> None:
     """Show the project's store, policy, ledger totals and what awaits review.
 
     Example: memwarden status --json

@@ -87,7 +87,7 @@ def _create_search() -> None:
     if op.get_bind().dialect.name == "sqlite":
         op.execute(
             "CREATE VIRTUAL TABLE memory_terms USING fts5"
-            "(terms, tokenize = \"unicode61 remove_diacritics 0 tokenchars '_'\")"
+            "(terms, detail = none, columnsize = 0, tokenize = \"ascii tokenchars '_.'\")"
         )
     else:
         op.execute("CREATE TABLE memory_terms (rowid BIGINT PRIMARY KEY, terms TSVECTOR NOT NULL)")
