@@ -108,6 +108,10 @@ def _hex(text: str) -> str:
     return re.sub(r"[-:.]", "", text.lower())
 
 
+def _iban(text: str) -> str:
+    return _code(re.sub("[ -]", "", text))
+
+
 def _ip(text: str) -> str:
     address, _, network = text.partition("/")
     if ":" not in address:
@@ -164,7 +168,7 @@ _FORMS: tuple[tuple[Kind, str, Callable[[str], str]], ...] = (
     (Kind.DATE, rf"\d{{4}}[-/.]\d\d?[-/.]\d\d?(?:T[\d:.]+Z?)?{_END}", _date),
     (Kind.DATE, rf"\d\d?[-/.]\d\d?[-/.]\d{{4}}{_END}", _date),
     (Kind.DATE, rf"(?:{_MONTH} {_DAY}|{_DAY}[ -](?:of )?{_MONTH}),?[ -]\d{{4}}{_END}", _date),
-    (Kind.CODE, rf"(?-i:[A-Z]{{2}}\d\d(?:[ -][A-Z\d]{{4}}){{2,7}}(?:[ -]\d{{1,3}})?){_END}", _hex),
+    (Kind.CODE, rf"(?-i:[A-Z]{{2}}\d\d(?:[ -][A-Z\d]{{4}}){{2,7}}(?:[ -]\d{{1,3}})?){_END}", _iban),
     (
         Kind.DIGITS,
         r"(?:\+\d{1,3}[ .-]?|1 )?(?:\(\d{1,4}\)[ .-]?|\d{2,4} (?=\d{3,4}-))?"

@@ -1,0 +1,57 @@
+"""What the finders read, and what they answer. They know nothing of the store."""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from memwarden.text.clauses import Clause, split_clauses
+from memwarden.text.identifiers import Token, fold, tidy, tokens
+from memwarden.text.words import terms
+
+
+def outline(text: str) -> str:
+    """What is left of a text in any of its spellings: a quick test before the exact one."""
+    return re.sub(r"[\W_e0]", "", re.sub(r"[\W_]", "", fold(text)).replace("dot", ""))
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: str
+    summary: str
+    rest: str = ""
+    """Its detail, key and source."""
+    topic: str = ""
+    """What it was said to be about when it replaced another memory."""
+
+    @cached_property
+    def text(self) -> str:
+        return tidy(f"{self.summary} ; {self.rest}" if self.rest else self.summary)
+
+    @cached_property
+    def outline(self) -> str:
+        return outline(self.text)
+
+    @cached_property
+    def tokens(self) -> list[Token]:
+        return tokens(self.text)
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        return frozenset(terms(self.text))
+
+    @cached_property
+    def clauses(self) -> list[Clause]:
+        return split_clauses(self.summary)
+
+
+@dataclass
+class Found:
+    certain: dict[str, str] = field(default_factory=dict)
+    """Id to the clauses that were not meant, or "" if the whole memory was."""
+    candidates: dict[str, str] = field(default_factory=dict)
+    """Id to why it may be meant, most likely first."""
+
+    def doubt(self, entries: list[Entry], why: str) -> None:
+        for entry in entries:
+            if entry.id not in self.certain:
+                self.candidates.setdefault(entry.id, why)

@@ -1,0 +1,149 @@
+"""The memories that certainly hold a description's identifiers and names."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from memwarden.memory.forget.description import Description
+from memwarden.memory.forget.entries import Entry, Found, outline
+from memwarden.memory.forget.lookalikes import named_alike, written_alike
+from memwarden.memory.forget.names import Fit, Mention, Name, is_label, mention
+from memwarden.memory.forget.topic import has_term, is_light
+from memwarden.text.identifiers import Kind, Token, find, fold, tokens
+from memwarden.text.words import terms
+
+_APPOSITION = re.compile(r",? (?:the|from|in|of|at) ((?:\w+ ?){1,2})| \(([^)]+)\)")
+
+
+@dataclass(frozen=True)
+class Holder:
+    entry: Entry
+    place: int
+    """The index of the token where it holds the anchor."""
+
+
+def holds(wanted: Token, entry: Entry) -> bool:
+    return bool(places(wanted, entry))
+
+
+def places(wanted: Token, entry: Entry) -> list[int]:
+    if needle(wanted) not in entry.outline:
+        return []
+    found = find(wanted, entry.tokens)
+    if wanted.kind is Kind.HANDLE and wanted.form.isalpha():
+        named = mention(tuple(tokens(wanted.form)), entry)
+        return found if named and named.fit is Fit.EXACT else []
+    return found
+
+
+def needle(wanted: Token) -> str:
+    """What the outline of any text that holds `wanted` has in it."""
+    if wanted.kind is Kind.IP:
+        return ""
+    if wanted.kind is Kind.DATE:
+        return outline(max(re.findall(r"\d+", wanted.form), key=len))
+    if wanted.kind is Kind.DIGITS:
+        return outline(wanted.form[-4:])
+    if wanted.kind in (Kind.EMAIL, Kind.URL):
+        return outline(re.split(r"[@/?+]", wanted.form)[0])
+    return outline(wanted.form)
+
+
+def is_weak(token: Token) -> bool:
+    """A bare number or a date identifies nothing without the words around it."""
+    return token.kind in (Kind.NUMBER, Kind.DATE)
+
+
+def find_holders(read: Description, entries: Sequence[Entry], found: Found) -> list[Holder]:
+    """Near misses go into `found` as candidates."""
+    strong = [token for token in read.identifiers if not is_weak(token)]
+    if strong:
+        holders = _holding(strong[0], read, entries)
+    elif read.names:
+        holders = _named(read.names[0], read, entries, found)
+    else:
+        holders = _holding(read.identifiers[0], read, entries)
+    for token in read.identifiers:
+        having = {holder.entry.id for holder in _holding(token, read, [h.entry for h in holders])}
+        holders = _keep(holders, having, found)
+    for name in read.names if strong else read.names[1:]:
+        having = {h.entry.id for h in holders if mention(name, h.entry)}
+        # Beside an identifier, a name that no holder has is only a gloss: "Stripe key sk-1".
+        if read.owned or not strong or any(_has_other_owner(h, having) for h in holders):
+            holders = _keep(holders, having, found)
+    return holders
+
+
+def add_lookalikes(read: Description, entries: Sequence[Entry], found: Found) -> None:
+    for name in read.names:
+        found.doubt(named_alike(name, entries), "it has a similar name")
+    for token in read.identifiers:
+        found.doubt(written_alike(token, entries), "it has a similar identifier")
+
+
+def _keep(holders: list[Holder], ids: set[str], found: Found) -> list[Holder]:
+    found.doubt([h.entry for h in holders if h.entry.id not in ids], "it fits only in part")
+    return [holder for holder in holders if holder.entry.id in ids]
+
+
+def _has_other_owner(holder: Holder, having: set[str]) -> bool:
+    subject = holder.entry.clauses[0].subject
+    named = bool(re.match(r"[A-Z][a-z]+(?:'s|$| [A-Z][a-z]+$)", subject))
+    return named and holder.entry.id not in having and not is_label(fold(subject.split("'")[0]))
+
+
+def _holding(wanted: Token, read: Description, entries: Sequence[Entry]) -> list[Holder]:
+    forms = [wanted]
+    if wanted.kind in (Kind.NUMBER, Kind.DIGITS):  # "TKT 100" is TKT-100
+        before = [*read.words, *(name[-1] for name in read.names)]
+        labels = [word for word in before if 0 < wanted.start - word.end <= 2]
+        forms += [token for label in labels for token in tokens(f"{label.text}-{wanted.text}")]
+    held = ((entry, [at for form in forms for at in places(form, entry)]) for entry in entries)
+    return [Holder(entry, found[0]) for entry, found in held if found]
+
+
+def _named(name: Name, read: Description, entries: Sequence[Entry], found: Found) -> list[Holder]:
+    mentions = [(entry, said) for entry in entries if (said := mention(name, entry))]
+    numbered = {token.form for token in read.identifiers}
+    exact = [
+        (entry, said)
+        for entry, said in mentions
+        if said.fit is Fit.EXACT or (said.full_name and entry.tokens[said.last].form in numbered)
+    ]
+    longer = [(entry, said) for entry, said in mentions if said.fit is Fit.LONGER]
+    chosen = _same_party(exact or _one_party(name, read, longer), read)
+    ids = {entry.id for entry, _ in chosen}
+    others = [entry for entry, _ in mentions if entry.id not in ids]
+    found.doubt(others, "the name may be someone else's, or an ordinary word")
+    return [Holder(entry, said.first) for entry, said in chosen]
+
+
+Mentions = list[tuple[Entry, Mention]]
+
+
+def _one_party(name: Name, read: Description, longer: Mentions) -> Mentions:
+    """A first name or a surname is enough while only one full name has it."""
+    if len(name) > 1 or any(re.search(r"\d", said.full_name) for _, said in longer):
+        return []
+    parties = {said.full_name for _, said in longer}
+    if len(parties) > 1:
+        parties = {said.full_name for entry, said in longer if _is_qualified(read, entry.terms)}
+    return [pair for pair in longer if len(parties) == 1 and pair[1].full_name in parties]
+
+
+def _is_qualified(read: Description, among: frozenset[str]) -> bool:
+    said = [*read.words, *(part for name in read.names[1:] for part in name)]
+    return any(has_term(token.form, among) for token in said if not is_light(token.form))
+
+
+def _same_party(mentions: Mentions, read: Description) -> Mentions:
+    """Asked for "Sam the designer", leaves out "Sam the plumber"."""
+    if all(is_light(token.form) for token in read.words):
+        return mentions
+
+    def is_another(entry: Entry, said: Mention) -> bool:
+        beside = _APPOSITION.match(entry.text, entry.tokens[said.last].end)
+        subject = said.first < 2 and bool(beside and terms(beside[1] or beside[2]))
+        return subject and not _is_qualified(read, entry.terms)
+
+    return [(entry, said) for entry, said in mentions if not is_another(entry, said)]

@@ -1,0 +1,121 @@
+"""Find the one memory, and the clause of it, that a new statement replaces."""
+
+import re
+from collections.abc import Sequence
+
+from memwarden.memory.forget.description import Description, read_description
+from memwarden.memory.forget.entries import Entry, Found
+from memwarden.memory.forget.holders import holds
+from memwarden.memory.forget.meaning import Meaning
+from memwarden.memory.forget.names import Fit, is_capitalised, is_label, mention
+from memwarden.memory.forget.topic import Rating, Topic, is_light
+from memwarden.text.clauses import Clause
+from memwarden.text.identifiers import Kind, Token, fold, tokens
+from memwarden.text.words import terms
+
+_SPEAKER = re.compile(r"\b(?:users?|i|my|me|he|she|they|his|her|their)\b", re.IGNORECASE)
+_TIE = 0.01
+_WORTH_SHOWING = -0.1
+
+
+def find_replaced(about: str, summary: str, entries: Sequence[Entry], model: Meaning) -> Found:
+    found = Found()
+    if copies := [e for e in entries if fold(e.summary).rstrip(".") == fold(about).rstrip(".")]:
+        found.certain = dict.fromkeys((entry.id for entry in copies), "")
+        return found
+    new = Entry("", summary)
+    read = read_description(about, [*entries, new])
+    required, topic = _interpret(read, new, entries, model)
+    if not (topic.words or required or read.identifiers):
+        return found
+    holders = [
+        entry
+        for entry in entries
+        if all(holds(token, entry) for token in read.identifiers)
+        and all(_names(token, entry) for token in required)
+    ]
+    rated = [r for r in topic.rate(holders) if not _is_anothers(r, read, new.clauses[0])]
+    accepted = [rating for rating in rated if topic.accepts(rating, len(rated))]
+    for rating in _clear_best(accepted, new, model):
+        found.certain[rating.entry.id] = topic.remainder(rating)
+    found.doubt([rating.entry for rating in accepted], "it fits the description too")
+    if not found.certain:
+        near = [r.entry for r in rated if r.coverage or _WORTH_SHOWING < r.meaning != 0]
+        found.doubt(near, "it is similar")
+    return found
+
+
+def topic_of(about: str) -> str:
+    """The description without names and values, for a replacement to be found by later."""
+    plain = (t.form for t in tokens(about) if t.kind is Kind.WORD and t.text.islower())
+    return " ".join(word for word in plain if not is_label(word))
+
+
+def _interpret(
+    read: Description, new: Entry, entries: Sequence[Entry], model: Meaning
+) -> tuple[list[Token], Topic]:
+    """A name in a description is its subject, the old value, the new value, or just a word."""
+    news = new.clauses[0]
+    subject = set(terms(news.subject))
+    required, asked = [], list(read.words)
+    values = {term for token in read.identifiers for term in terms(token.text)} - subject
+    owners = {term for token in _owner(news) for term in terms(token.text)}
+    for token in (part for name in read.names for part in name):
+        own = set(terms(token.text))
+        if own <= subject or token.possessive:
+            required.append(token)
+            owners |= own
+        elif own <= new.terms:
+            values |= own
+        elif token.start or not _SPEAKER.match(news.subject) or _anyone_names(token, entries):
+            required.append(token)
+            (values if token.start else owners).update(own)
+        else:
+            asked.append(token)
+    words = [token.form for token in sorted(asked, key=lambda token: token.start)]
+    return required, Topic(words, model, values, owners - values, news)
+
+
+def _names(token: Token, entry: Entry) -> bool:
+    found = mention((token,), entry)
+    return found is not None and found.fit > Fit.DOUBTFUL
+
+
+def _anyone_names(token: Token, entries: Sequence[Entry]) -> bool:
+    return any(_names(token, entry) for entry in entries)
+
+
+def _owner(clause: Clause) -> list[Token]:
+    """The name that a subject consists of, or starts with as its possessor."""
+    found = [token for token in tokens(clause.subject) if not is_light(token.form)]
+    last = next((i for i, token in enumerate(found) if token.possessive), len(found) - 1)
+    return found[: last + 1] if all(map(is_capitalised, found[: last + 1])) else []
+
+
+def _is_anothers(rating: Rating, read: Description, news: Clause) -> bool:
+    """Bob's move says nothing of where Ann lives. But Bob may be the team lead instead of her."""
+    theirs, ours = _owner(rating.clause), _owner(news)
+    asked = {part.form for name in read.names for part in name}
+    speaker = any(token.form == "user" for token in read.words)
+    if speaker and rating.clause.subject and not _SPEAKER.search(rating.entry.summary):
+        return bool(theirs) or rating.coverage < 1
+    if not theirs or asked.issuperset(token.form for token in theirs):
+        return bool(ours and not theirs and not asked and _SPEAKER.fullmatch(rating.clause.subject))
+    if asked.intersection(token.form for token in ours):
+        return not {t.form for t in theirs} & {t.form for t in ours} and rating.coverage < 1
+    if not ours or {t.form for t in theirs} & {t.form for t in ours}:
+        return False
+    return theirs[-1].possessive or rating.coverage < 1
+
+
+def _clear_best(accepted: list[Rating], new: Entry, model: Meaning) -> list[Rating]:
+    """The best and its copies. Nothing, if another memory fits just as well."""
+
+    def score(rating: Rating) -> float:
+        shared = len(rating.entry.terms & new.terms) / len(rating.entry.terms | new.terms or "?")
+        return rating.score + (0.1 if model.available else 0.3) * shared
+
+    ranked = sorted(accepted, key=score, reverse=True)
+    best = [r for r in ranked if fold(r.clause.text) == fold(ranked[0].clause.text)]
+    others = [rating for rating in ranked if rating not in best]
+    return [] if others and score(ranked[0]) - score(others[0]) < _TIE else best

@@ -1,0 +1,151 @@
+"""Find what `about` means. Purge takes only what is certain; release may also go by meaning."""
+
+from collections.abc import Sequence
+
+from memwarden.memory.forget.description import Description, read_alternatives
+from memwarden.memory.forget.entries import Entry, Found
+from memwarden.memory.forget.holders import Holder, add_lookalikes, find_holders, holds, is_weak
+from memwarden.memory.forget.meaning import Meaning
+from memwarden.memory.forget.names import is_label, mention
+from memwarden.memory.forget.topic import Rating, Topic, has_term, is_light
+from memwarden.text.clauses import Clause, join_clauses
+from memwarden.text.identifiers import Kind, fold
+from memwarden.text.words import terms
+
+_AS_GOOD = 0.04
+
+
+def find_targets(about: str, entries: Sequence[Entry], model: Meaning, *, bold: bool) -> Found:
+    """`entries` come likeliest first. When `bold`, a compound memory may keep its other clauses."""
+    found = Found()
+    whole = fold(about).rstrip(".")
+    copies = [entry for entry in entries if fold(entry.summary).rstrip(".") == whole]
+    if copies and " " in whole:
+        return Found(dict.fromkeys((entry.id for entry in copies), ""))
+    for read in read_alternatives(about, entries):
+        if read.anchored:
+            _by_anchor(read, entries, model, found, bold)
+            add_lookalikes(read, entries, found)
+        else:
+            _by_topic(_topic(read, model), entries, found, bold, read.everything)
+    found.certain = {id_: rest if bold else "" for id_, rest in found.certain.items()}
+    found.candidates = {i: why for i, why in found.candidates.items() if i not in found.certain}
+    return found
+
+
+def _topic(read: Description, model: Meaning, skipped: Sequence[str] = ()) -> Topic:
+    anchors = [*read.identifiers, *(part for name in read.names for part in name)]
+    owners = {term for token in anchors for term in terms(token.text)}
+    return Topic([t.form for t in read.words if t.form not in skipped], model, owners=owners)
+
+
+def _by_anchor(
+    read: Description, entries: Sequence[Entry], model: Meaning, found: Found, bold: bool
+) -> None:
+    holders = find_holders(read, entries, found)
+    held = [holder.entry for holder in holders]
+    if not read.names and all(map(is_weak, read.identifiers)):
+        held = _numbered(read, held, found)
+    elif _narrows(read, holders):
+        topic = _topic(read, model, () if read.owned else _labels(read, holders))
+        _by_topic(topic, held, found, bold, read.everything)
+        found.doubt(held, "it is about the same party")
+        return
+    for entry in held:
+        found.certain[entry.id] = "" if entry.id in found.certain else _about_others(read, entry)
+
+
+def _numbered(read: Description, held: list[Entry], found: Found) -> list[Entry]:
+    """Order 125 is not room 125. A long number or a full date is its own label."""
+    topic = _topic(read, Meaning(lambda _: None))
+    matched = {e.id: sum(has_term(word, e.terms) for word in topic.words) for e in held}
+    most = max(matched.values(), default=0)
+    distinctive = any(len(token.form) > 4 for token in read.identifiers)
+    restated = len({token.text for e in held for token in e.tokens if is_weak(token)}) > 1
+    dated = all(token.kind is Kind.DATE for token in read.identifiers)
+    if not topic.words or (distinctive and (not most or (dated and restated and _all_label(read)))):
+        return held
+    found.doubt(held, "it has the same number")
+    return [entry for entry in held if matched[entry.id] == most > 0]
+
+
+def _all_label(read: Description) -> bool:
+    return all(word.start < read.identifiers[0].start for word in read.words)
+
+
+def _labels(read: Description, holders: list[Holder]) -> list[str]:
+    """Words that only say what the anchor is, as they stand just before it: "webhook URL"."""
+    first = min(token.start for token in (*read.identifiers, *(name[0] for name in read.names)))
+    before = {
+        term
+        for holder in holders
+        for token in holder.entry.tokens[max(holder.place - 3, 0) : holder.place]
+        for term in terms(token.text)
+    }
+    return [
+        token.form
+        for token in read.words
+        if token.start < first or is_label(token.form) or has_term(token.form, before)
+    ]
+
+
+def _narrows(read: Description, holders: list[Holder]) -> bool:
+    """Whether the other words ask for only some of what holds the anchor."""
+    if read.owned:
+        return not all(is_label(token.form) for token in read.words)
+    party = all(t.kind in (Kind.EMAIL, Kind.HANDLE) or is_weak(t) for t in read.identifiers)
+    labels = _labels(read, holders)
+    words = [t.form for t in read.words if t.form not in labels and not is_light(t.form)]
+    if read.everything or not party or not words:
+        return False
+    own_kind = {"email", "mail", "address"} if read.identifiers else set()
+    return not own_kind.issuperset(words)
+
+
+def _about_others(read: Description, entry: Entry) -> str:
+    """Of "Ann is in Rome and Bo is in Oslo", forgetting Ann keeps Bo."""
+
+    def is_anothers(clause: Clause) -> bool:
+        part = Entry("", clause.text)
+        if any(mention(n, part) for n in read.names) or any(
+            holds(t, part) for t in read.identifiers
+        ):
+            return False
+        named = clause.subject[:1].isupper() and not is_light(fold(clause.subject.split()[0]))
+        return not clause.dependent and (named or clause.subject == shared)
+
+    subjects = {clause.subject for clause in entry.clauses}
+    shared = subjects.pop() if len(subjects) == 1 and not read.everything else None
+    kept = [clause for clause in entry.clauses if clause.subject and is_anothers(clause)]
+    return join_clauses(kept) if len(kept) < len(entry.clauses) else ""
+
+
+def _by_topic(
+    topic: Topic, entries: Sequence[Entry], found: Found, bold: bool, everything: bool
+) -> None:
+    if not topic.words:
+        return
+    complete = [e for e in entries if all(has_term(word, e.terms) for word in topic.words)]
+    complete = _most_specific(topic, complete) if not everything else complete
+    rated = [] if complete else topic.rate(entries)
+    for entry in complete:
+        compound = bold and len(entry.clauses) > 1
+        best = topic.rate([entry])[0] if compound else None
+        found.certain[entry.id] = topic.remainder(best) if best and best.coverage == 1 else ""
+    if bold:
+        for rating in _closest(topic, rated, everything):
+            found.certain[rating.entry.id] = topic.remainder(rating)
+    found.doubt([r.entry for r in rated if r.coverage or r.meaning > 0], "it is similar")
+    partial = (e for e in entries if any(has_term(word, e.terms) for word in topic.words))
+    found.doubt(list(partial), "it has some of the words")
+
+
+def _most_specific(topic: Topic, complete: list[Entry]) -> list[Entry]:
+    """Asked for "the old address", spares the new one."""
+    light = [word for word in topic.asked if word not in topic.words and not is_label(word)]
+    return [e for e in complete if all(has_term(word, e.terms) for word in light)] or complete
+
+
+def _closest(topic: Topic, rated: list[Rating], everything: bool) -> list[Rating]:
+    accepted = [rating for rating in rated if topic.accepts(rating, len(rated))]
+    return [r for r in accepted if everything or r.score >= accepted[0].score - _AS_GOOD]

@@ -1,0 +1,196 @@
+"""Rate clauses against a topic, by its words and, where there is a model, by meaning."""
+
+import math
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+from memwarden.memory.forget.entries import Entry
+from memwarden.memory.forget.meaning import Meaning
+from memwarden.memory.forget.names import is_label
+from memwarden.memory.forget.vocabulary import PARTIES, QUALIFIERS, RELATIONS
+from memwarden.text import grammar
+from memwarden.text.clauses import Clause, join_clauses
+from memwarden.text.words import STOP_WORDS, stem, terms, words
+
+RATED_MEMORIES = 30
+_RATED_CLAUSES = 12
+_DERIVED = re.compile(r"ari|al|ment|er|or|ship|ion|ic|ist|ing")
+_QUALIFIERS = frozenset(map(stem, QUALIFIERS))
+_PARTIES = frozenset(map(stem, PARTIES))
+_RELATIONS = frozenset(map(stem, RELATIONS))
+
+# On the scale of `Rating.meaning`, for the default model.
+_ENOUGH = 0.0
+_ENOUGH_BESIDE_A_NAME = -0.17
+_PER_DOUBLING = 0.03
+_SYNONYM = 0.5
+
+
+@dataclass(frozen=True)
+class Rating:
+    entry: Entry
+    clause: Clause
+    coverage: float
+    """The share of the topic's words that the clause has."""
+    meaning: float
+    named: bool
+    """It holds a value that the description names."""
+    rival: bool
+    """It is about a sibling: the production host, when the staging host was asked for."""
+
+    @property
+    def score(self) -> float:
+        return self.meaning + 0.25 * self.coverage + 0.2 * self.named - self.rival
+
+
+def is_light(word: str) -> bool:
+    return word in STOP_WORDS or is_label(word) or stem(word) in _QUALIFIERS
+
+
+def has_term(word: str, among: Collection[str]) -> bool:
+    """Whole words only, but "dietary" is "diet"."""
+    wanted = stem(word)
+    return wanted in among or any(_derives(wanted, t) or _derives(t, wanted) for t in among)
+
+
+def _derives(longer: str, root: str) -> bool:
+    return len(root) > 3 and longer.startswith(root) and bool(_DERIVED.fullmatch(longer, len(root)))
+
+
+@dataclass(frozen=True)
+class Topic:
+    asked: Sequence[str]
+    """The description's words, less its names."""
+    model: Meaning
+    values: Collection[str] = ()
+    """Terms of the names in the description that are not its subject."""
+    owners: Collection[str] = ()
+    news: Clause | None = None
+
+    @cached_property
+    def words(self) -> list[str]:
+        telling = [word for word in self.asked if not is_light(word)]
+        return telling or [word for word in self.asked if stem(word) not in _PARTIES]
+
+    @cached_property
+    def phrase(self) -> str:
+        return " ".join(word for word in self.asked if stem(word) not in _PARTIES)
+
+    def rate(self, entries: Sequence[Entry]) -> list[Rating]:
+        """Each memory's best clause, best first. Of many, the earlier ones are rated."""
+        likely = sorted(entries, key=lambda e: -self._coverage({*e.terms, *terms(e.topic)}))
+        best = [max(self._rate_clauses(e), key=lambda r: r.score) for e in likely[:RATED_MEMORIES]]
+        return sorted(best, key=lambda rating: -rating.score)
+
+    def accepts(self, rating: Rating, among: int) -> bool:
+        """The more memories there are, the likelier one is close by chance."""
+        if rating.rival:
+            return False
+        if rating.coverage == 1:
+            return True
+        if not self.model.available:
+            return rating.named or rating.coverage >= 0.5
+        enough = _ENOUGH_BESIDE_A_NAME if rating.named else _ENOUGH
+        crowd = _PER_DOUBLING * math.log2(max(among / 2, 1))
+        return rating.meaning + 0.1 * rating.coverage >= enough + crowd
+
+    def remainder(self, best: Rating) -> str:
+        """The clauses that are about something else."""
+        clauses = best.entry.clauses
+        if len(clauses) == 1 or not (self.words or self.values):
+            return ""
+        kept: list[Clause] = []
+        gone = False
+        for clause in clauses:
+            gone = clause is best.clause or (clause.dependent and gone) or self._goes(clause, best)
+            if not gone:
+                kept.append(clause)
+        return join_clauses(kept)
+
+    def _goes(self, clause: Clause, best: Rating) -> bool:
+        rating = self._rate(best.entry, clause, "")
+        own, shared = set(terms(clause.text)), set(terms(best.clause.text))
+        if rating.rival:
+            return False
+        if any(has_term(word, own) and not has_term(word, shared) for word in self.words):
+            return True
+        if rating.named or (self.words and rating.coverage == 1):
+            return True
+        if not self.model.available:
+            return False
+        related = self.model.similarity(self._gist(clause), self._gist(best.clause))
+        if clause.negative or best.clause.negative:
+            return related >= 0.3 or rating.meaning >= 0.05
+        return rating.meaning >= max(0.1, best.meaning - 0.05) and rating.coverage >= best.coverage
+
+    def _rate_clauses(self, entry: Entry) -> list[Rating]:
+        likely = sorted(entry.clauses, key=lambda c: -self._coverage(set(terms(c.text))))
+        return [self._rate(entry, clause, entry.topic) for clause in likely[:_RATED_CLAUSES]]
+
+    def _rate(self, entry: Entry, clause: Clause, remembered: str) -> Rating:
+        # A replacement is about its topic as a whole, so its later clauses only elaborate.
+        remembered = remembered if clause is entry.clauses[0] else ""
+        own = set(terms(clause.text))
+        coverage = self._coverage(own | set(terms(remembered)))
+        meaning = self._meaning(self._gist(clause))
+        if remembered:
+            meaning = max(meaning, self._meaning(remembered) - 0.1)
+        named = bool(own.intersection(self.values))
+        return Rating(entry, clause, coverage, meaning, named, self._is_rival(clause, own))
+
+    def _coverage(self, among: Collection[str]) -> float:
+        found = [has_term(word, among) for word in self.words]
+        return sum(found) / len(found) if found else 1.0
+
+    def _gist(self, clause: Clause) -> str:
+        """Without its owner, whom every clause about them would share."""
+        subject = [
+            word
+            for word in clause.subject.split()
+            if not set(terms(word)) <= {*self.owners, *_PARTIES}
+        ]
+        return " ".join([*subject, clause.predicate])
+
+    def _meaning(self, gist: str) -> float:
+        news = self._gist(self.news) if self.news else self.phrase
+        if not self.model.available or not news:
+            return 0.0
+        topic = self.phrase or news
+        closeness = 0.7 * self.model.similarity(topic, gist)
+        closeness += 0.3 * self.model.similarity(news, gist)
+        return closeness - 0.5 * self.model.distraction(topic, gist)
+
+    def _is_rival(self, clause: Clause, own: set[str]) -> bool:
+        said = {*map(stem, self.asked), *terms(self.news.text if self.news else "")}
+        relative = re.search(r"(?:'s|\b[Mm]y) (?:\w+ )?(\w+)(?: [A-Z]\w+)?$", clause.subject)
+        if relative and (relation := stem(relative[1])) in _RELATIONS and relation not in said:
+            return not re.match(r"(?:is|was) (?:named|called|[A-Z])", clause.predicate)
+        subject = words(clause.subject)
+        if self._swaps_a_word(self.asked, subject, own, said):
+            return True
+        new_subject = words(self.news.subject) if self.news else []
+        return self._swaps_a_word(new_subject, subject, own, said)
+
+    def _swaps_a_word(
+        self, phrase: Sequence[str], subject: list[str], own: set[str], said: set[str]
+    ) -> bool:
+        """Whether `subject` has one of two neighbours in `phrase`, and another word beside it."""
+        for pair in pairwise(phrase):
+            for theirs in pairwise(subject):
+                for kept in (0, 1):
+                    missing, other = pair[1 - kept], theirs[1 - kept]
+                    if stem(pair[kept]) != stem(theirs[kept]) or pair[kept] in STOP_WORDS:
+                        continue
+                    if is_light(missing) or is_light(other) or stem(other) in said:
+                        continue
+                    if has_term(missing, own) or pair[kept] in self.owners:
+                        continue
+                    if stem(pair[kept]) in _PARTIES or grammar.is_adverb(other):
+                        continue
+                    repeated = self.news and missing in words(self.news.subject)
+                    if repeated or self.model.similarity(missing, other) < _SYNONYM:
+                        return True
+        return False
