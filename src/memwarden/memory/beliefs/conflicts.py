@@ -1,0 +1,87 @@
+"""Raise and settle conflicts. A conflict is a question: it changes no memory's status."""
+
+from collections.abc import Iterable, Sequence
+
+from memwarden.call import Call
+from memwarden.ledger.change import Change
+from memwarden.memory.beliefs.detect.contradiction import contradiction
+from memwarden.memory.beliefs.records import (
+    CLOSED,
+    DATED,
+    OPEN,
+    Conflict,
+    Stage,
+    belief_in,
+    conflict_id,
+    is_summary,
+)
+from memwarden.memory.recall.search import similar
+from memwarden.store.models import Json, Memory
+
+CANDIDATES = 10
+_MOST_A_WRITE = 5
+
+
+def find_conflicts(call: Call, text: str) -> list[Memory]:
+    """Live memories that seem to contradict `text`. Call it before the transaction."""
+    return conflicting(text, similar(call, text, CANDIDATES))
+
+
+def conflicting(text: str, candidates: Iterable[Memory]) -> list[Memory]:
+    found = [m for m in candidates if not is_summary(m) and contradiction(m.summary, text)]
+    return sorted(found, key=lambda memory: -memory.seq)[:_MOST_A_WRITE]
+
+
+def record_conflicts(
+    call: Call, change: Change, memory: Memory, others: Sequence[Memory]
+) -> list[Json]:
+    """Open a conflict with each of `others` that is still live, and describe them.
+
+    Call it after superseding. For a repeat, pass the stored memory: it becomes the later word.
+    """
+    rivals = [
+        other
+        for other in change.memories(other.id for other in others)
+        if other.id != memory.id
+        and other.is_live(call.at)
+        and other.id not in memory.derived_from
+        # Facts under one key are one fact as it stands on different branches.
+        and not (memory.key and other.key == memory.key and memory.proofs and other.proofs)
+        and open_conflict(call, change, other, memory)
+    ]
+    if any(other.seq > memory.seq for other in rivals):
+        change.put(belief_in(change, memory.id).model_copy(update={"restated_at": call.at}))
+    return [mention(other) for other in rivals]
+
+
+def open_conflict(call: Call, change: Change, older: Memory, newer: Memory, why: str = "") -> bool:
+    """False if the two were already found to be compatible."""
+    known = change.record(Conflict, conflict_id(older.id, newer.id))
+    if known is None:
+        conflict = Conflict(
+            id=conflict_id(older.id, newer.id),
+            memories=[older.id, newer.id],
+            why=why or contradiction(older.summary, newer.summary) or "",
+            at=call.at,
+        )
+        set_stage(change, conflict, OPEN)
+    return known is None or known.scope != CLOSED
+
+
+def set_stage(change: Change, conflict: Conflict, stage: Stage | None) -> None:
+    """None takes the conflict back, as if it had never been raised."""
+    if stage is None:
+        change.delete(conflict)
+    else:
+        change.put(conflict.model_copy(update={"scope": stage}))
+    for memory in change.memories(conflict.memories):
+        belief = belief_in(change, memory.id)
+        rivals = {i: s for i, s in belief.rivals.items() if i not in conflict.memories}
+        if stage in (OPEN, DATED):
+            rivals |= {i: stage for i in conflict.memories if i != memory.id}
+        if rivals != belief.rivals:
+            change.put(belief.model_copy(update={"rivals": rivals}))
+
+
+def mention(memory: Memory) -> Json:
+    return {"id": memory.id, "summary": memory.summary, "created_at": memory.created_at[:19] + "Z"}

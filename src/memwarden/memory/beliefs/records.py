@@ -1,0 +1,87 @@
+"""What is stored about a belief and about a conflict."""
+
+from collections.abc import Iterable
+from typing import ClassVar, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from memwarden.ledger.reader import Reader
+from memwarden.store.models import Memory, Record
+from memwarden.text.canonical import short_hash
+
+Stance = Literal["support", "attack"]
+Stage = Literal["open", "dated", "closed"]
+OPEN: Stage = "open"
+DATED: Stage = "dated"
+CLOSED: Stage = "closed"
+
+
+class Reason(BaseModel):
+    """Someone's word for or against a memory. The server has not checked it."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    id: str
+    stance: Stance
+    weight: float
+    reliability: float
+    author: str
+    at: str
+    note: str | None = None
+    other: str | None = None
+    """The memory that it rests on. It counts only while that one stands."""
+    retracted_at: str | None = None
+
+
+class Belief(Record):
+    """Its id and scope are the memory's id. A memory that nobody has questioned has none."""
+
+    kind: ClassVar[str] = "belief"
+
+    reasons: list[Reason] = []
+    cited_by: list[str] = []
+    """Memories that have this one as a reason."""
+    word_retracted_at: str | None = None
+    restated_at: str | None = None
+    """When it was last written again, after something else had contradicted it."""
+    rivals: dict[str, Stage] = {}
+    """A copy of its conflicts' stages, so that recall reads one record a hit."""
+
+
+class Conflict(Record):
+    """A question about two memories, or about one that was attacked. Its scope is its stage."""
+
+    kind: ClassVar[str] = "conflict"
+
+    memories: list[str]
+    why: str
+    at: str
+    judged: bool = False
+
+
+def conflict_id(*memory_ids: str) -> str:
+    return f"c_{short_hash(*sorted(memory_ids))[:12]}"
+
+
+def belief_in(read: Reader, memory_id: str) -> Belief:
+    return beliefs_in(read, [memory_id])[memory_id]
+
+
+def beliefs_in(read: Reader, memory_ids: Iterable[str]) -> dict[str, Belief]:
+    ids = list(memory_ids)
+    stored = {belief.id: belief for belief in read.records(Belief, ids)}
+    return {i: stored.get(i) or Belief.model_construct(id=i, scope=i) for i in ids}
+
+
+def stated_at(memory: Memory, belief: Belief) -> str:
+    """When it was last said to be so, which for ingested text is before it was stored."""
+    return belief.restated_at or str(memory.attributes.get("occurred_at") or memory.created_at)
+
+
+def is_backed(memory: Memory) -> bool:
+    """By the operator or by checked evidence, which nobody's say-so outweighs."""
+    return memory.confirmed or bool(memory.proofs)
+
+
+def is_summary(memory: Memory) -> bool:
+    return memory.attributes.get("tier") == "semantic"

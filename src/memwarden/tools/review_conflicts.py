@@ -1,0 +1,41 @@
+"""Review source: memories that disagree, and memories that were attacked."""
+
+from collections.abc import Iterator
+
+from memwarden.call import Apply, Call
+from memwarden.memory.beliefs.disputes import Dispute, rule_on, unresolved
+from memwarden.memory.beliefs.records import Conflict
+from memwarden.memory.standing import standing
+from memwarden.text.display import shorten
+from memwarden.tools.registry import ReviewItem, review_source
+
+
+def _item(call: Call, dispute: Dispute) -> ReviewItem:
+    lines = [
+        f"{m.id} ({standing(call, m).word}, {m.author}, {m.created_at[:10]}): {m.summary}"
+        for m in dispute.memories
+    ]
+    lines += [
+        f"Attacked by {attack.author} on {attack.at[:10]}: {attack.note or attack.other or ''}"
+        for attack in dispute.attacks
+    ]
+    first, last = dispute.memories[0], dispute.memories[-1]
+    title = " / ".join(shorten(memory.summary, 80) for memory in dispute.memories)
+    if dispute.attacks:
+        effect = f"retract {first.id} (reject: dismiss the attacks)"
+    else:
+        effect = f"let {last.id} supersede {first.id} (reject: keep both)"
+    return ReviewItem(dispute.conflict.id, "conflict", title, "\n".join(lines), effect)
+
+
+def _pending(call: Call) -> Iterator[ReviewItem]:
+    return (_item(call, dispute) for dispute in unresolved(call))
+
+
+def _settle(call: Call, item_id: str, approved: bool) -> Apply | None:
+    if not item_id.startswith("c_") or call.read.record(Conflict, item_id) is None:
+        return None
+    return lambda change: rule_on(call, change, item_id, approved)
+
+
+review_source(_pending, _settle)
