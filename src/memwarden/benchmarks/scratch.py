@@ -4,12 +4,14 @@ import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from memwarden.benchmarks.stdio_client import StdioClient
+from memwarden.memory.recall.models import ModelError, chosen_model
+from memwarden.project.policy import Policy
 
 _IDLE_SAMPLE_SECONDS = 0.5
 _IDLE_SHARE = 0.05
@@ -48,6 +50,18 @@ def scratch_project() -> Iterator[Scratch]:
         scratch = Scratch(Path(folder).resolve() / "project", Path(folder).resolve() / "home")
         subprocess.run(["git", "init", "-q", scratch.root], check=True, capture_output=True)
         yield scratch
+
+
+def model_on_disk(on_failure: Callable[[str], None]) -> str | None:
+    """Fetch the embedding model before any timing. Returns what to call it in a scratch project."""
+    if (model := chosen_model(Policy(), Path.cwd())) is None:
+        return None
+    try:
+        model.download(progress=True)
+    except ModelError as error:
+        on_failure(str(error))
+        return None
+    return str(model.folder or model.name)
 
 
 def cpu_seconds(pid: int) -> float | None:

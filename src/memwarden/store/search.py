@@ -1,37 +1,81 @@
-"""The search index. It is derived from the memories, and only ever yields their `seq`."""
+"""The full-text index: which memories hold a term. Scoring is the same for every back end."""
 
+import json
 from collections.abc import Sequence
+from dataclasses import dataclass
 
-from sqlalchemy import Connection, text
+from sqlalchemy import Connection, TextClause, bindparam, delete, text
 
+from memwarden.store import tables
 from memwarden.store.models import Memory
-from memwarden.text.words import terms
+from memwarden.text.words import index_terms
 
-_INDEX = text("INSERT INTO memory_terms (rowid, terms) VALUES (:seq, :terms)")
-_UNINDEX = [
-    text(f"DELETE FROM {table} WHERE {column} = :seq")
-    for table, column in (("memory_terms", "rowid"), ("vectors", "seq"), ("usage", "seq"))
-]
-_MATCH = text(
-    "SELECT rowid, -rank FROM memory_terms WHERE memory_terms MATCH :query "
-    "ORDER BY rank LIMIT :limit"
+
+@dataclass(frozen=True)
+class TermStatements:
+    """All that differs between back ends."""
+
+    add: TextClause
+    """Takes `seq`, and `terms` joined by spaces."""
+    postings: TextClause
+    """Takes `terms` as a JSON list and `upto`. Gives each term, and its seqs joined by commas."""
+    added: TextClause
+    """Takes `after` and `upto`. Gives each seq between, in order, and its terms as added."""
+    compact: TextClause | None
+
+
+_STATEMENTS = {
+    "sqlite": TermStatements(
+        add=text("INSERT INTO memory_terms (rowid, terms) VALUES (:seq, :terms)"),
+        # Quoted, so that a term is never read as FTS5 syntax. Terms hold no quotes.
+        postings=text(
+            "SELECT value, (SELECT group_concat(rowid) FROM memory_terms"
+            " WHERE memory_terms MATCH '\"' || value || '\"' AND rowid <= :upto)"
+            " FROM json_each(:terms)"
+        ),
+        added=text(
+            "SELECT rowid, terms FROM memory_terms"
+            " WHERE rowid > :after AND rowid <= :upto ORDER BY rowid"
+        ),
+        compact=text("INSERT INTO memory_terms (memory_terms) VALUES ('optimize')"),
+    ),
+}
+_UNINDEX = (
+    text("DELETE FROM memory_terms WHERE rowid = :seq"),
+    delete(tables.vectors).where(tables.vectors.c.seq == bindparam("seq")),
+    delete(tables.usage).where(tables.usage.c.seq == bindparam("seq")),
 )
 
 
 def index(connection: Connection, memory: Memory) -> None:
-    words = terms(" ".join(filter(None, (memory.summary, memory.key, memory.detail))))
-    connection.execute(_INDEX, {"seq": memory.seq, "terms": " ".join(words)})
+    parts = filter(None, (memory.summary, memory.detail, memory.key))
+    terms = dict.fromkeys(term for part in parts for term in index_terms(part))
+    connection.execute(_statements(connection).add, {"seq": memory.seq, "terms": " ".join(terms)})
 
 
 def unindex(connection: Connection, seq: int) -> None:
+    """Drop its terms, its vectors under every model, and its record of use."""
     for statement in _UNINDEX:
         connection.execute(statement, {"seq": seq})
 
 
-def match(connection: Connection, wanted: Sequence[str], limit: int) -> list[tuple[int, float]]:
-    if not wanted:
-        return []
-    query = " OR ".join('"' + term.replace('"', '""') + '"' for term in dict.fromkeys(wanted))
-    return [
-        (row[0], row[1]) for row in connection.execute(_MATCH, {"query": query, "limit": limit})
-    ]
+def compact(connection: Connection) -> None:
+    """Rewrite the index: until then, the terms of a dropped row stay in its pages."""
+    if (statement := _statements(connection).compact) is not None:
+        connection.execute(statement)
+
+
+def postings(connection: Connection, terms: Sequence[str], upto: int) -> dict[str, str]:
+    """Each term's seqs joined by commas: a row for each would cost many times more."""
+    wanted = {"terms": json.dumps(terms, ensure_ascii=False), "upto": upto}
+    rows = connection.execute(_statements(connection).postings, wanted)
+    return {term: seqs or "" for term, seqs in rows}
+
+
+def terms_added(connection: Connection, after: int, upto: int) -> list[tuple[int, list[str]]]:
+    rows = connection.execute(_statements(connection).added, {"after": after, "upto": upto})
+    return [(seq, str(terms).split()) for seq, terms in rows]
+
+
+def _statements(connection: Connection) -> TermStatements:
+    return _STATEMENTS[connection.dialect.name]

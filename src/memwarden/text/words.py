@@ -55,6 +55,12 @@ def terms(text: str) -> list[str]:
     return [stem(word) for word in _words(text) if word not in STOP_WORDS]
 
 
+def index_terms(text: str) -> list[str]:
+    """`terms` with the stop words kept. A text of symbols alone is its own single term."""
+    found = [word if word in STOP_WORDS else stem(word) for word in _words(text)]
+    return found or ["x" + "".join(text.split()).encode(errors="replace")[:30].hex()]
+
+
 @lru_cache(maxsize=1 << 15)
 def stem(word: str) -> str:
     """The English stem of a folded word. Anything else comes back unchanged."""

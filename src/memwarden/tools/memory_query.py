@@ -1,34 +1,86 @@
-"""memory_query."""
+"""memory_query, and the upkeep and status of the index behind it."""
 
-from itertools import islice
+import json
+from datetime import datetime
 
 from memwarden.call import Apply, Call
+from memwarden.enforcement import Blocked, Code
 from memwarden.ledger.change import Change
-from memwarden.memory.keys import served_version
 from memwarden.memory.present import NOTICE, present, render
-from memwarden.memory.recall.search import matching
-from memwarden.store.models import Json
+from memwarden.memory.recall.budget import fit
+from memwarden.memory.recall.indexes import Indexes
+from memwarden.memory.recall.related import with_related
+from memwarden.memory.recall.search import current_method, most_recent, search
+from memwarden.store import search_rows
+from memwarden.store.models import Json, Memory
+from memwarden.store.search_rows import Scope
+from memwarden.text.canonical import timestamp
+from memwarden.text.display import estimate_tokens
 from memwarden.tools.contract import MEMORY_QUERY, QueryArguments
-from memwarden.tools.registry import handles
+from memwarden.tools.registry import Host, chore, handles, status_section
+
+_ENVELOPE_TOKENS = 28  # the outcome, the entry number, and the line that says what was cut
 
 
 def _render(fields: Json) -> str:
-    if not fields["memories"]:
-        return "No memory matches."
-    return "\n".join([NOTICE, *map(render, fields["memories"])])
+    lines = [NOTICE, *map(render, fields["memories"])] if fields["memories"] else []
+    if cut := fields.get("cut"):
+        lines.append(
+            "Cut to fit max_tokens: {omitted} left out, {shortened} shortened.".format_map(cut)
+        )
+    lines = lines or ["No memory matches."]
+    if fields["recall"] == "lexical":
+        lines.append(f"Recall is lexical: {fields['recall_note']}.")
+    return "\n".join(lines)
 
 
 @handles(MEMORY_QUERY, _render)
 def memory_query(call: Call, args: QueryArguments) -> Apply:
-    query = (args.query or "").strip()
-    hits = matching(call, query, 200) if query else call.read.scan(newest_first=True, page=50)
-    served = (served_version(call, hit) for hit in hits)
-    wanted = (m for m in served if m and (not args.types or m.type in args.types))
-    distinct = {memory.id: memory for memory in islice(wanted, args.limit)}
-    memories = [present(call, memory) for memory in distinct.values()]
+    scope = Scope(_moment(args.at) if args.at else call.at, bool(args.at), tuple(args.types))
+    if query := (args.query or "").strip():
+        hits, method = search(call, query, scope, args.limit)
+    else:
+        hits, method = most_recent(call, scope, args.limit), current_method(call)
+    groups = with_related(call, hits, scope, args.limit, args.hops)
+    fields = method.fields() | {"notice": NOTICE}
+    room = args.max_tokens - _ENVELOPE_TOKENS - estimate_tokens(json.dumps(fields))
+    fitted = fit([[_shown(call, memory, scope) for memory in group] for group in groups], room)
+    if fitted.omitted or fitted.shortened:
+        fields["cut"] = {"omitted": fitted.omitted, "shortened": fitted.shortened}
+    returned = [shown["id"] for shown in fitted.memories]
+    call.note(returned=returned)
+    # Browsing, or looking back, is no sign that a memory is still wanted.
+    used = [m.seq for g in groups for m in g if m.id in returned] if query and not args.at else []
 
     def apply(change: Change) -> Json:
         change.session.queried = True
-        return {"memories": memories, "notice": NOTICE}
+        search_rows.mark_used(change.connection, used, call.at)
+        return {"memories": fitted.memories} | fields
 
     return apply
+
+
+def _moment(at: datetime) -> str:
+    """A whole second means its end: results show whole seconds, and must find themselves."""
+    try:
+        return timestamp(at if at.microsecond else at.replace(microsecond=999_999))
+    except OverflowError:
+        raise Blocked(Code.INVALID_ARGUMENTS, "at: that time is out of range.") from None
+
+
+def _shown(call: Call, memory: Memory, scope: Scope) -> Json:
+    shown = present(call, memory)
+    if scope.past and not memory.is_live(call.at):
+        shown["since"] = "expired" if memory.state == "live" else memory.state
+    return shown
+
+
+@status_section
+def recall_status(call: Call) -> Json:
+    return current_method(call).fields()
+
+
+@chore(idle=0, every=0)
+def keep_index_up(host: Host) -> None:
+    with host.reading() as call:
+        call.shared(Indexes).keep_up(call)

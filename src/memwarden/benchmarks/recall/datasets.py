@@ -53,8 +53,20 @@ def load(path: Path) -> list[Corpus]:
             corpora += _parse(name, raw)
     except (OSError, zipfile.BadZipFile) as error:
         raise DatasetError(f"{path} cannot be read: {error}") from None
+    return _scorable(corpora, str(path))
+
+
+def choose(corpora: list[Corpus], names: list[str] | None, first: int | None) -> list[Corpus]:
+    known = [corpus.name for corpus in corpora]
+    if unknown := [name for name in names or [] if name not in known]:
+        raise DatasetError(f"There is no {unknown[0]!r}. The first ids: {', '.join(known[:10])}.")
+    chosen = [corpus for corpus in corpora if not names or corpus.name in names]
+    return _scorable(chosen[:first], "That choice")
+
+
+def _scorable(corpora: list[Corpus], source: str) -> list[Corpus]:
     if not any(question.evidence for corpus in corpora for question in corpus.questions):
-        raise DatasetError(f"{path} holds no question with labelled evidence.")
+        raise DatasetError(f"{source} holds no question with labelled evidence.")
     return corpora
 
 

@@ -7,7 +7,7 @@ from statistics import fmean, stdev
 
 from memwarden.benchmarks.recall.datasets import Corpus, Passage, Question
 from memwarden.benchmarks.scratch import scratch_project
-from memwarden.benchmarks.stdio_client import StdioClient, text_of
+from memwarden.benchmarks.stdio_client import McpError, StdioClient, text_of
 from memwarden.enforcement import limits
 from memwarden.memory.recall.models import MODEL_VARIABLE
 from memwarden.text.display import estimate_tokens
@@ -87,7 +87,7 @@ def wait_for_index(client: StdioClient, mode: str) -> None:
     while (result := client.require("memory_query", {"query": "ready"})).get("indexing"):
         time.sleep(_INDEX_POLL_SECONDS)
     if result["recall"] != mode:
-        raise RuntimeError(f"Recall is not {mode}: {result.get('recall_note')}")
+        raise McpError(f"Recall is not {mode}: {result.get('recall_note')}")
 
 
 def score(answers: Sequence[Answer]) -> Score:

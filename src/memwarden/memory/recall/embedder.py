@@ -2,16 +2,20 @@
 
 import json
 import re
+from itertools import combinations
+from statistics import fmean
 
 import numpy as np
-from numpy.typing import NDArray
 
+from memwarden.memory.recall.matrix import Floats, unit
 from memwarden.memory.recall.models import ModelError, ModelFiles
 from memwarden.text.display import shorten
 
 _MAX_TOKENS = 256
 _MAX_CHARS = 16 * _MAX_TOKENS  # spares the tokenizer text that would be cut anyway
 _E5_FAMILY = re.compile(r"(?<![a-z0-9])e5(?![a-z0-9])", re.IGNORECASE)
+_UNRELATED = ("The build needs a newer compiler.", "Owls hunt at night.", "Her train was late.")
+_NOISE = 0.1  # unrelated texts differ by this much under any model
 
 
 class OnnxEmbedder:
@@ -23,13 +27,19 @@ class OnnxEmbedder:
         try:
             self._load(files)
             self.name = files.fingerprint() + ("-prefixed" if any(self._prefixes) else "")
-            self.embed("A model that cannot run is found out here.")
+            probes = [self.embed(text) for text in _UNRELATED]
         except Exception as error:  # both libraries raise bare Exception subclasses
             raise ModelError(f"{label} cannot be loaded: {shorten(str(error), 200)}") from error
+        self.dimensions = len(probes[0])
+        chance = fmean(float(a @ b) for a, b in combinations(probes, 2))
+        self.floor = chance if chance > _NOISE else 0.0
 
-    def embed(self, text: str, *, query: bool = False) -> NDArray[np.float32]:
+    def embed(self, text: str, *, query: bool = False) -> Floats:
         clean = text[:_MAX_CHARS].encode(errors="replace").decode()  # lone surrogates
         encoding = self._tokenizer.encode(self._prefixes[query] + clean)
+        if query and 3 * encoding.ids.count(self._unknown) > len(encoding) - 2:
+            # All text in a script that the model cannot read would look alike to it.
+            return np.zeros(self.dimensions, np.float32)
         feed = {
             "input_ids": encoding.ids,
             "attention_mask": encoding.attention_mask,
@@ -39,7 +49,7 @@ class OnnxEmbedder:
         output = self._session.run([self._output], inputs)[0][0]
         if output.ndim == 2:
             output = output[0] if self._first_token else output.mean(axis=0)
-        return np.asarray(output, np.float32)
+        return unit(output)
 
     def _load(self, files: ModelFiles) -> None:
         import onnxruntime
@@ -49,6 +59,8 @@ class OnnxEmbedder:
         tokenizer.padding = None
         tokenizer.truncation = Truncation(_MAX_TOKENS)
         self._tokenizer = tokenizer.compile()
+        unknown = map(self._tokenizer.token_to_id, ("[UNK]", "<unk>"))
+        self._unknown = next((token for token in unknown if token is not None), -1)
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()

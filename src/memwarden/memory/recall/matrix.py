@@ -16,7 +16,7 @@ def pack(vector: ArrayLike) -> bytes:
     """One signed byte a dimension. Only the direction is kept: cosines need no more."""
     values = np.nan_to_num(np.asarray(vector, np.float32))
     peak = np.abs(values).max() or 1
-    return np.rint(values * (127 / peak)).astype(np.int8).tobytes()
+    return bytes(np.rint(values * (127 / peak)).astype(np.int8))
 
 
 def unit(vector: ArrayLike) -> Floats:

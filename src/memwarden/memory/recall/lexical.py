@@ -1,0 +1,97 @@
+"""BM25's term weights, summed for every memory at once from cached posting lists."""
+
+import math
+import threading
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection
+
+from memwarden.memory.recall.matrix import Seqs
+from memwarden.store import search
+from memwarden.text.words import index_terms, terms
+
+Postings = NDArray[np.int32]
+
+_MOST_TERMS = 128
+_CACHED_SEQS = 4_000_000
+_TERM_COST = 64  # what an entry's own bytes come to, in seqs
+_PATCHED_ROWS = 256
+
+
+@dataclass(frozen=True)
+class Matches:
+    weights: NDArray[np.float64]
+    """By seq: the summed IDF of the query's terms that the memory holds."""
+    total: float
+    """What a memory that held them all would have."""
+    rarest: float
+    """The IDF of a term that one memory holds."""
+
+    def best(self, limit: int, among: Seqs | None = None) -> Seqs:
+        """Best first; the newest of equals."""
+        seqs = np.flatnonzero(self.weights > 0) if among is None else among[self.weights[among] > 0]
+        keys = self.weights[seqs] + seqs * 1e-12
+        if len(seqs) > limit:
+            top = np.argpartition(keys, -limit)[-limit:]
+            seqs, keys = seqs[top], keys[top]
+        return seqs[np.argsort(-keys)]
+
+
+class PostingCache:
+    """The index only gains rows at its end, so a cached list is patched and not read again.
+
+    A purged seq may stay in a list. It is dropped when its row is looked for.
+    """
+
+    def __init__(self) -> None:
+        self._lists: dict[str, Postings] = {}
+        self._upto = 0
+        self._size = 0
+        self._lock = threading.Lock()
+
+    def match(self, connection: Connection, text: str, upto: int) -> Matches:
+        weights, total = np.zeros(upto + 1), 0.0
+        for seqs in self._postings(connection, _query_terms(text), upto):
+            held = seqs[: np.searchsorted(seqs, np.int32(upto), side="right")]
+            weight = _idf(max(len(held), 1), upto)
+            np.add.at(weights, held, weight)
+            total += weight
+        return Matches(weights, total, _idf(1, upto))
+
+    def _postings(self, connection: Connection, wanted: Sequence[str], upto: int) -> list[Postings]:
+        with self._lock:
+            if upto - self._upto > _PATCHED_ROWS or self._size > _CACHED_SEQS:
+                self._lists, self._size = {}, 0
+            if self._lists and upto > self._upto:
+                self._patch(connection, upto)
+            self._upto = max(self._upto, upto)
+            if missing := [term for term in wanted if term not in self._lists]:
+                for term, joined in search.postings(connection, missing, self._upto).items():
+                    self._lists[term] = np.sort(np.fromstring(joined, np.int32, sep=","))
+                    self._size += len(self._lists[term]) + _TERM_COST
+            return [self._lists[term] for term in wanted]
+
+    def _patch(self, connection: Connection, upto: int) -> None:
+        gained = defaultdict(list)
+        for seq, held in search.terms_added(connection, self._upto, upto):
+            for term in self._lists.keys() & held:
+                gained[term].append(seq)
+        for term, seqs in gained.items():
+            self._lists[term] = np.concatenate((self._lists[term], seqs), dtype=np.int32)
+            self._size += len(seqs)
+
+
+def _query_terms(text: str) -> list[str]:
+    """Stop words count only when there is nothing else. A long text keeps both its ends."""
+    found = list(dict.fromkeys(terms(text) or index_terms(text)))
+    half = _MOST_TERMS // 2
+    return found if len(found) <= _MOST_TERMS else found[:half] + found[-half:]
+
+
+def _idf(holders: int, memories: int) -> float:
+    """The form that stays positive, so that it works in a store of two memories."""
+    return math.log(1 + (max(memories - holders, 0) + 0.5) / (holders + 0.5))

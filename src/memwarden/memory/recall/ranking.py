@@ -1,0 +1,144 @@
+"""From term weights and cosines to one order. Pure arithmetic on the shortlisted memories."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memwarden.memory.recall.lexical import Matches
+from memwarden.memory.recall.matrix import Floats, Seqs
+
+Scores = NDArray[np.float64]
+
+POOL = 50
+"""How many memories each of the two searches puts on the shortlist."""
+REACH = 2
+"""How far apart in write order neighbours can be."""
+
+_K1, _B = 0.9, 0.3  # BM25's; a term counts once in a memory
+_LONGEST = 3  # times the mean length: a long detail must not bury its own summary
+_FULL_MATCH = 1.5  # rare terms: the best of some poor matches is not scaled up to a good one
+_NARROWEST_SPREAD = 0.2  # of cosines: near-equals stay near-equals
+_SEMANTIC_SHARE = 0.5
+
+_PULL = {1: 0.45, 2: 0.25}  # of a hit's score, on the memories that follow it
+_BACKWARD = 0.8
+_UNRELATED, _RELATED = 0.15, 0.3  # cosines between which a neighbour's pull fades in
+_TOP_BAND = 0.9  # no pull lifts a memory past one that is this near the best direct match
+
+_COVERAGE_WORTH = 0.25  # what holding all of the query's terms is worth, as a cosine
+_MOSTLY_COVERED = 0.5
+_ANSWERS, _BEARS_ON = 0.32, 0.2
+_FEW = 2  # returned when something bears on the question but nothing answers it
+_SMALL_STORE, _SMALL_STORE_ALLOWANCE = 100, 0.1
+
+
+@dataclass(frozen=True)
+class Shortlist:
+    """Parallel arrays, in seq order."""
+
+    seqs: Seqs
+    threads: NDArray[np.int64]
+    lengths: Scores
+    weights: Scores
+    """Trust and decay: multipliers about 1."""
+
+
+@dataclass(frozen=True)
+class Meaning:
+    query: Floats
+    vectors: Floats
+    """A unit row for each shortlisted memory."""
+    floor: float
+
+    def similarity(self, a: Floats, b: Floats) -> Scores:
+        """Row by row, on a scale where unrelated texts score about 0 whatever the model."""
+        cosines = np.einsum("...j,...j->...", a, b).astype(np.float64)
+        return np.asarray((cosines - self.floor) / (1 - self.floor))
+
+
+def rank(
+    shortlist: Shortlist, matches: Matches, meaning: Meaning | None, store_size: int
+) -> list[tuple[int, float]]:
+    """(seq, score) of those worth returning, best first; the newest of equals."""
+    coverage = matches.weights[shortlist.seqs] / matches.total
+    relevance = _bm25(shortlist, matches)
+    kept, most = coverage > 0, len(coverage)
+    if meaning:
+        similarities = meaning.similarity(meaning.vectors, meaning.query)
+        relevance += _SEMANTIC_SHARE * (_spread(similarities) - relevance)
+        kept, answered = _relevant(similarities, coverage, store_size)
+        most = most if answered else _FEW
+    direct = relevance * kept * shortlist.weights
+    pulled = _pull(shortlist, relevance * kept, meaning) * shortlist.weights
+    scores = _below_the_top(direct, direct + pulled * kept)
+    order = np.argsort(scores, kind="stable")[::-1]
+    order = order[kept[order]][:most]
+    return list(zip(shortlist.seqs[order].tolist(), scores[order].tolist(), strict=True))
+
+
+def _bm25(shortlist: Shortlist, matches: Matches) -> Scores:
+    """Scaled to 0..1."""
+    lengths = np.minimum(shortlist.lengths / max(np.median(shortlist.lengths), 1), _LONGEST)
+    scores = matches.weights[shortlist.seqs] * (_K1 + 1) / (1 + _K1 * (1 - _B + _B * lengths))
+    return np.asarray(scores / max(scores.max(), min(matches.total, _FULL_MATCH * matches.rarest)))
+
+
+def _spread(similarities: Scores) -> Scores:
+    """Scaled so that the best is 1, and the last of a full pool is 0."""
+    ordered = np.sort(similarities)[::-1]
+    low = min(ordered[POOL - 1] if len(ordered) >= POOL else 0, ordered[0] - _NARROWEST_SPREAD)
+    return np.asarray(np.maximum(similarities - low, 0) / (ordered[0] - low))
+
+
+def _relevant(
+    similarities: Scores, coverage: Scores, store_size: int
+) -> tuple[NDArray[np.bool_], bool]:
+    """Which memories bear on the question, and whether any of them looks like an answer."""
+    evidence = similarities + _COVERAGE_WORTH * coverage
+    evidence[coverage >= _MOSTLY_COVERED] = 1
+    # Among few memories, a faint likeness is less likely to be chance.
+    smallness = max(0, 1 - np.log(store_size) / np.log(_SMALL_STORE))
+    allowance = _SMALL_STORE_ALLOWANCE * smallness
+    return evidence >= _BEARS_ON - allowance, bool(evidence.max() >= _ANSWERS - allowance)
+
+
+def _pull(shortlist: Shortlist, relevance: Scores, meaning: Meaning | None) -> Scores:
+    """What each memory gains from the hits written just before and after it."""
+    seqs, pulled = shortlist.seqs, np.zeros(len(relevance))
+    links = {distance: _pairs(shortlist, distance) for distance in _PULL}
+    flow = _flow(meaning, *links[1], len(seqs)) if meaning else None
+    for distance, (first, second) in links.items():
+        strength = np.full(len(first), _PULL[distance])
+        if meaning and flow is not None:
+            alike = meaning.similarity(meaning.vectors[first], meaning.vectors[second])
+            related = (alike + flow[first] + flow[second]) / 3
+            strength *= np.clip((related - _UNRELATED) / (_RELATED - _UNRELATED), 0, 1)
+        else:
+            strength /= 2  # without vectors, nothing shows whether write order means anything
+        pulled[second] += strength * relevance[first]
+        pulled[first] += _BACKWARD * strength * relevance[second]
+    return pulled
+
+
+def _pairs(shortlist: Shortlist, distance: int) -> tuple[Seqs, Seqs]:
+    """The places of memories that are `distance` apart in one thread."""
+    seqs, threads = shortlist.seqs, shortlist.threads
+    later = np.minimum(np.searchsorted(seqs, seqs + distance), len(seqs) - 1)
+    first = np.flatnonzero((seqs[later] == seqs + distance) & (threads[later] == threads))
+    return first, later[first]
+
+
+def _flow(meaning: Meaning, first: Seqs, second: Seqs, size: int) -> Scores:
+    """How alike each memory is to those beside it: high in a conversation, low in loose notes."""
+    alike = meaning.similarity(meaning.vectors[first], meaning.vectors[second])
+    ends = np.concatenate((first, second))
+    totals = np.bincount(ends, np.concatenate((alike, alike)), size)
+    return np.asarray(totals / np.maximum(np.bincount(ends, minlength=size), 1))
+
+
+def _below_the_top(direct: Scores, lifted: Scores) -> Scores:
+    edge = _TOP_BAND * direct.max()
+    top = direct >= edge
+    highest = lifted[~top].max(initial=0)
+    return np.where(top, direct, lifted * (0.999 * edge / highest if highest >= edge > 0 else 1))
