@@ -42,26 +42,29 @@ def record_conflicts(
     rivals = [
         other
         for other in change.memories(other.id for other in others)
-        if other.id != memory.id
-        and other.is_live(call.at)
-        and other.id not in memory.derived_from
-        # Facts under one key are one fact as it stands on different branches.
-        and not (memory.key and other.key == memory.key and memory.proofs and other.proofs)
-        and open_conflict(call, change, other, memory)
+        if other.is_live(call.at)
+        and not one_fact(other, memory)
+        and _open_conflict(call, change, other, memory)
     ]
     if any(other.seq > memory.seq for other in rivals):
         change.put(belief_in(change, memory.id).model_copy(update={"restated_at": call.at}))
     return [mention(other) for other in rivals]
 
 
-def open_conflict(call: Call, change: Change, older: Memory, newer: Memory, why: str = "") -> bool:
+def one_fact(one: Memory, other: Memory) -> bool:
+    """The same memory, one and what was made from it, or a keyed fact on two branches."""
+    related = one.id in (other.id, *other.derived_from) or other.id in one.derived_from
+    return related or bool(one.key and one.key == other.key and one.proofs and other.proofs)
+
+
+def _open_conflict(call: Call, change: Change, older: Memory, newer: Memory) -> bool:
     """False if the two were already found to be compatible."""
     known = change.record(Conflict, conflict_id(older.id, newer.id))
     if known is None:
         conflict = Conflict(
             id=conflict_id(older.id, newer.id),
             memories=[older.id, newer.id],
-            why=why or contradiction(older.summary, newer.summary) or "",
+            why=contradiction(older.summary, newer.summary) or "",
             at=call.at,
         )
         set_stage(change, conflict, OPEN)

@@ -36,6 +36,12 @@ def contradiction(older: str, newer: str) -> str | None:
     return None
 
 
+def announces_change(older: str, newer: str, *, apart: bool) -> bool:
+    """Whether a conflict reads as an update: it says so, or a new value came some time later."""
+    said_so = any(statement.changed for statement in read_statements(split_heading(newer)[1]))
+    return said_so or (apart and contradiction(older, newer) == RIVAL_VALUES)
+
+
 def _apply_in_different_settings(old: Statement, new: Statement) -> bool:
     settings = vocabulary().settings
     here, there = old.meanings & settings, new.meanings & settings

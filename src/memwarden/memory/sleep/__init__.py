@@ -1,0 +1,1 @@
+"""Upkeep between sessions: find conflicts, summarise repeats, demote unused rules."""

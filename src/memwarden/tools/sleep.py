@@ -1,0 +1,140 @@
+"""The sleep cycle: its tools, its idle chore, and health in `memory_status`."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+
+from memwarden.call import Apply, Call, Caller
+from memwarden.enforcement import Blocked, Code
+from memwarden.ledger.change import Change
+from memwarden.memory.sleep.cycle import carry_out, plan_cycle
+from memwarden.memory.sleep.health import HealthCache, measure
+from memwarden.memory.sleep.intake import INTAKES, count_waiting
+from memwarden.memory.sleep.pairs import PROMPT
+from memwarden.memory.sleep.records import progress_in
+from memwarden.memory.sleep.schedule import IDLE_SECONDS, is_due
+from memwarden.memory.sleep.undo import undo_cycle
+from memwarden.store.models import Json
+from memwarden.tools.contract import GUARDED, READS, NoArguments
+from memwarden.tools.declaration import Arguments, Tool
+from memwarden.tools.registry import Host, answer, chore, handles, status_section
+
+_PROMPT_VERSION = f"{PROMPT.name} v{PROMPT.version}"
+_COUNTED = {
+    "taken_up": "Memories from pending text",
+    "conflicts": "Conflicts found",
+    "dated_pairs": "Linked as old and new values",
+    "compatible": "Judged compatible",
+    "summaries": "Summaries of repeated episodes",
+    "outdated": "Outdated summaries withdrawn",
+    "demoted": "Unused rules demoted",
+    "revived": "Rules in use again",
+}
+
+
+class SleepArguments(Arguments):
+    dry_run: bool = False
+
+
+class _Woken(Exception):
+    """A call arrived while an idle cycle was being planned."""
+
+
+def _render(fields: Json) -> str:
+    if fields.get("woken"):
+        return "The cycle gave way to a call, and changed nothing."
+    lines = ["A dry run: nothing was changed."] if fields["dry_run"] else []
+    for name, title in _COUNTED.items():
+        if items := fields.get(name):
+            lines += [f"{title}: {len(items)}", *(f"  {_item(item)}" for item in items[:20])]
+    if fields.get("pending"):
+        lines.append(f"Pending texts: {fields['pending']}")
+    if not any(fields.get(name) for name in (*_COUNTED, "pending")):
+        lines.append("Nothing needed doing.")
+    health = "Health: {score} (mu {mu}, delta {delta}). Conflicts awaiting review: {unresolved}."
+    return "\n".join([*lines, health.format_map(fields["health"])])
+
+
+def _item(item: Json | list[str] | str) -> str:
+    if isinstance(item, dict):
+        return f"{item['id']} {item['summary']!r}"
+    return item if isinstance(item, str) else " and ".join(item)
+
+
+@handles(Tool("sleep", SleepArguments, READS), _render)
+def sleep(call: Call, args: SleepArguments) -> Apply:
+    if args.dry_run:
+        state = {"dry_run": True, "pending": count_waiting(call), "health": asdict(measure(call))}
+        return answer(plan_cycle(call).describe() | state)
+    if call.caller.channel != "upkeep":
+        call.require(GUARDED)
+    started = progress_in(call.read)
+    try:
+        with _only_sleeper(call):
+            intakes = [intake.prepare(call) for intake in INTAKES]
+            plan = plan_cycle(call)
+    except _Woken:
+        return answer({"woken": True})
+    if plan.questions:
+        call.note(prompt=_PROMPT_VERSION)
+
+    def apply(change: Change) -> Json:
+        if progress_in(change) != started:
+            raise _already_sleeping()
+        done = carry_out(call, change, plan)
+        taken_up = [memory_id for take_up in intakes for memory_id in take_up(change)]
+        health = {"health": asdict(measure(call))} if taken_up else {}
+        return {"dry_run": False, "taken_up": taken_up} | done | health
+
+    return apply
+
+
+@contextmanager
+def _only_sleeper(call: Call) -> Iterator[None]:
+    """Spares a second process the planning. The check of progress keeps it from applying."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(call.site.home / f"sleep-{call.site.store.id}.lock", blocking=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise _already_sleeping() from None
+    try:
+        yield
+    finally:
+        lock.release()
+
+
+def _already_sleeping() -> Blocked:
+    return Blocked(Code.WRONG_STATE, "Another process is running a sleep cycle.", "Let it finish.")
+
+
+def _render_undo(fields: Json) -> str:
+    counts = ", ".join(
+        f"{name}: {len(fields[name])}" for name in ("conflicts", "summaries", "rules")
+    )
+    return f"Undid the cycle of {fields['undone'][:19]}Z ({counts})."
+
+
+@handles(Tool("sleep_undo", NoArguments, GUARDED), _render_undo)
+def sleep_undo(call: Call, args: NoArguments) -> Apply:
+    return lambda change: undo_cycle(call, change)
+
+
+@status_section
+def _health(call: Call) -> Json:
+    fields: Json = {"health": dict(vars(call.shared(HealthCache).current(call)))}
+    return fields | ({"conflict_prompt": _PROMPT_VERSION} if call.policy.judge else {})
+
+
+@chore(idle=IDLE_SECONDS, every=IDLE_SECONDS)
+def sleep_when_idle(host: Host) -> None:
+    def give_way(_: str) -> None:
+        if host.idle_seconds < IDLE_SECONDS:
+            raise _Woken
+
+    sleeper = Caller(name="sleep", channel="upkeep", progress=give_way)
+    with host.reading(sleeper) as call:
+        due = is_due(call)
+    if due:
+        host.call("sleep", caller=sleeper)
