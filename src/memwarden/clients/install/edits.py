@@ -9,7 +9,7 @@ Keys = tuple[str, ...]
 
 
 class Edit(Protocol):
-    """A missing file is empty text. Both methods raise ValueError for text that they cannot read."""
+    """A missing file is empty text. Both methods raise ValueError for unreadable text."""
 
     def add(self, text: str) -> str: ...
     def remove(self, text: str) -> str: ...
@@ -84,7 +84,7 @@ class Items:
         return [item for item in self._all(text) if self.is_ours(item)]
 
     def add(self, text: str) -> str:
-        if self.find(text) == list(self.wanted):
+        if not self.wanted or self.find(text) == list(self.wanted):
             return text
         text = self._without_ours(text)
         for item in self.wanted:

@@ -1,0 +1,111 @@
+"""The clients that `init` knows, and where each keeps its settings."""
+
+import os
+import shutil
+import sys
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum
+from pathlib import Path
+
+
+class ClientName(StrEnum):
+    CLAUDE_CODE = "claude-code"
+    CLAUDE_DESKTOP = "claude-desktop"
+    CURSOR = "cursor"
+    VSCODE = "vscode"
+    CODEX = "codex"
+    GEMINI = "gemini"
+
+
+@dataclass(frozen=True)
+class Client:
+    name: ClientName
+    servers_file: str | None
+    """Relative to the project. None for Claude Desktop, which has one file for the machine."""
+    next_step: str
+    servers_key: str = "mcpServers"
+    contract_file: str | None = None
+    workspace: str | None = None
+    """The client's own word for the project's folder, where it has one."""
+    fields: Mapping[str, object] = field(default_factory=dict)
+    """What the server's entry holds besides `command` and `args`."""
+    programs: tuple[str, ...] = ()
+    traces: tuple[str, ...] = ()
+    """Files that show the client is in use: in the project, or under `~`."""
+
+    def servers_path(self, root: Path) -> Path:
+        return root / self.servers_file if self.servers_file else desktop_settings()
+
+    def is_detected(self, root: Path) -> bool:
+        if self.servers_file is None:
+            return desktop_settings().parent.is_dir()
+        places = (root / Path(trace).expanduser() for trace in self.traces)
+        return any(map(Path.exists, places)) or any(map(shutil.which, self.programs))
+
+
+_ALL = (
+    Client(
+        ClientName.CLAUDE_CODE,
+        ".mcp.json",
+        "Start `claude` in the project; `/mcp` lists memwarden.",
+        contract_file="CLAUDE.md",
+        programs=("claude",),
+        traces=(".claude", "CLAUDE.md", ".mcp.json", "~/.claude", "~/.claude.json"),
+    ),
+    Client(ClientName.CLAUDE_DESKTOP, None, "Quit Claude Desktop and start it again."),
+    Client(
+        ClientName.CURSOR,
+        ".cursor/mcp.json",
+        "Switch memwarden on in Cursor's MCP settings.",
+        contract_file="AGENTS.md",
+        workspace="${workspaceFolder}",
+        fields={"type": "stdio"},
+        programs=("cursor", "cursor-agent"),
+        traces=(".cursor", ".cursorrules", "~/.cursor"),
+    ),
+    Client(
+        ClientName.VSCODE,
+        ".vscode/mcp.json",
+        "Run `MCP: List Servers` in VS Code and start memwarden.",
+        servers_key="servers",
+        contract_file=".github/copilot-instructions.md",
+        workspace="${workspaceFolder}",
+        fields={"type": "stdio"},
+        programs=("code", "code-insiders"),
+        traces=(".vscode", ".github/copilot-instructions.md"),
+    ),
+    Client(
+        ClientName.CODEX,
+        ".codex/config.toml",
+        "Trust the project in Codex, then trust memwarden's hooks in `/hooks`.",
+        servers_key="mcp_servers",
+        contract_file="AGENTS.md",
+        # Codex passes on only the variables that are named, and waits 10 s by default.
+        fields={"env_vars": ["MEMWARDEN_HOME", "XDG_STATE_HOME"], "startup_timeout_sec": 30},
+        programs=("codex",),
+        traces=(".codex", "~/.codex"),
+    ),
+    Client(
+        ClientName.GEMINI,
+        ".gemini/settings.json",
+        "Start `gemini` in the project and trust the folder; `/mcp` lists memwarden.",
+        contract_file="GEMINI.md",
+        programs=("gemini",),
+        traces=(".gemini", "GEMINI.md", "~/.gemini"),
+    ),
+)
+CLIENTS: Mapping[ClientName, Client] = {client.name: client for client in _ALL}
+
+
+def detect_clients(root: Path) -> list[Client]:
+    return [client for client in _ALL if client.is_detected(root)]
+
+
+def desktop_settings() -> Path:
+    folders = {
+        "darwin": Path.home() / "Library" / "Application Support",
+        "win32": os.environ.get("APPDATA") or Path.home() / "AppData" / "Roaming",
+    }
+    folder = folders.get(sys.platform, os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+    return Path(str(folder), "Claude", "claude_desktop_config.json")

@@ -1,0 +1,153 @@
+"""Check each attached client's configuration and hooks."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from memwarden.clients.install import jsonc, launcher
+from memwarden.clients.install.attach import attached_clients
+from memwarden.clients.install.catalogue import CLIENTS, Client, ClientName
+from memwarden.clients.install.changes import as_text, cause_of, read_file, real_path, shown_path
+from memwarden.clients.install.edits import look_up
+from memwarden.clients.install.hook_entries import hook_programs
+from memwarden.clients.install.journal import Journal
+from memwarden.clients.install.server_entry import can_start, is_remote, server_entry
+from memwarden.clients.install.targets import (
+    COMMAND_KEYS,
+    LOCAL_SETTINGS,
+    contract_block,
+    contract_path,
+    shared_hooks,
+)
+from memwarden.hooks.settings import SETTINGS_FILES
+from memwarden.project.contract import BLOCK_BEGIN
+from memwarden.project.findings import Finding, Level
+from memwarden.project.layout import Project
+
+Problem = tuple[Level, str, str]
+"""How bad, what is wrong, and the fix."""
+
+
+def check_clients(project: Project) -> Iterator[Finding]:
+    clients = _in_use(project)
+    if not clients:
+        yield Finding("clients", "warning", "No client is attached.", "Run `memwarden init`.")
+    for client in clients:
+        yield from check_client(project, client)
+
+
+def check_client(project: Project, client: Client) -> Iterator[Finding]:
+    check = partial(_check_file, project, client)
+    yield check("server", client.servers_path(project.root), _server_problem)
+    if client.name in SETTINGS_FILES:
+        yield check("hooks", project.root / SETTINGS_FILES[client.name], _hooks_problem)
+    if path := contract_path(project, client):
+        yield check("contract", path, _contract_problem)
+
+
+def _in_use(project: Project) -> list[Client]:
+    """With those that `init` attached here and whose entry has gone since."""
+    attached, edited = attached_clients(project), Journal.load(project).files
+    return [
+        client
+        for client in CLIENTS.values()
+        if client in attached or real_path(client.servers_path(project.root)) in edited
+    ]
+
+
+def _check_file(
+    project: Project,
+    client: Client,
+    part: str,
+    path: Path,
+    find: Callable[[Project, Client, str], Problem | None],
+) -> Finding:
+    check, name = f"{client.name} {part}", shown_path(project, path)
+    try:
+        problem = find(project, client, as_text(read_file(path)))
+    except (OSError, ValueError) as error:
+        fix = f"Repair the file. {_init(client)}"
+        return Finding(check, "fault", f"{name} cannot be read: {cause_of(error)}.", fix)
+    if problem is None:
+        return Finding(check, "ok", name)
+    return Finding(check, problem[0], f"{name} {problem[1]}", problem[2])
+
+
+def _server_problem(project: Project, client: Client, text: str) -> Problem | None:
+    entry = server_entry(project, client).find(text)
+    if entry is None:
+        return "fault", "does not register memwarden.", _init(client)
+    if _is_switched_off(project, client, entry):
+        return "fault", "registers memwarden, but it is switched off.", "Enable it in the client."
+    if is_remote(entry):
+        return None
+    command, arguments = entry.get("command"), entry.get("args")
+    if not isinstance(command, str) or not isinstance(arguments, list) or "mcp" not in arguments:
+        return "fault", "does not start `memwarden mcp`.", _init(client)
+    if command == launcher.BY_VARIABLE:
+        command = _setting(project.root / LOCAL_SETTINGS, COMMAND_KEYS, str) or launcher.NAME
+        return None if can_start(command, project.root) else _not_found(command, _init(client))
+    return _program_problem(project, client, command)
+
+
+def _is_switched_off(project: Project, client: Client, entry: dict[str, object]) -> bool:
+    refused = _setting(project.root / LOCAL_SETTINGS, ("disabledMcpjsonServers",), list) or ()
+    by_claude = client.name is ClientName.CLAUDE_CODE and launcher.NAME in refused
+    return by_claude or entry.get("enabled") is False or entry.get("disabled") is True
+
+
+def _hooks_problem(project: Project, client: Client, text: str) -> Problem | None:
+    if missing := shared_hooks(project, client).missing_events(text):
+        return "fault", f"lacks our hooks for {', '.join(missing)}.", _init(client)
+    if switch := _hook_switch(project, client):
+        return "fault", f"has our hooks, but {switch} turns them off.", "Remove that setting."
+    problems = (_program_problem(project, client, program) for program in hook_programs(text))
+    return next(filter(None, problems), None)
+
+
+def _hook_switch(project: Project, client: Client) -> str | None:
+    """The setting that turns every hook off. The first file that has it decides."""
+    root, home = project.root, Path.home()
+    claude = (root / LOCAL_SETTINGS, root / ".claude/settings.json", home / ".claude/settings.json")
+    gemini = (root / ".gemini/settings.json", home / ".gemini/settings.json")
+    paths, keys, off = {
+        ClientName.CLAUDE_CODE: (claude, ("disableAllHooks",), True),
+        ClientName.GEMINI: (gemini, ("hooksConfig", "enabled"), False),
+    }.get(client.name, ((), ("",), None))
+    for path in paths:
+        if (value := _setting(path, keys, bool)) is not None:
+            return f"`{'.'.join(keys)}` in {shown_path(project, path)}" if value is off else None
+    return None
+
+
+def _program_problem(project: Project, client: Client, command: str) -> Problem | None:
+    by_name = command == launcher.NAME
+    if "${" not in command and not can_start(command, project.root):
+        return _not_found(command, launcher.path_fix() if by_name else _init(client))
+    if by_name and launcher.is_only_in_active_virtualenv():
+        detail = "starts `memwarden`, which is on the PATH only while this virtualenv is active."
+        return "warning", detail, launcher.path_fix()
+    return None
+
+
+def _not_found(command: str, fix: str) -> Problem:
+    return "fault", f"starts `{command}`, which cannot be found.", fix
+
+
+def _contract_problem(project: Project, client: Client, text: str) -> Problem | None:
+    if contract_block().add(text) == text:
+        return None
+    state = "an outdated copy of" if BLOCK_BEGIN in text else "no copy of"
+    return "warning", f"has {state} the agent's contract.", _init(client)
+
+
+def _setting(path: Path, keys: tuple[str, ...], kind: type) -> Any:
+    try:
+        return look_up(jsonc, as_text(read_file(path)), keys, kind)
+    except (OSError, ValueError):
+        return None  # another check reports the file
+
+
+def _init(client: Client) -> str:
+    return f"Run `memwarden init --client {client.name}`."

@@ -1,0 +1,102 @@
+"""The entry that registers memwarden as a client's MCP server."""
+
+import os
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from memwarden.clients.install import jsonc, launcher, toml
+from memwarden.clients.install.catalogue import Client, ClientName
+from memwarden.clients.install.changes import as_text, read_file
+from memwarden.clients.install.edits import Entry, Syntax, look_up
+from memwarden.project.layout import Project
+
+
+def server_entry(project: Project, client: Client) -> Entry:
+    if client.servers_file is None:
+        return _desktop_entry(project, client)
+    command = launcher.NAME
+    if client.name is ClientName.CLAUDE_CODE and _needs_variable():
+        command = launcher.BY_VARIABLE
+    place = client.workspace or ("." if is_below_top_level(project) else None)
+    return shared_entry(client, command, place)
+
+
+def shared_entry(client: Client, command: str, place: str | None) -> Entry:
+    """Holds no path of this machine, so that it can be committed."""
+    arguments = ["mcp", "--project", place] if place else ["mcp"]
+    fields = {"command": command, "args": arguments, **client.fields}
+    syntax: Syntax = toml if client.name is ClientName.CODEX else jsonc
+    return Entry(syntax, (client.servers_key, launcher.NAME), fields, _is_own_choice)
+
+
+def registered(project: Project, client: Client) -> dict[str, Any] | None:
+    """The entry as it stands. Raises OSError or ValueError if the file cannot be read."""
+    text = as_text(read_file(client.servers_path(project.root)))
+    return server_entry(project, client).find(text)
+
+
+def is_remote(entry: dict[str, Any]) -> bool:
+    return "url" in entry or "httpUrl" in entry
+
+
+def is_below_top_level(project: Project) -> bool:
+    return project.git_dir is not None and not (project.root / ".git").exists()
+
+
+def can_start(command: str, root: Path) -> bool:
+    command = command.replace("${workspaceFolder}", str(root))
+    command = str(root / command) if "/" in command else command
+    return shutil.which(command) is not None
+
+
+def _needs_variable() -> bool:
+    found = launcher.is_on_path() and not launcher.is_only_in_active_virtualenv()
+    return not found and len(launcher.own_command()) == 1
+
+
+def _is_own_choice(entry: dict[str, Any]) -> bool:
+    """A team server, or another way to start us such as `uv run`, is left as it is."""
+    command, arguments = entry.get("command"), entry.get("args")
+    if not isinstance(command, str) or not isinstance(arguments, list) or "mcp" not in arguments:
+        return is_remote(entry)
+    if command == launcher.NAME:
+        return launcher.is_on_path()
+    return "${" in command or can_start(command, Path.cwd())
+
+
+def _desktop_entry(project: Project, client: Client) -> Entry:
+    command, *arguments = launcher.own_command()
+    fields: dict[str, object] = {
+        "command": command,
+        "args": [*arguments, "mcp", "--project", str(project.root)],
+    }
+    # Claude Desktop starts servers with almost no environment.
+    names = ("MEMWARDEN_HOME", "XDG_STATE_HOME", "HF_HOME")
+    if env := {name: os.environ[name] for name in names if os.environ.get(name)}:
+        fields["env"] = env
+    keys = (client.servers_key, _desktop_name(project, client))
+    return Entry(
+        jsonc, keys, fields, lambda found: _serves(found, project) and _is_own_choice(found)
+    )
+
+
+def _desktop_name(project: Project, client: Client) -> str:
+    """One file holds every project, so the second one gets its folder's name added."""
+    servers: dict[str, Any] = {}
+    with suppress(OSError, ValueError):  # reported when the file is edited
+        text = as_text(read_file(client.servers_path(project.root)))
+        servers = look_up(jsonc, text, (client.servers_key,), dict) or {}
+    for name, entry in servers.items():
+        if name.startswith(launcher.NAME) and _serves(entry, project):
+            return name
+    stem = f"{launcher.NAME}-{re.sub('[^A-Za-z0-9]+', '-', project.root.name)[:20]}".rstrip("-")
+    names = (launcher.NAME, stem, *(f"{stem}-{number + 2}" for number in range(len(servers))))
+    return next(name for name in names if name not in servers)
+
+
+def _serves(entry: object, project: Project) -> bool:
+    arguments = entry.get("args") if isinstance(entry, dict) else None
+    return isinstance(arguments, list) and str(project.root) in arguments

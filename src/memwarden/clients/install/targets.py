@@ -1,0 +1,87 @@
+"""Which files `init` edits for a client, and how."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from memwarden.clients.install import jsonc, launcher, starters, toml
+from memwarden.clients.install.catalogue import Client, ClientName
+from memwarden.clients.install.changes import Target, as_text, read_file
+from memwarden.clients.install.edits import Block, Edit, Items, Setting, Starter
+from memwarden.clients.install.hook_entries import Hooks
+from memwarden.clients.install.server_entry import is_below_top_level, server_entry
+from memwarden.hooks.settings import SETTINGS_FILES
+from memwarden.project.contract import BLOCK_BEGIN, BLOCK_END, agent_contract
+from memwarden.project.layout import Project
+
+LOCAL_SETTINGS = SETTINGS_FILES[ClientName.CLAUDE_CODE]
+COMMAND_KEYS = ("env", launcher.COMMAND_VARIABLE)
+
+
+def project_targets(project: Project, *, strict: bool = False) -> list[Target]:
+    policy: list[Edit] = [Starter(starters.policy_text(starters.find_test_commands(project.root)))]
+    if strict:
+        policy.append(Setting(toml, ("hooks", "edits"), "task", ours=False))
+    tasks = Starter(starters.TASK_FILE)
+    return [Target(project.policy_path, policy), Target(project.tasks_path, [tasks])]
+
+
+def client_targets(project: Project, client: Client) -> Iterator[Target]:
+    yield Target(client.servers_path(project.root), [server_entry(project, client)])
+    if client.name is ClientName.CLAUDE_CODE:
+        yield from _claude_code_targets(project, client)
+    elif client.name in SETTINGS_FILES:
+        yield Target(project.root / SETTINGS_FILES[client.name], [shared_hooks(project, client)])
+    if path := contract_path(project, client):
+        yield Target(path, [contract_block()])
+
+
+def contract_block() -> Block:
+    # One level down, so that the file keeps its own title.
+    return Block(BLOCK_BEGIN, BLOCK_END, re.sub(r"(?m)^#", "##", agent_contract()))
+
+
+def contract_path(project: Project, client: Client) -> Path | None:
+    if client.contract_file is None:
+        return None
+    path, shared = project.root / client.contract_file, project.root / "AGENTS.md"
+    with suppress(OSError, ValueError):  # reported when the file is edited
+        text = as_text(read_file(path))
+        includes_shared = re.search(r"(?m)^@(\./)?AGENTS\.md\s*$", text) and shared.is_file()
+        if includes_shared and BLOCK_BEGIN not in text:
+            return shared
+    return path
+
+
+def shared_hooks(project: Project, client: Client) -> Hooks:
+    return Hooks.run_by(client.name, [launcher.NAME], "." if is_below_top_level(project) else None)
+
+
+def is_tracked(project: Project, relative: str) -> bool:
+    return bool(project.git("ls-files", "--", relative))
+
+
+def _claude_code_targets(project: Project, client: Client) -> Iterator[Target]:
+    path = project.root / LOCAL_SETTINGS
+    program = launcher.own_command()
+    entry = server_entry(project, client)
+    found = None
+    with suppress(OSError, ValueError):  # reported when the file is edited
+        found = entry.find(entry.add(as_text(read_file(client.servers_path(project.root)))))
+    shared = is_tracked(project, LOCAL_SETTINGS)
+    place = str(project.root) if is_below_top_level(project) else None
+    hooks = shared_hooks(project, client) if shared else Hooks.run_by(client.name, program, place)
+    by_variable = not shared and (found or {}).get("command") == launcher.BY_VARIABLE
+    command = Setting(jsonc, COMMAND_KEYS, program[0] if by_variable else None)
+    # An entry that someone else wrote is for the person to approve in Claude Code.
+    plain = found in [{**entry.fields, "command": c} for c in (launcher.NAME, launcher.BY_VARIABLE)]
+    approval = Items(jsonc, ("enabledMcpjsonServers",), [launcher.NAME] * plain, _is_our_name)
+    yield Target(path, [approval, command, hooks])
+    if project.git_dir:
+        ignored = Block("# memwarden:begin", "# memwarden:end", f"**/{LOCAL_SETTINGS}")
+        yield Target(project.git_dir / "info" / "exclude", [ignored])
+
+
+def _is_our_name(item: object) -> bool:
+    return item == launcher.NAME

@@ -1,0 +1,1 @@
+"""Bring memories in from other stores and files, and take them out again."""

@@ -1,0 +1,52 @@
+"""Write memories out: JSON Lines for a round trip, Markdown for reading."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import get_args
+
+from memwarden.call import Call
+from memwarden.memory.standing import standing
+from memwarden.memory.transfer.incoming import MemoryType, Portable
+from memwarden.memory.transfer.jsonlines import EXPORT_VERSION
+from memwarden.store.models import Json, Memory
+from memwarden.text.display import printable
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>&|~#!]|^[-+=]|(?<=^\d)[.)]")
+
+
+def json_lines(call: Call) -> Iterator[str]:
+    """Every memory in any state, in write order."""
+    for memory in call.read.scan():
+        yield json.dumps({"memwarden": EXPORT_VERSION, **_portable(memory)})
+
+
+def markdown_lines(call: Call) -> Iterator[str]:
+    """The live memories, by type."""
+    live = [memory for memory in call.read.scan() if memory.is_live(call.at)]
+    yield "# Project memory"
+    for kind in get_args(MemoryType):
+        if memories := [memory for memory in live if memory.type == kind]:
+            yield from ("", f"## {kind.capitalize()}s", "")
+        for memory in memories:
+            about = (standing(call, memory).word, memory.author, memory.created_at[:10], memory.id)
+            yield f"- {_as_text(memory.summary)} ({', '.join(about)})"
+            if memory.detail:
+                yield f"  > {_as_text(memory.detail)}"
+
+
+def _portable(memory: Memory) -> Json:
+    attributes = dict(memory.attributes)
+    offered, replaces = attributes.pop("offered", []), attributes.pop("replaces", [])
+    pairs = [(proof["type"], proof["content"]) for proof in memory.proofs] or offered
+    fields = vars(memory) | {
+        "evidence": [{"type": kind, "content": content} for kind, content in pairs],
+        "replaces": replaces,
+        "attributes": attributes,
+    }
+    return {name: fields[name] for name in Portable.model_fields if fields[name]}
+
+
+def _as_text(text: str) -> str:
+    """One line that no Markdown viewer reads as a link, an image, HTML or a heading."""
+    return _MARKUP.sub(r"\\\g<0>", " ".join(printable(text).split()))

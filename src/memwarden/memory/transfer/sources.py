@@ -1,0 +1,78 @@
+"""Tell what kind of file is being imported, and find the files that a project already has."""
+
+import os
+import re
+from contextlib import suppress
+from datetime import UTC, datetime
+from pathlib import Path
+
+from memwarden.enforcement import limits
+from memwarden.memory.transfer import tinymem
+from memwarden.memory.transfer.incoming import Reading
+from memwarden.memory.transfer.jsonlines import read_json_lines
+from memwarden.memory.transfer.markdown import read_markdown
+from memwarden.text.encoding import decode
+
+_LARGEST_FILE = 256 * limits.MIB
+_SQLITE = b"SQLite format 3\0"
+_JSON = (".json", ".jsonl", ".ndjson")
+_NOTES = (".md", ".markdown", ".txt", ".text", ".rst")
+_USUAL = (
+    tinymem.STORE.as_posix(),
+    "memory.jsonl",
+    "CLAUDE.md",
+    "AGENTS.md",
+    "GEMINI.md",
+    ".claude/rules/**/*.md",
+    ".cursorrules",
+    ".cursor/rules/**/*.mdc",
+    ".github/copilot-instructions.md",
+)
+
+
+def usual_sources(root: Path) -> list[Path]:
+    return [path for pattern in _USUAL for path in sorted(root.glob(pattern)) if path.is_file()]
+
+
+def read_source(path: Path, name: str) -> Reading:
+    """Raises OSError or ValueError, with the cause."""
+    if not path.is_file():
+        raise ValueError("there is no such file")
+    with path.open("rb") as stream:
+        if stream.read(len(_SQLITE)) == _SQLITE:
+            return tinymem.read_tinymem(path)
+    text = read_text(path)
+    if path.suffix.lower() in _JSON or re.match(r'\s*(\[\s*)?\{\s*"', text):
+        return read_json_lines(text)
+    return read_markdown(text, name)
+
+
+def read_text(path: Path) -> str:
+    if path.stat().st_size > _LARGEST_FILE:
+        raise ValueError("it is larger than 256 MiB; split it")
+    text = decode(path.read_bytes()).text
+    if "\0" in text:
+        raise ValueError("it is neither text nor a tinyMem store")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def folder_contents(folder: Path) -> tuple[list[Path], list[Path]]:
+    """The stores and rule files, then the notes. Hidden folders and links are left out."""
+    if (store := folder / tinymem.STORE.name).is_file():
+        return [store], []
+    files: list[Path] = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(f for f in folders if not f.startswith(".") and f != "node_modules")
+        paths = (Path(parent, name) for name in sorted(names) if not name.startswith("."))
+        files += [path for path in paths if path.is_file() and not path.is_symlink()]
+    stores = [folder / tinymem.STORE] if (folder / tinymem.STORE).is_file() else []
+    notes = sorted((path for path in files if path.suffix.lower() in _NOTES), key=written_at)
+    return stores + [path for path in files if path.suffix == ".mdc"], notes
+
+
+def written_at(note: Path) -> datetime:
+    """The date in the file's name, which survives a clone; else when it was last changed."""
+    if found := re.search(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)", note.name):
+        with suppress(ValueError):
+            return datetime.fromisoformat(found[0]).replace(tzinfo=UTC)
+    return datetime.fromtimestamp(note.stat().st_mtime, UTC)
