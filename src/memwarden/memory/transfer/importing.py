@@ -94,7 +94,11 @@ class _Known:
 
 
 def _identity(memory: Memory | Portable) -> Identity:
-    return " ".join(memory.summary.split()), " ".join((memory.detail or "").split()), memory.key or None
+    return (
+        " ".join(memory.summary.split()),
+        " ".join((memory.detail or "").split()),
+        memory.key or None,
+    )
 
 
 def _decide(call: Call, given: Portable, known: _Known) -> Verdict:

@@ -39,7 +39,7 @@ def read_markdown(text: str, name: str) -> Reading:
     scope = " ".join(globs[1].split()).strip("[]'\" ") if globs else ""
     ours = {statement.text for statement in _statements(agent_contract())}
     reading = Reading("markdown")
-    for statement in _statements(_blanked(_OUR_BLOCK, _blanked(_FRONT_MATTER, text))):
+    for statement in _statements(without_contract(_blanked(_FRONT_MATTER, text))):
         if statement.text in ours or _INCLUDES.fullmatch(statement.text):
             continue
         # A rule for some files is no rule for all, so its scope stays in the summary.
@@ -53,6 +53,10 @@ def read_markdown(text: str, name: str) -> Reading:
             **fitted(summary, "\n\n".join([*section, *statement.code])),
         )
     return reading
+
+
+def without_contract(text: str) -> str:
+    return _blanked(_OUR_BLOCK, text)
 
 
 def _type_of(text: str) -> MemoryType:

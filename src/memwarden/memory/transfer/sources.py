@@ -10,7 +10,7 @@ from memwarden.enforcement import limits
 from memwarden.memory.transfer import tinymem
 from memwarden.memory.transfer.incoming import Reading
 from memwarden.memory.transfer.jsonlines import read_json_lines
-from memwarden.memory.transfer.markdown import read_markdown
+from memwarden.memory.transfer.markdown import read_markdown, without_contract
 from memwarden.text.encoding import decode
 
 _LARGEST_FILE = 256 * limits.MIB
@@ -41,13 +41,17 @@ def read_source(path: Path, name: str) -> Reading:
     with path.open("rb") as stream:
         if stream.read(len(_SQLITE)) == _SQLITE:
             return tinymem.read_tinymem(path)
-    text = read_text(path)
+    text = _read_text(path)
     if path.suffix.lower() in _JSON or re.match(r'\s*(\[\s*)?\{\s*"', text):
         return read_json_lines(text)
     return read_markdown(text, name)
 
 
-def read_text(path: Path) -> str:
+def read_note(path: Path) -> str:
+    return without_contract(_read_text(path))
+
+
+def _read_text(path: Path) -> str:
     if path.stat().st_size > _LARGEST_FILE:
         raise ValueError("it is larger than 256 MiB; split it")
     text = decode(path.read_bytes()).text

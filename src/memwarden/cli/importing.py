@@ -1,0 +1,129 @@
+"""One run of `memwarden import`: read the files, preview, import, report."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import typer
+
+from memwarden.cli.actor import Actor
+from memwarden.cli.output import fail, require_allowed, say, say_json, table
+from memwarden.clients.install.changes import cause_of, shown_path
+from memwarden.enforcement import Code, limits
+from memwarden.memory.transfer import sources
+from memwarden.store.models import Json
+
+_OF_ONE_NOTE = (Code.SECRET_DETECTED, Code.LIMIT_EXCEEDED, Code.INVALID_ARGUMENTS)
+_COLUMNS = ("From", "Type", "Status", "Summary", "Note")
+
+
+class Import:
+    def __init__(self, actor: Actor, paths: Sequence[Path], *, as_json: bool) -> None:
+        self._actor, self._as_json = actor, as_json
+        self._places: list[str] = []
+        self._memories: list[Json] = []
+        self._notes: list[Path] = []
+        self._items: list[Json] = []
+        self._faults: list[Json] = []
+        self._ingested: list[Json] = []
+        self._shown: list[list[object]] = []
+        paths = paths or sources.usual_sources(actor.warden.project.root)
+        if not paths:
+            fail("There is nothing to import here. Name a file or a folder.")
+        for path in paths:
+            files, notes = sources.folder_contents(path) if path.is_dir() else ([path], [])
+            self._notes += notes
+            for file in files:
+                self._read(file)
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self._notes) or self._count("add") > 0
+
+    def preview(self) -> None:
+        self._items = self._call("import_preview")
+
+    def carry_out(self) -> None:
+        if self._count("add"):
+            self._items = self._call("memory_import")
+        for note in self._notes:
+            self._ingest(note)
+
+    def show_preview(self) -> None:
+        self._shown = self._rows()
+        notes = [[self._name(n), "claims", "unverified", None, "To ingest."] for n in self._notes]
+        self._show([*self._shown, *notes])
+
+    def finish(self, *, dry_run: bool) -> None:
+        """Exits 1 if anything was left out."""
+        refused = [item for item in self._items if item["action"] == "refuse"]
+        skipped = self._faults + [{"place": i["place"], "cause": i["note"]} for i in refused]
+        added = self._count("add") + sum(note["memories"] for note in self._ingested)
+        counts = {"added": added, "known": self._count("known"), "skipped": len(skipped)}
+        if self._as_json:
+            notes = [{"file": self._name(n)} for n in self._notes] if dry_run else self._ingested
+            lists = {"items": self._items, "notes": notes, "skipped": skipped}
+            say_json({"dry_run": dry_run, "counts": counts, **lists})
+        else:
+            if dry_run:
+                self.show_preview()
+            elif self._rows() != self._shown:
+                self._show(self._rows())
+            for fault in skipped:
+                say(f"Skipped {fault['place']}: {fault['cause']}", error=True)
+            verb = "Would add" if dry_run else "Added"
+            say(f"{verb} {added}; {counts['known']} known already; {len(skipped)} skipped.")
+        if skipped:
+            raise typer.Exit(1)
+
+    def _rows(self) -> list[list[object]]:
+        return [_row(item) for item in self._items if item["action"] == "add"]
+
+    def _show(self, rows: Sequence[Sequence[object]]) -> None:
+        if self._as_json:  # standard output is the report's
+            say("\n".join("  ".join(map(str, filter(None, row))) for row in rows), error=True)
+        elif rows:
+            table(_COLUMNS, rows)
+
+    def _read(self, path: Path) -> None:
+        name = self._name(path)
+        try:
+            reading = sources.read_source(path, name)
+        except (OSError, ValueError) as error:
+            self._faults.append({"place": name, "cause": cause_of(error)})
+            return
+        self._faults += [{"place": f"{name}, {at}", "cause": cause} for at, cause in reading.faults]
+        self._places += [f"{name}, {place}" for place, _ in reading.memories]
+        self._memories += [memory.model_dump(mode="json") for _, memory in reading.memories]
+
+    def _call(self, tool: str) -> list[Json]:
+        result = require_allowed(self._actor.call(tool, memories=self._memories), self._as_json)
+        placed = zip(self._places, result["items"], strict=True)
+        return [{"place": place, **item} for place, item in placed]
+
+    def _ingest(self, note: Path) -> None:
+        name = self._name(note)
+        try:
+            text, written = sources.read_note(note), sources.written_at(note).isoformat()
+        except (OSError, ValueError) as error:
+            self._faults.append({"place": name, "cause": cause_of(error)})
+            return
+        if not text.strip():
+            return
+        source = name[-limits.LABEL_CHARS :]
+        result = self._actor.call("memory_ingest", text=text, occurred_at=written, source=source)
+        if result.code in _OF_ONE_NOTE:
+            self._faults.append({"place": name, "cause": result["reason"]})
+        else:
+            memories = require_allowed(result, self._as_json)["memories"]
+            self._ingested.append({"file": name, "memories": len(memories)})
+
+    def _count(self, action: str) -> int:
+        return sum(item["action"] == action for item in self._items)
+
+    def _name(self, path: Path) -> str:
+        return shown_path(self._actor.warden.project, path.parent.resolve() / path.name)
+
+
+def _row(item: Json) -> list[object]:
+    status = item["status"] if item["state"] == "live" else item["state"]
+    return [item["place"], item["type"], status, item["summary"], item["note"]]

@@ -1,0 +1,142 @@
+"""Check the store, the key, the policy and the model. Nothing is repaired."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+from sqlalchemy import select
+
+from memwarden.auditor.rollback import find_rollback
+from memwarden.auditor.violations import count_open
+from memwarden.call import Call
+from memwarden.enforcement import Blocked
+from memwarden.ledger.keys import KEY_FILE, Keys
+from memwarden.memory.recall.models import model_status
+from memwarden.project.findings import Finding
+from memwarden.project.layout import POLICY_FILE, Project
+from memwarden.project.policy import Policy, parse_policy
+from memwarden.project.trust import read_policy_file
+from memwarden.store import tables
+from memwarden.tools.registry import Host
+
+_TRUST = "The person must run `memwarden trust` in their own terminal."
+_POLICY_FIXES = {
+    "untrusted": _TRUST,
+    "broken": f"Correct {POLICY_FILE}. {_TRUST}",
+    "missing": f"Restore {POLICY_FILE}, or run `memwarden init`.",
+}
+_AUDIT = "Run `memwarden audit verify`, then `memwarden review`."
+
+
+def check_installation(host: Host, project: Project, home: Path) -> list[Finding]:
+    """Says as much as it can about a store that does not open."""
+    if (key := _check_key_file(home)).status == "fault":
+        store = Finding("store", "warning", "Not checked: it needs the key.", key.fix)
+        return [store, key, *_without_store(project)]
+    try:
+        with host.reading() as call:
+            return list(check_open_store(call))
+    except Blocked as blocked:
+        store = Finding("store", "fault", blocked.refusal.reason, blocked.refusal.remedy)
+    except OSError as error:
+        fix = f"Make {project.state_dir} and {home} folders that you can write to."
+        store = Finding("store", "fault", f"It cannot be opened: {error}.", fix)
+    return [store, key, *_without_store(project)]
+
+
+def check_open_store(call: Call) -> Iterator[Finding]:
+    yield (store := _check_store(call))
+    if store.status == "ok":
+        yield _check_ledger(call)
+    yield _check_key_file(call.site.home) if store.status != "ok" else _check_signers(call)
+    yield check_policy(call)
+    yield check_model(call.policy, call.project.root)
+
+
+def check_policy(call: Call) -> Finding:
+    state = call.in_force.state
+    if state in _POLICY_FIXES:
+        return Finding("policy", "fault", call.policy_note, _POLICY_FIXES[state])
+    checks = [*call.policy.checks.allow, *call.policy.checks.named]
+    if state == "trusted" and checks:
+        return Finding("policy", "ok", f"Trusted. Checks: {', '.join(checks)}.")
+    if state == "trusted":
+        fix = f"Put your test command under [checks] in {POLICY_FILE}. {_TRUST}"
+        return Finding("policy", "warning", "Trusted, but it allows no test command.", fix)
+    detail = f"There is no {POLICY_FILE}, so no command can be run as a check."
+    return Finding("policy", "warning", detail, "Run `memwarden init`.")
+
+
+def check_model(policy: Policy, root: Path) -> Finding:
+    status = model_status(policy, root)
+    if status.state == "absent":
+        fix = "Run `memwarden init` while online, or correct [recall] model."
+        return Finding("model", "warning", f"Recall is lexical: {status.detail}.", fix)
+    lexical = "Recall is lexical: " if status.state == "off" else ""
+    return Finding("model", "ok", f"{lexical}{status.detail}")
+
+
+def _check_store(call: Call) -> Finding:
+    store = call.site.store
+    if store.path is not None:
+        verdict = call.read.connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()
+        if verdict != "ok":
+            detail = f"The store at {store.location} is corrupt: {' '.join(str(verdict).split())}."
+            return Finding("store", "fault", detail, "Run `memwarden restore`.")
+        if not (os.access(store.path, os.W_OK) and os.access(store.path.parent, os.W_OK)):
+            fix = f"Give your account write access to {store.path.parent} and its files."
+            return Finding("store", "fault", f"{store.location} is read-only.", fix)
+    return Finding("store", "ok", store.location)
+
+
+def _check_ledger(call: Call) -> Finding:
+    connection, chain = call.read.connection, call.site.chain
+    tip = chain.tip(connection)
+    # A call that ends between two reads would look like a rollback, so the tip is read twice.
+    if (rollback := find_rollback(connection, chain, tip)) and tip == chain.tip(connection):
+        return Finding("ledger", "fault", rollback.reason, _AUDIT)
+    if count := count_open(call.read):
+        return Finding("ledger", "fault", f"Violations not yet acknowledged: {count}.", _AUDIT)
+    return Finding("ledger", "ok", f"{tip.entry} entries, and no open violation")
+
+
+def _check_key_file(home: Path) -> Finding:
+    path = home / KEY_FILE
+    try:
+        public = Keys(home).public
+    except Blocked as blocked:
+        return Finding("key", "fault", blocked.refusal.reason, blocked.refusal.remedy)
+    except OSError as error:
+        fix = "Set MEMWARDEN_HOME to a folder that you can write to."
+        return Finding("key", "fault", f"{path} cannot be used: {error.strerror}.", fix)
+    if os.name == "posix" and path.stat().st_mode & 0o077:
+        return Finding("key", "warning", f"Other accounts can read {path}.", f"chmod 600 {path}")
+    return Finding("key", "ok", f"{path}, public key {public}")
+
+
+def _check_signers(call: Call) -> Finding:
+    ledger = tables.ledger.c
+    signers = call.read.connection.scalars(select(ledger.signer).distinct()).all()
+    if strangers := [signer for signer in signers if not call.read.knows(signer)]:
+        detail = f"The ledger has {len(strangers)} unknown signers, whose word carries no trust."
+        return Finding(
+            "key", "warning", detail, "If they are yours, adopt them: `memwarden review`."
+        )
+    last = call.read.connection.scalar(select(ledger.signer).order_by(ledger.entry.desc()).limit(1))
+    if last and call.site.keys.was_ours(last):
+        detail = "The signing key was lost, and a new one was made. What it signed still counts."
+        return Finding(
+            "key", "warning", detail, "If [team] keys lists the old one, add the new one."
+        )
+    return _check_key_file(call.site.home)
+
+
+def _without_store(project: Project) -> list[Finding]:
+    """Trust is kept by the store's id, so only the policy's syntax can be checked."""
+    try:
+        policy = parse_policy(read_policy_file(project) or b"")
+        found = Finding("policy", "ok", "It has no syntax error. Its trust was not checked.")
+    except Blocked as blocked:
+        policy = Policy()
+        found = Finding("policy", "fault", blocked.refusal.reason, _POLICY_FIXES["broken"])
+    return [found, check_model(policy, project.root)]
