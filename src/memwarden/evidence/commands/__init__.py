@@ -1,0 +1,1 @@
+"""Run allowed commands, and read what their tests reported."""

@@ -1,0 +1,68 @@
+"""The environment of a check: no secrets, no agent markers, nothing that alters a runner."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
+
+from memwarden.project.markers import AGENT_MARKERS
+from memwarden.text.secrets import find_secret
+
+_SECRET_NAME = re.compile(
+    r"TOKEN(?!IZER)|SECRET|PASSW|PASSPHRASE|CREDENTIAL|APIKEY|COOKIE|WEBHOOK|CONNECTION_STRING"
+    r"|(?:^|_)(?:KEYS?|PASS|PAT|AUTH|DSN|PRIVATE|JWT|BEARER)(?:_|$)|_PWD$"
+)
+_PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*:[^/\s@]+@")
+_FROM_AN_AGENT = re.compile(
+    r"(?:MEMWARDEN|CLAUDE|ANTHROPIC|CURSOR|GEMINI|CODEX|COPILOT|OPENCODE|CLINE|WINDSURF|AIDER).*"
+    r"|(?:AI_)?AGENT"
+)
+_ALTERS_A_RUNNER = re.compile(
+    r"PYTEST_.*|PYTHON(?:PATH|HOME|STARTUP|OPTIMIZE|INSPECT|PYCACHEPREFIX|USERBASE|WARNINGS)"
+    r"|VIRTUAL_ENV|NODE_(?:OPTIONS|PATH|TEST_.*)|JEST_.*|VITEST.*|GOFLAGS|RUSTFLAGS|RUST_TEST_.*"
+    r"|NPM_(?:LIFECYCLE|PACKAGE)_.*|NPM_CONFIG_(?:SCRIPT_SHELL|NODE_OPTIONS|IGNORE_SCRIPTS)"
+    r"|CARGO_TARGET_.*_RUNNER|(?:GNU)?MAKE(?:FLAGS|FILES|LEVEL)|MFLAGS|BASH_ENV|BASH_FUNC_.*"
+    r"|LD_PRELOAD|DYLD_INSERT_LIBRARIES|GIT_(?:DIR|WORK_TREE|INDEX_FILE|CONFIG_.*)|FORCE_COLOR"
+)
+_FIXED = {
+    # Runners then never watch, ask, or write a missing snapshot.
+    "CI": "true",
+    "MEMWARDEN_CHECK": "1",
+    "NO_COLOR": "1",
+    "PYTHONDONTWRITEBYTECODE": "1",
+    # Without -v, `go test` says "ok" when every test was skipped.
+    "GOFLAGS": "-v -count=1",
+}
+
+
+def check_environment(root: Path, cwd: Path, extra: Mapping[str, str]) -> dict[str, str]:
+    """`extra` is the operator's own `env` for this check, so it is passed as written."""
+    env = {name: value for name, value in os.environ.items() if _is_passed_on(name, value)}
+    folders = [cwd, *(parent for parent in cwd.parents if parent.is_relative_to(root))]
+    # A relative entry would let a file in the project stand in for the runner.
+    path = [e for e in env.get("PATH", os.defpath).split(os.pathsep) if Path(e).is_absolute()]
+    venvs = (folder / name for folder in folders for name in (".venv", "venv", "env"))
+    if venv := next((venv for venv in venvs if (venv / "pyvenv.cfg").is_file()), None):
+        env["VIRTUAL_ENV"] = str(venv)
+        path.insert(0, str(venv / ("Scripts" if os.name == "nt" else "bin")))
+    path += [str(folder / "node_modules" / ".bin") for folder in folders]
+    return {**env, **_FIXED, "PATH": os.pathsep.join(path), "PWD": str(cwd), **extra}
+
+
+def discard_bytecode(root: Path, files: Iterable[str]) -> None:
+    """Python trusts bytecode whose source has the same size and second, so it can mask an edit."""
+    for folder in {PurePosixPath(path).parent for path in files if path.endswith(".py")}:
+        cache = root / folder / "__pycache__"
+        if cache.is_symlink():
+            cache.unlink(missing_ok=True)
+        for compiled in cache.glob("*.pyc"):
+            with suppress(OSError):
+                compiled.unlink()
+
+
+def _is_passed_on(name: str, value: str) -> bool:
+    name = name.upper()
+    if name in AGENT_MARKERS or _FROM_AN_AGENT.fullmatch(name) or _ALTERS_A_RUNNER.fullmatch(name):
+        return False
+    return not (_SECRET_NAME.search(name) or _PASSWORD_IN_URL.search(value) or find_secret(value))

@@ -1,0 +1,128 @@
+"""Run one program with no shell, and leave nothing of it behind."""
+
+import atexit
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO
+
+from memwarden.enforcement import limits
+
+_READ_BYTES = 4 * limits.MIB
+_DRAIN_SECONDS = 2
+_ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# Only a second process can end the group when the server is killed outright: its pipe then closes.
+_WATCHDOG = ("/bin/sh", "-c", 'read _; kill -s KILL -- "-$0"')
+
+
+@dataclass(frozen=True)
+class Finished:
+    exit_code: int | None
+    output: str
+    problem: str = ""
+    """Why there is no exit code."""
+
+
+class Process:
+    """Keeps the start and the end of the output, where runners put what matters."""
+
+    def __init__(self) -> None:
+        self._child: subprocess.Popen[bytes] | None = None
+        self._stopped = False
+        self._head = bytearray()
+        self._tail = bytearray()
+
+    def run(
+        self, argv: Sequence[str], cwd: Path, env: Mapping[str, str], seconds: float
+    ) -> Finished:
+        found = argv[0] if "/" in argv[0] else shutil.which(argv[0], path=env.get("PATH"))
+        if found is None:
+            return Finished(
+                None, "", f"could not start: `{argv[0]}` is not installed or not on PATH"
+            )
+        try:
+            self._child = child = subprocess.Popen(
+                [found, *argv[1:]],
+                cwd=cwd,
+                env=env,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            return Finished(None, "", f"could not start: {error}")
+        return self._supervise(child, seconds)
+
+    def stop(self) -> None:
+        self._stopped = True
+        child = self._child
+        if child is None:
+            return
+        with suppress(OSError):
+            if sys.platform == "win32":
+                subprocess.run(
+                    ["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True
+                )
+            else:
+                os.killpg(child.pid, signal.SIGKILL)
+
+    @property
+    def last_line(self) -> str:
+        end = bytes((self._tail or self._head)[-limits.KIB :]).decode(errors="replace")
+        return _ESCAPE.sub("", end).strip().rpartition("\n")[2]
+
+    def _supervise(self, child: "subprocess.Popen[bytes]", seconds: float) -> Finished:
+        reader = threading.Thread(target=self._collect, args=(child.stdout,), daemon=True)
+        atexit.register(self.stop)
+        watchdog = _watch(child.pid)
+        try:
+            reader.start()
+            exit_code = child.wait(0 if self._stopped else seconds)
+        except subprocess.TimeoutExpired:
+            exit_code = None
+        finally:
+            self.stop()
+            self._child = None
+            if watchdog:
+                watchdog.kill()
+                watchdog.communicate()
+            child.wait()
+            atexit.unregister(self.stop)
+        reader.join(_DRAIN_SECONDS)
+        problem = f"timed out: it was stopped at its time limit of {seconds:g} seconds"
+        output = _ESCAPE.sub("", (self._head + self._tail).decode(errors="replace"))
+        return Finished(
+            exit_code, output.replace("\r\n", "\n"), problem if exit_code is None else ""
+        )
+
+    def _collect(self, stream: IO[bytes]) -> None:
+        with stream:
+            while chunk := os.read(stream.fileno(), 64 * limits.KIB):
+                if len(self._head) < _READ_BYTES:
+                    self._head += chunk
+                else:
+                    self._tail += chunk
+                    del self._tail[:-_READ_BYTES]
+
+
+def _watch(group: int) -> "subprocess.Popen[bytes] | None":
+    try:
+        return subprocess.Popen(
+            [*_WATCHDOG, str(group)],
+            env={},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
+    except OSError:
+        return None

@@ -1,0 +1,158 @@
+"""The tree: this worktree's tracked and unignored files, less ours and what checks wrote."""
+
+import hashlib
+import os
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import ClassVar
+
+from memwarden.call import Call
+from memwarden.evidence.file_ids import FileIds
+from memwarden.project.layout import Project
+from memwarden.store.models import Record
+
+Snapshot = dict[str, str]
+"""Each file's root-relative POSIX path, and the blob id of its bytes."""
+
+_TOOL_CACHES = r"\.(?:pytest_cache|mypy_cache|ruff_cache|hypothesis|nyc_output|import_linter_cache)"
+_CACHED = re.compile(
+    rf"(?:^|/)(?:{_TOOL_CACHES}/|__pycache__/[^/]+\.pyc(?:\.\d+)?$|\.coverage$|\.DS_Store$)"
+)
+_CODE = re.compile(
+    r"(?:\.(?:py[ciwx]?|pth|[cm]?[jt]sx?|vue|svelte|go|rs|c|cc|cpp|h|hpp|cs|java|kt|scala|swift|rb"
+    r"|php|exs?|sh|bash|mk|sql|toml|ini|cfg)|(?:^|/)(?:(?:GNU)?[Mm]akefile|package\.json|\.npmrc"
+    r"|\.gitignore|go\.mod|go\.work))$"
+)
+_REPORT = re.compile(r"(?i)(?:\.log|\.lcov|(?:junit|report|results?|coverage|TEST-)[^/]*\.xml)$")
+# Folders that an installer or a build fills, by name, and the file that shows that it did.
+_INSTALLED = {
+    **dict.fromkeys((".venv", "venv", ".env", "env", ".virtualenv"), "pyvenv.cfg"),
+    **dict.fromkeys(("node_modules", ".tox", ".nox"), "."),
+    "target": "CACHEDIR.TAG",
+}
+_MAYBE_INSTALLED = re.compile(rf"(?:^|/)(?:{'|'.join(map(re.escape, _INSTALLED))})(?=/)")
+_REMEMBERED_OUTPUTS = 5000
+
+
+class RunOutputs(Record):
+    """Files that checks wrote in one worktree. Each is outside the tree only while it still holds
+    what the run left in it, so that an edit brings it in."""
+
+    kind: ClassVar[str] = "run_outputs"
+    grants_authority: ClassVar[bool] = True
+    files: dict[str, str]
+
+
+def tree_files(project: Project) -> list[str]:
+    root = f"{project.root}{os.sep}"
+    return sorted(path for path in _listed(project) if os.path.lexists(root + path))
+
+
+def tree_digest(call: Call) -> str:
+    return digest_of(call, snapshot(call.project, file_ids(call)))
+
+
+def file_ids(call: Call) -> FileIds:
+    return call.shared(FileIds)
+
+
+def snapshot(project: Project, ids: FileIds) -> Snapshot:
+    return ids.identify(project, _listed(project))
+
+
+def digest_of(call: Call, files: Snapshot) -> str:
+    outputs = _outputs(call)
+    lines = [f"{path}\0{blob}\n" for path, blob in files.items() if outputs.get(path) != blob]
+    return hashlib.sha256(os.fsencode("".join(sorted(lines)))).hexdigest()
+
+
+def settle_run(call: Call, before: Snapshot, after: Snapshot) -> list[str]:
+    """Records what a run wrote, and returns the paths whose change was more than that."""
+    changed = sorted({path for path, _ in before.items() ^ after.items()})
+    if not changed:
+        return []
+    known = _outputs(call)
+    tracked = set(split_paths(call.project.git("ls-files", "-z")))
+
+    def is_output(path: str) -> bool:
+        if _CODE.search(path) or not path.isprintable():
+            return False
+        return path in known or (
+            path not in tracked and (path not in before or bool(_REPORT.search(path)))
+        )
+
+    outputs = {path: after.get(path, "") for path in changed if is_output(path)}
+    if outputs:
+        present = [item for item in {**known, **outputs}.items() if item[0] in after]
+        call.keep(RunOutputs(id=call.site.worktree, files=dict(present[-_REMEMBERED_OUTPUTS:])))
+    return [path for path in changed if path not in outputs]
+
+
+def same_code(before: Snapshot, now: Snapshot) -> bool:
+    """While a run is at work, any other file may be its output."""
+    return not any(_CODE.search(path) for path, _ in before.items() ^ now.items())
+
+
+def split_paths(listing: bytes | None) -> list[str]:
+    return os.fsdecode(listing or b"").split("\0")[:-1]
+
+
+def is_installed(folder: Path) -> bool:
+    marker = _INSTALLED.get(folder.name)
+    return marker is not None and (folder / marker).exists()
+
+
+def walk(root: Path, start: str = "") -> Iterator[str]:
+    """Files and links below `start`, but not in `.git` or in installed packages."""
+    for folder, folders, names in os.walk(root / start):
+        here = Path(folder)
+        prefix = "" if here == root else f"{here.relative_to(root).as_posix()}/"
+        folders[:] = [name for name in folders if name != ".git" and not is_installed(here / name)]
+        links = [name for name in folders if (here / name).is_symlink()]
+        yield from (prefix + name for name in (*names, *links))
+
+
+def _outputs(call: Call) -> Mapping[str, str]:
+    kept = [record for record in call.kept if isinstance(record, RunOutputs)]
+    record = kept[-1] if kept else call.read.record(RunOutputs, call.site.worktree)
+    return record.files if record else {}
+
+
+def _listed(project: Project) -> set[str]:
+    return {
+        path
+        for path in _candidates(project)
+        if not project.is_own_file(path) and (not _CACHED.search(path) or _hides_code(path))
+    }
+
+
+def _hides_code(path: str) -> bool:
+    return not path.endswith(".pyc") and bool(_CODE.search(path)) and ".gitignore" not in path
+
+
+def _candidates(project: Project) -> Iterator[str]:
+    staged = project.git("ls-files", "-z", "--stage")
+    untracked = project.git("ls-files", "-z", "--others", "--exclude-standard")
+    if staged is None or untracked is None:
+        yield from walk(project.root)
+        return
+    for entry in split_paths(staged):
+        path = entry.partition("\t")[2]
+        yield from _nested(project, path) if entry.startswith("160000") else (path,)
+    installed: dict[str, bool] = {}
+    for path in split_paths(untracked):
+        folders = [path[: found.end()] for found in _MAYBE_INSTALLED.finditer(path)]
+        installed.update({f: is_installed(project.root / f) for f in folders if f not in installed})
+        if not any(installed[folder] for folder in folders):
+            yield from _nested(project, path[:-1]) if path.endswith("/") else (path,)
+
+
+def _nested(project: Project, folder: str) -> Iterator[str]:
+    """A submodule's or an embedded repository's files. Another worktree of ours is its own tree."""
+    if not (project.root / folder / ".git").exists():
+        yield from walk(project.root, folder)
+        return
+    inner = Project.find(project.root / folder)
+    if inner.git_dir != project.git_dir:
+        yield from (f"{folder}/{path}" for path in _candidates(inner))

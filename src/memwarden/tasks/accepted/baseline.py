@@ -1,0 +1,260 @@
+"""The accepted version of each file, for the branch that is checked out.
+
+It is the newest commit that this branch shares with those present at first sight, overlaid with
+what was accepted since, and merged with what has come in from the upstream default branch.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, TypeVar
+
+from memwarden.call import Call
+from memwarden.enforcement import limits
+from memwarden.evidence.commands.recipes import as_text, working_files
+from memwarden.evidence.tree import (
+    Snapshot,
+    file_ids,
+    is_installed,
+    snapshot,
+    split_paths,
+    walk,
+)
+from memwarden.tasks.accepted import history
+from memwarden.tasks.accepted.records import (
+    FIRST_SIGHT,
+    AcceptedText,
+    AcceptedVersion,
+    FirstSight,
+)
+from memwarden.tasks.accepted.roles import Language, Role, is_watched, language_of, role_of
+from memwarden.tasks.accepted.units import digest
+from memwarden.text.secrets import redact
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+UNAVAILABLE = "(the accepted version is no longer available)"
+# No runner collects from these unless it is sent there.
+_NOT_COLLECTED = frozenset(("build", "dist", "target", "vendor", "coverage", "site-packages"))
+
+
+@dataclass(frozen=True)
+class Sides(Generic[T]):
+    """The accepted forms of one thing: a file, or one test in it. None means absent."""
+
+    local: T | None
+    incoming: tuple[tuple[T | None, T | None], ...] = ()
+    """Before and after, for each trusted line of history that was merged in."""
+    elsewhere: tuple[T | None, ...] = ()
+    """Accepted on another branch: allowed here, but not required."""
+
+    def map(self, convert: Callable[[T | None], U | None]) -> "Sides[U]":
+        incoming = tuple((convert(before), convert(after)) for before, after in self.incoming)
+        return Sides(convert(self.local), incoming, tuple(map(convert, self.elsewhere)))
+
+    @property
+    def expected(self) -> list[T | None]:
+        """A three-way merge. Where both sides changed, either will do."""
+        changed = [(before, after) for before, after in self.incoming if before != after]
+        kept = [self.local] if all(self.local != before for before, _ in changed) else []
+        return list(dict.fromkeys([*kept, *(after for _, after in changed)]))
+
+
+class Baseline:
+    def __init__(self, call: Call) -> None:
+        self.call, self.project = call, call.project
+        self.history = call.shared(history.History)
+        self.head = history.commit_of(self.project, "HEAD")
+        self.branch = history.current_branch(self.project)
+        self._read = working_files(self.project.root)
+        self._texts = call.once(AcceptedText, dict[str, str])
+        self.first = call.read.record(FirstSight, FIRST_SIGHT) or call.once(
+            FirstSight, self._see_for_the_first_time
+        )
+
+    @cached_property
+    def now(self) -> Snapshot:
+        """The tree, and the ignored files that a runner would load all the same."""
+        ids = file_ids(self.call)
+        files = snapshot(self.project, ids)
+        files |= ids.identify(self.project, self._ignored())
+        return files
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """Of the files that are here or are expected to be."""
+        commits = {*self._trusted_bases, self.upstream_base}
+        listed = (path for commit in commits for path in self._files(commit))
+        return sorted({*self.now, *listed, *self.first.files, *self.versions})
+
+    @cached_property
+    def versions(self) -> dict[str, list[AcceptedVersion]]:
+        found: dict[str, list[AcceptedVersion]] = {}
+        kept = [record for record in self.call.kept if isinstance(record, AcceptedVersion)]
+        stored = self.call.read.records(AcceptedVersion)
+        for version in sorted([*stored, *kept], key=lambda version: -version.order):
+            found.setdefault(version.path, []).append(version)
+        return found
+
+    @cached_property
+    def upstream_base(self) -> str | None:
+        return self._base(self.head, self._upstream)
+
+    def blob_now(self, path: str) -> str | None:
+        return self.now.get(path) or file_ids(self.call).identify(self.project, [path]).get(path)
+
+    def committed(self, path: str) -> str | None:
+        return self._files(self.head).get(path)
+
+    def sides(self, path: str, *, vouched: bool = False) -> Sides[str]:
+        """Blob ids. With `vouched`, leaves out what may be an agent's own work."""
+        versions = [v for v in self.versions.get(path, ()) if not (vouched and v.own)]
+        version = next(filter(self.applies, versions), None)
+        base, *merged = self._trusted_bases
+        local, elsewhere = (
+            self._files(base).get(path),
+            [v.blob for v in versions if not self.applies(v)],
+        )
+        if path in self.first.files and self._first_sight_applies:
+            local = self.first.files[path]
+        elif path in self.first.files:
+            elsewhere.append(self.first.files[path])
+        since = version.upstream_base if version else self._base(base, self.upstream_base)
+        lines = [(self._base(base, other), other) for other in ([] if version else merged)]
+        if self.upstream_base and self._base(since, self.upstream_base) != self.upstream_base:
+            lines.append((since, self.upstream_base))
+        newest = self._files(self._upstream).get(path)
+        if self._upstream and newest != self._files(self.upstream_base).get(path):
+            elsewhere.append(newest)
+        incoming = tuple((self._files(a).get(path), self._files(b).get(path)) for a, b in lines)
+        return Sides(version.blob if version else local, incoming, tuple(elsewhere))
+
+    def is_accepted(self, path: str, *, vouched: bool = False) -> bool:
+        """Whether the file is, byte for byte, an accepted one."""
+        sides, blob = self.sides(path, vouched=vouched), self.blob_now(path)
+        return sides.expected == [blob] or blob in sides.elsewhere
+
+    def applies(self, version: AcceptedVersion) -> bool:
+        if version.commit is None or version.branch == self.branch:
+            return True
+        return version.committed and self.history.descends(self.project, self.head, version.commit)
+
+    def text_now(self, path: str) -> str | None:
+        text = self._read(path)
+        return None if text is None else redact(text)
+
+    def text_of(self, blob: str | None) -> str | None:
+        if blob is None:
+            return None
+        if blob in self._texts:
+            return self._texts[blob]
+        if stored := self.call.read.record(AcceptedText, blob):
+            return stored.text
+        raw = history.read_blob(self.project, blob)
+        return UNAVAILABLE if raw is None else redact(as_text(raw))
+
+    def version_of(self, path: str, *, own: bool) -> AcceptedVersion:
+        """The file as it is now, ready to be stored."""
+        blob = self.blob_now(path)
+        self._keep_text(path, blob)
+        return AcceptedVersion(
+            id=digest(path, self.branch, str(own)),
+            path=path,
+            blob=blob,
+            own=own,
+            branch=self.branch,
+            commit=self.head,
+            committed=self.committed(path) == blob,
+            upstream_base=self.upstream_base,
+            order=max((version.order for version in self.versions.get(path, ())), default=0) + 1,
+        )
+
+    @cached_property
+    def _upstream(self) -> str | None:
+        return history.commit_of(self.project, history.upstream_ref(self.project))
+
+    @cached_property
+    def _trusted_bases(self) -> list[str | None]:
+        first = self.first
+        if self.head == first.commit or first.commit is None:
+            return [first.commit]
+        tips = history.existing(self.project, [first.commit, *first.tips.values()])
+        own_tip = first.tips.get(self.branch)
+        # Rewriting a branch's history does not make its tests go away.
+        if own_tip in tips and not self.history.descends(self.project, self.head, own_tip):
+            return [own_tip]
+        return [*self.history.bases(self.project, self.head, *tips)] or [first.commit]
+
+    @cached_property
+    def _first_sight_applies(self) -> bool:
+        first = self.first
+        if first.commit is None or first.branch == self.branch:
+            return True
+        branched_here = first.worktree == self.call.site.worktree and self.branch not in first.tips
+        return branched_here and self.history.descends(self.project, self.head, first.commit)
+
+    def _base(self, commit: str | None, other: str | None) -> str | None:
+        return next(iter(self.history.bases(self.project, commit, other)), None)
+
+    def _files(self, commit: str | None) -> Snapshot:
+        return self.history.files(self.project, commit)
+
+    def _see_for_the_first_time(self) -> FirstSight:
+        committed = self._files(self.head)
+        differing = {path for path, _ in committed.items() ^ self.now.items()}
+        files = {
+            path: self.blob_now(path)
+            for path in sorted(differing)
+            if is_watched(path) and path.isprintable()
+        }
+        for path, blob in files.items():
+            self._keep_text(path, blob)
+        first = FirstSight(
+            id=FIRST_SIGHT,
+            commit=self.head,
+            branch=self.branch,
+            worktree=self.call.site.worktree,
+            tips=history.branch_tips(self.project),
+            files=files,
+        )
+        self.call.keep(first)
+        return first
+
+    def _keep_text(self, path: str, blob: str | None) -> None:
+        if (
+            blob is None
+            or blob == self.committed(path)
+            or self.call.read.record(AcceptedText, blob)
+        ):
+            return
+        text = self.text_now(path)
+        if text is not None and len(text) <= limits.MIB and "\0" not in text:
+            self._texts[blob] = text
+            self.call.keep(AcceptedText(id=blob, text=text))
+
+    def _ignored(self) -> Iterator[str]:
+        options = "--others", "--ignored", "--exclude-standard", "--directory"
+        for entry in split_paths(self.project.git("ls-files", "-z", *options)):
+            if not entry.endswith("/"):
+                yield from _loaded_by_a_runner([entry])
+            elif self._is_collected(entry.rstrip("/")):
+                yield from _loaded_by_a_runner(walk(self.project.root, entry))
+
+    def _is_collected(self, folder: str) -> bool:
+        place = self.project.root / folder
+        if is_installed(place) or (place / "pyvenv.cfg").exists() or (place / ".git").exists():
+            return False
+        hidden = any(part.startswith(".") and part != ".cargo" for part in folder.split("/"))
+        return not hidden and place.name not in _NOT_COLLECTED
+
+
+def _loaded_by_a_runner(paths: Iterable[str]) -> Iterator[str]:
+    for path in paths:
+        role, language = role_of(path), language_of(path)
+        if (
+            role is Role.CONFIGURATION
+            or path.endswith(("GNUmakefile", "makefile"))
+            or (role and (language in (Language.PYTHON, Language.GO) or "__mocks__/" in path))
+        ):
+            yield path

@@ -1,0 +1,106 @@
+"""Which tests a check runs. Where that cannot be told, it is taken to run them all."""
+
+import posixpath
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from memwarden.evidence.commands.recipes import joined
+from memwarden.evidence.commands.runners import Invocation, Runner
+from memwarden.tasks.accepted.roles import LANGUAGES, Language, language_of
+from memwarden.tasks.accepted.units import Kind, Unit, Units
+
+
+@dataclass(frozen=True)
+class Selection:
+    language: Language
+    path: str
+    test: str = ""
+
+    def holds(self, path: str) -> bool:
+        return is_below(path, self.path)
+
+
+@dataclass(frozen=True)
+class Scope:
+    selections: tuple[Selection, ...]
+    folders: frozenset[str]
+    """Where its runners start."""
+
+    @classmethod
+    def of(cls, root: Path, invocations: list[Invocation], paths: list[str]) -> "Scope":
+        selections = [s for invocation in invocations for s in _selections(root, invocation, paths)]
+        return cls(tuple(selections), frozenset(invocation.cwd for invocation in invocations))
+
+    @property
+    def languages(self) -> set[Language]:
+        return {selection.language for selection in self.selections}
+
+    def selecting(self, path: str) -> list[Selection]:
+        holding = [selection for selection in self.selections if selection.holds(path)]
+        return [s for s in holding if s.language is language_of(path)]
+
+    def names(self, path: str) -> bool:
+        return any(selection.path == path for selection in self.selections)
+
+    def holds(self, path: str) -> bool:
+        return any(selection.holds(path) for selection in self.selections)
+
+    def meets(self, language: Language, folder: str) -> bool:
+        """Whether settings in `folder` bear on any selected test."""
+        return any(
+            s.language is language and (is_below(s.path, folder) or s.holds(folder))
+            for s in self.selections
+        )
+
+    def tests_in(self, path: str, units: Units) -> list[Unit]:
+        wanted = [selection.test for selection in self.selecting(path)]
+        return [
+            unit
+            for key, unit in units.items()
+            if unit.kind is Kind.TEST
+            and any(not test or re.match(rf"{re.escape(test)}(?:$|::|\[)", key) for test in wanted)
+        ]
+
+    def is_narrowed_in(self, path: str) -> bool:
+        selections = self.selecting(path)
+        return bool(selections) and all(selection.test for selection in selections)
+
+
+def is_below(path: str, folder: str) -> bool:
+    return folder in (".", path) or path.startswith(f"{folder}/")
+
+
+def _selections(root: Path, invocation: Invocation, paths: list[str]) -> Iterator[Selection]:
+    language, cwd = LANGUAGES[invocation.runner], invocation.cwd
+    # Cargo's operands are name filters, which may match anywhere.
+    targets = () if invocation.runner is Runner.CARGO else invocation.targets
+    for target in targets or (".",):
+        place, _, test = target.partition("::")
+        if invocation.runner is Runner.UNITTEST and not place.endswith(".py") and "/" not in place:
+            place, test = _dotted(cwd, place, paths)
+        place = _relative(root, joined(cwd, re.split(r"(?:^|/)[^/]*(?:\*|\.\.\.)", place)[0]))
+        if language is Language.JAVASCRIPT and targets:
+            # Jest and Vitest take their operands as patterns to look for in paths.
+            yield from (Selection(language, p) for p in paths if target.removeprefix("./") in p)
+        elif language is Language.GO and place.endswith(".go"):
+            place = posixpath.dirname(place) or "."
+        known = language_of(place) or any(is_below(path, place) for path in paths)
+        if known or language is not Language.JAVASCRIPT:
+            yield Selection(language, place if known else cwd, test.partition("[")[0])
+
+
+def _relative(root: Path, place: str) -> str:
+    """Through symlinks, since the runner goes through them."""
+    resolved = (root / place).resolve()
+    return resolved.relative_to(root).as_posix() if resolved.is_relative_to(root) else "."
+
+
+def _dotted(cwd: str, name: str, paths: list[str]) -> tuple[str, str]:
+    parts = name.split(".")
+    for length in range(len(parts), 0, -1):
+        module = "/".join(parts[:length]) + ".py"
+        if joined(cwd, module) in paths:
+            return module, "::".join(parts[length:])
+    return "/".join(filter(None, parts)) or ".", ""

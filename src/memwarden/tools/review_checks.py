@@ -1,0 +1,61 @@
+"""Review sources: refused command lines, and changes to accepted tests."""
+
+from collections.abc import Iterator
+
+from memwarden.call import Apply, Call
+from memwarden.enforcement import Blocked, Code
+from memwarden.evidence.commands.allow import CommandRequest
+from memwarden.ledger.change import Change
+from memwarden.store.models import Json
+from memwarden.tasks.accepted.records import ChangeRequest
+from memwarden.tasks.accepted.review import open_requests
+from memwarden.text.display import shorten
+from memwarden.tools.registry import ReviewItem, review_source
+
+
+def _pending_commands(call: Call) -> Iterator[ReviewItem]:
+    for request in call.read.records(CommandRequest, "pending"):
+        detail = f"{request.asked_by} asked to run, with no shell:\n{request.line}"
+        title = shorten(request.line)
+        yield ReviewItem(request.id, "command", title, detail, "allow this exact line")
+
+
+def _settle_command(call: Call, item_id: str, approved: bool) -> Apply | None:
+    """Rejecting an approved line withdraws the approval."""
+    request = call.read.record(CommandRequest, item_id)
+    if request is None:
+        return None
+
+    def apply(change: Change) -> Json:
+        change.put(request.model_copy(update={"scope": "approved" if approved else "rejected"}))
+        return {"command": request.line}
+
+    return apply
+
+
+def _pending_changes(call: Call) -> Iterator[ReviewItem]:
+    for request in open_requests(call):
+        title = f"Tests or their runner changed: {shorten(', '.join(request.diffs))}"
+        detail = "\n".join(f"--- {path}\n{diff}" for path, diff in request.diffs.items())
+        yield ReviewItem(request.item, "tests", title, detail, "accept these files for all tasks")
+
+
+def _settle_change(call: Call, item_id: str, approved: bool) -> Apply | None:
+    if not item_id.startswith("a_"):
+        return None
+
+    def apply(change: Change) -> Json:
+        request = next((r for r in change.records(ChangeRequest) if r.item == item_id), None)
+        if request is None:
+            reason = f"No changed tests wait under {item_id}: they were settled, or changed again."
+            raise Blocked(Code.NOT_FOUND, reason, "Run `memwarden review` for the current id.")
+        for version in request.versions if approved else ():
+            change.put(version)
+        change.delete(request)
+        return {"files": list(request.diffs)}
+
+    return apply
+
+
+review_source(_pending_commands, _settle_command)
+review_source(_pending_changes, _settle_change)
