@@ -1,0 +1,86 @@
+"""memwarden tasks."""
+
+from collections import Counter
+from typing import Annotated, Any
+
+import typer
+
+from memwarden.cli.actor import acting
+from memwarden.cli.options import JsonOption, ModeOption, ProjectOption
+from memwarden.cli.output import fail, require_allowed, say, say_json, table
+
+VerifyOption = Annotated[
+    bool,
+    typer.Option("--verify", help="Rerun each ticked task's check; exit 1 unless all pass."),
+]
+PolicyFromOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="REF", help="With --verify: use this git ref's policy, for this run only."
+    ),
+]
+
+
+def tasks(
+    verify: VerifyOption = False,
+    policy_from: PolicyFromOption = None,
+    project: ProjectOption = None,
+    mode: ModeOption = None,
+    json: JsonOption = False,
+) -> None:
+    """List the tasks with their statuses, or check again that the ticked ones still pass.
+
+    Example: memwarden tasks --verify --policy-from origin/main
+    """
+    if policy_from is not None and not verify:
+        fail("--policy-from needs --verify.", status=2)
+    with acting(project, mode) as actor:
+        if verify:
+            result = actor.call("tasks_verify", policy_from=policy_from)
+        else:
+            result = actor.call("task_list")
+    fields = require_allowed(result, json).data
+    if json:
+        say_json(fields)
+    else:
+        (_show_reruns if verify else _show_board)(fields)
+        for violation in fields.get("violations", ()):
+            say(f"VIOLATION {violation['code']}: {violation['reason']}", error=True)
+    if verify and not fields["ok"]:
+        raise typer.Exit(1)
+
+
+def _show_board(fields: dict[str, Any]) -> None:
+    depths: dict[str | None, int] = {None: -1}
+    rows = []
+    for task in fields["tasks"]:
+        depth = depths[task["id"]] = depths[task["parent"]] + 1
+        title = "  " * depth + task["title"]
+        check = f"{task['check'] or ''}{' (changed)' if 'accepted_check' in task else ''}".strip()
+        rows.append((task["id"], task["status"], task.get("basis"), title, check, task.get("note")))
+    if rows:
+        table(("Id", "Status", "Basis", "Task", "Check", "Note"), rows)
+    else:
+        say(f"No tasks. Write one in {fields['file']}, as: - [ ] Reject expired tokens")
+    say(f"Authority: {fields['authority']}")
+    if "problem" in fields:
+        say(fields["problem"], error=True)
+
+
+def _show_reruns(fields: dict[str, Any]) -> None:
+    ran = fields["tasks"]
+    if not ran:
+        say("No task is ticked, so there is nothing to verify.")
+        return
+    rows = [(t["id"], t["result"], t["status"], t["title"], t["reason"]) for t in ran]
+    table(("Id", "Result", "Status", "Task", "Run"), rows)
+    for reason, output in {t["reason"]: t["output"] for t in ran if t.get("output")}.items():
+        say(f"\n{reason}\n{output}\n")
+    counts = Counter(task["result"] for task in ran)
+    say(", ".join(f"{number} {result.replace('_', ' ')}" for result, number in counts.items()))
+    if counts["not_run"] and not fields["policy_trusted"]:
+        say("No policy is trusted here. Run `memwarden trust`, or in CI add --policy-from REF.")
+
+
+def register(app: typer.Typer) -> None:
+    app.command(rich_help_panel="Review")(tasks)

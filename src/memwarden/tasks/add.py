@@ -1,0 +1,83 @@
+"""Add a task. An agent's is only proposed, and its check is not the operator's."""
+
+import secrets
+
+from memwarden.call import Call
+from memwarden.enforcement import Blocked, Code
+from memwarden.ledger.change import Change
+from memwarden.tasks.board import Board, lock_board, save
+from memwarden.tasks.complete import require_unfinished
+from memwarden.tasks.edits import Add
+from memwarden.tasks.identity import fresh_id, title_key, wording
+from memwarden.tasks.inline import one_line
+from memwarden.tasks.records import Known, Progress
+from memwarden.tasks.task import Task
+from memwarden.text.display import printable
+
+
+def add(
+    call: Call,
+    change: Change,
+    *,
+    title: str,
+    check: str | None,
+    parent_id: str | None,
+    section: str | None,
+) -> Task:
+    title, section = one_line(title), one_line(section or "").lstrip("# ") or None
+    if not title:
+        raise Blocked(Code.INVALID_ARGUMENTS, "title: it is blank.")
+    if check and (len(check.splitlines()) > 1 or printable(check) != check):
+        raise Blocked(Code.INVALID_ARGUMENTS, "check: it must be one line of plain text.")
+    board = lock_board(call, change)
+    parent = board.require(parent_id) if parent_id else None
+    if parent is not None:
+        require_unfinished(call, parent)
+    by_agent = not call.caller.is_operator
+    everything = change.records(Known)
+    earlier = _deleted_namesake(change, board, everything, title, parent) if by_agent else None
+    edit = Add(
+        id=fresh_id(secrets.token_hex(), board.by_id, {known.id for known in everything}),
+        title=title,
+        check=check or (earlier.check if earlier else None),
+        proposed=by_agent and parent is None and call.policy.tasks.approval == "required",
+        parent=board.place(parent) if parent else None,
+        section=section,
+    )
+    accepted = earlier.check if earlier else edit.check
+    known = Known(
+        id=edit.id,
+        titles=[title_key(title)],
+        parent=title_key(parent.title) if parent else None,
+        section=section,
+        check=accepted,
+        checks_by_branch={board.branch: accepted},
+        agents_check=by_agent and earlier is None,
+        proposed=edit.proposed,
+        draft=edit.proposed and earlier is None,
+        written=None if edit.proposed else wording(title, parent is not None),
+    )
+    call.note(task_id=edit.id)
+    task = save(call, change, board, [known], [edit]).by_id.get(edit.id)
+    if task is None or (task.title, task.check, task.parent) != (title, edit.check, parent_id):
+        raise Blocked(
+            Code.INVALID_ARGUMENTS,
+            "The task would not read back from the task file as it was given.",
+            "Use a plainer title and check.",
+        )
+    return task
+
+
+def _deleted_namesake(
+    change: Change, board: Board, everything: list[Known], title: str, parent: Task | None
+) -> Known | None:
+    """An unfinished task with the operator's check, which adding it again must not shed."""
+    for known in reversed(everything):
+        same = title_key(title) in known.titles and (
+            known.parent is None or parent is None or known.parent == title_key(parent.title)
+        )
+        if same and known.check and not known.agents_check and known.id not in board.by_id:
+            progress = change.record(Progress, known.id)
+            if progress is None or progress.completion is None:
+                return known
+    return None

@@ -1,0 +1,147 @@
+"""This tree's tasks: the file's lines, joined with what the store knows about them."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from enum import StrEnum
+from functools import cached_property
+
+from memwarden.call import Call
+from memwarden.enforcement import Blocked, Code
+from memwarden.ledger.change import Change
+from memwarden.store.models import Record
+from memwarden.tasks import file
+from memwarden.tasks.branches import current_branch, file_at
+from memwarden.tasks.edits import Edit, Place
+from memwarden.tasks.identity import History, identify
+from memwarden.tasks.markdown import Document, Item
+from memwarden.tasks.records import Known, LastLook, Progress
+from memwarden.tasks.sight import known_after_sight, progress_after_sight
+from memwarden.tasks.task import Status, Task
+from memwarden.text.display import shorten
+
+
+class Authority(StrEnum):
+    AUTHORIZED = "authorized"
+    CREATE_ALLOWED = "create_allowed"
+    UNAUTHORIZED = "unauthorized"
+
+
+@dataclass(frozen=True)
+class Board:
+    raw: bytes
+    document: Document
+    branch: str
+    tasks: list[Task] = field(default_factory=list)
+
+    @property
+    def authority(self) -> Authority:
+        if not self.tasks:
+            return Authority.CREATE_ALLOWED
+        workable = any(t.status not in (Status.PROPOSED, Status.DONE) for t in self.tasks)
+        return Authority.AUTHORIZED if workable else Authority.UNAUTHORIZED
+
+    @property
+    def problem(self) -> str | None:
+        return file.conflict_in(self.document)
+
+    @cached_property
+    def by_id(self) -> dict[str, Task]:
+        return {task.id: task for task in self.tasks}
+
+    def require(self, task_id: str) -> Task:
+        if (task := self.by_id.get(task_id)) is None:
+            reason = f"There is no task {shorten(task_id, 60)!r} in this tree's task file."
+            raise Blocked(Code.NOT_FOUND, reason, "Use an id from task_list.")
+        return task
+
+    def subtasks(self, task: Task) -> list[Task]:
+        """At any depth."""
+        return [t for t in self.tasks if task.item.line < t.item.line < task.item.end]
+
+    def place(self, task: Task) -> Place:
+        return Place.of(task.item, self.document)
+
+
+def read_board(call: Call) -> Board:
+    """Never rewrites the file. What is seen for the first time is stored with this call."""
+    board, news = _look(call)
+    for record in news:
+        call.keep(record)
+    return board
+
+
+def remember_tasks(call: Call) -> None:
+    """Take first sight of the check lines. A file that cannot be read is task_list's to report."""
+    with suppress(Blocked):
+        read_board(call)
+
+
+def lock_board(call: Call, change: Change) -> Board:
+    """The board as it is now, which no other process can change before this call commits."""
+    file.lock(call, change)
+    return _look_and_store(call, change)
+
+
+def save(
+    call: Call, change: Change, board: Board, records: Iterable[Record], edits: Sequence[Edit] = ()
+) -> Board:
+    """Change a locked board, and return it as it will be."""
+    if edits:
+        file.stage(call, change, board.raw, edits)
+    for record in records:
+        change.put(record)
+    return _look_and_store(call, change)
+
+
+def _look_and_store(call: Call, change: Change) -> Board:
+    board, news = _look(call)
+    for record in news:
+        change.put(record)
+    return board
+
+
+def _look(call: Call) -> tuple[Board, list[Record]]:
+    """The board, and the records that are new or changed for having seen it."""
+    raw = file.load(call)
+    board = Board(raw, file.read_document(raw), current_branch(call.project))
+    if not board.document.items:
+        return board, []
+    known = {record.id: record for record in call.read.records(Known)}
+    progress = {record.id: record for record in call.read.records(Progress)}
+    last = call.read.record(LastLook, call.site.worktree)
+    finished = {id_ for id_, p in progress.items() if p.completion and not p.completion.reopened}
+    matches = identify(
+        board.document.items, History(known, finished, _last_seen(call, board, last))
+    )
+    ids: dict[Item | None, str] = {item: match.id for item, match in matches.items()}
+    news: list[Record] = []
+    for item, match in matches.items():
+        earlier = progress.get(match.id) or _inherited(progress, match.id, match.known)
+        now_known = known_after_sight(call, item, match, board.branch)
+        now = progress_after_sight(item, earlier, board.branch)
+        board.tasks.append(Task(match.id, ids.get(item.parent), item, now_known, now, board.branch))
+        if now_known != known.get(match.id):
+            news.append(now_known)
+        if now != (progress.get(match.id) or Progress(id=match.id)):
+            news.append(now)
+    look = LastLook(id=call.site.worktree, branch=board.branch, tasks=list(ids.values()))
+    # Both sides of a conflict are in the file at once, and neither is yet anyone's word.
+    return board, [] if board.problem else news + [look] * (look != last)
+
+
+def _inherited(progress: dict[str, Progress], task_id: str, known: Known | None) -> Progress:
+    """A line that arrives with an id comment from another clone keeps what was done here."""
+    earlier = progress.get(known.id) if known else None
+    return earlier.but(id=task_id, completion=None) if earlier else Progress(id=task_id)
+
+
+def _last_seen(call: Call, board: Board, last: LastLook | None) -> list[str]:
+    if last is None:
+        return []
+    project = call.project
+    if last.branch != board.branch:
+        committed = file_at(project, "HEAD", project.tasks_path.name) or b""
+        if committed.splitlines() == board.raw.splitlines():
+            return []  # another branch's list is not a rewording of this one's
+    return last.tasks

@@ -1,0 +1,59 @@
+"""Check a claim of success by running its evidence, or the task's check."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from memwarden.call import Call
+from memwarden.enforcement import Blocked, Code
+from memwarden.evidence.proof import prove
+from memwarden.store.models import Json
+from memwarden.tasks import checking
+from memwarden.tasks.accepted.guard import require_accepted
+from memwarden.tasks.board import read_board
+from memwarden.tasks.complete import require_ready
+from memwarden.tasks.task import Status, Task
+
+_COMMANDS = ("cmd_exit0", "test_pass")
+
+
+def check_claim(
+    call: Call, details: str, evidence: Sequence[tuple[str, str]], task_id: str | None
+) -> Json:
+    concerned = [read_board(call).require(task_id)] if task_id else _under_way(call)
+    if task_id:
+        call.note(task_id=task_id)
+    with checking.noting_refusal(call, concerned):
+        if not evidence and not task_id:
+            call.gate.refuse(
+                Code.EVIDENCE_REQUIRED,
+                "A success is accepted only on a check that the server runs.",
+                "Add `evidence` or a `task_id`, or tell the person that it is unverified.",
+            )
+        fields = _check_task(call, concerned[0]) if task_id else {}
+        if evidence:
+            for kind, content in evidence:
+                if kind in _COMMANDS:
+                    require_accepted(call, content)
+            fields["evidence"] = prove(call, details, evidence)
+    for task in concerned:
+        if task.progress.refused_in == call.session.id:
+            call.keep(checking.latest_progress(call, task).but(refused_in=None))
+    return fields
+
+
+def _check_task(call: Call, task: Task) -> Json:
+    """A claim about an unfinished task is held to what its completion would be."""
+    run = None
+    if task.status is not Status.DONE:
+        require_ready(call, read_board(call), task)
+        _, run = checking.prove_done(call, task, keep_red=False)
+    elif command := checking.command_of(call, task):
+        run = checking.attempt(call, command).run
+        checking.require_pass(call, run)
+    return {"task": task.describe(), "observed": run.reason if run else None}
+
+
+def _under_way(call: Call) -> list[Task]:
+    with suppress(Blocked):  # a claim on evidence does not depend on the task file
+        return [t for t in read_board(call).tasks if t.progress.started_in == call.session.id]
+    return []

@@ -1,0 +1,183 @@
+"""Work out which known task each line of the file is.
+
+An id comment can be dropped, copied or swapped, and a title can be reworded, so neither decides
+alone. The rules run from the surest to the weakest, and each known task is given to one line.
+"""
+
+import hashlib
+from collections import defaultdict, deque
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from memwarden.tasks.markdown import Item
+from memwarden.tasks.records import Known
+from memwarden.text.words import terms
+
+# Looking for reworded titles compares every pair, so it is left out when a whole list is replaced.
+_MOST_PAIRS = 40_000
+_T = TypeVar("_T")
+
+
+@dataclass(frozen=True)
+class Match:
+    id: str
+    known: Known | None
+    """What was accepted for this task. It has another id if the line came with a new comment."""
+
+
+@dataclass(frozen=True)
+class History:
+    known: Mapping[str, Known]
+    finished: Collection[str]
+    last_seen: Sequence[str]
+    """The ids in this tree's file at the last look, in order. Empty after a change of branch."""
+
+
+def identify(items: Sequence[Item], history: History) -> dict[Item, Match]:
+    matcher = _Matcher(items, history)
+    matcher.by_stamp(same_title=True)
+    matcher.by_title()
+    matcher.by_stamp(same_title=False)
+    matcher.by_rewording()
+    matcher.by_position()
+    return matcher.with_ids()
+
+
+def title_key(title: str) -> str:
+    return " ".join(title.casefold().split())
+
+
+def parent_key(item: Item) -> str | None:
+    return title_key(item.parent.title) if item.parent else None
+
+
+def wording(title: str, nested: bool) -> str:
+    """What an approval covers: a subtask that is moved to the top level is another task."""
+    return f"{'  ' if nested else ''}- {title_key(title)}"
+
+
+def fresh_id(seed: str, *taken: Collection[str]) -> str:
+    """The same for the same seed, so that every clone gives a line the same id."""
+    while True:
+        seed = hashlib.sha256(seed.encode()).hexdigest()
+        if not any(f"t_{seed[:6]}" in ids for ids in taken):
+            return f"t_{seed[:6]}"
+
+
+class _Matcher:
+    def __init__(self, items: Sequence[Item], history: History) -> None:
+        self.items = items
+        self.history = history
+        self.present = set(history.last_seen)
+        self.found: dict[Item, Known] = {}
+        order = (*history.last_seen, *history.known)
+        self.free = {id_: history.known[id_] for id_ in order if id_ in history.known}
+
+    def _unmatched(self) -> list[Item]:
+        return [item for item in self.items if item not in self.found]
+
+    def _give(self, item: Item, known: Known) -> None:
+        self.found[item] = self.free.pop(known.id)
+
+    def by_stamp(self, *, same_title: bool) -> None:
+        for item in self._unmatched():
+            known = self.free.get(item.stamp or "")
+            if known and (not same_title or title_key(item.title) in known.titles):
+                self._give(item, known)
+
+    def by_title(self) -> None:
+        self._by_title_and(lambda parent, section, check: (parent, section, check))
+        self._by_title_and(lambda parent, section, check: (parent, section))
+        self._by_title_and(lambda parent, section, check: (parent, check))
+        self._by_title_and(lambda parent, section, check: parent)
+        # "Write tests" under another parent is the same task only if it has just moved there.
+        self._by_title_and(lambda parent, section, check: None, among=self.present)
+
+    def _by_title_and(
+        self,
+        key: Callable[[str | None, str | None, str | None], Hashable],
+        among: Collection[str] | None = None,
+    ) -> None:
+        items = self._unmatched()
+        queues: dict[Hashable, deque[Known]] = defaultdict(deque)
+        for known in self.free.values() if items else ():
+            if among is None or known.id in among:
+                for title in known.titles:
+                    queues[title, key(known.parent, known.section, known.check)].append(known)
+        for item in items:
+            queue = queues[title_key(item.title), key(parent_key(item), item.section, item.check)]
+            while queue and queue[0].id not in self.free:
+                queue.popleft()
+            if queue and not self._comes_round_again(item, queue[0]):
+                self._give(item, queue.popleft())
+
+    def _comes_round_again(self, item: Item, known: Known) -> bool:
+        """A finished task that was cleared away does not bind a later one of the same name."""
+        gone = known.id in self.history.finished and known.id not in self.present
+        return gone and item.check != known.check
+
+    def _vanished(self) -> list[Known]:
+        ids = (id_ for id_ in self.history.last_seen if id_ not in self.history.finished)
+        return [self.free[id_] for id_ in ids if id_ in self.free]
+
+    def by_rewording(self) -> None:
+        items, vanished = self._unmatched(), self._vanished()
+        if not 0 < len(items) * len(vanished) <= _MOST_PAIRS:
+            return
+        words = {known.id: set(terms(known.titles[-1])) for known in vanished}
+        pairs = []
+        for item in items:
+            own = set(terms(item.title))
+            pairs += [(_overlap(own, words[known.id]), item, known) for known in vanished]
+        for overlap, item, known in sorted(pairs, key=lambda pair: -pair[0]):
+            if overlap >= 0.5 and item not in self.found and known.id in self.free:
+                self._give(item, known)
+
+    def by_position(self) -> None:
+        """A line that stands where a task with a check stood, and brings no check of its own."""
+        vanished = {known.id: known for known in self._vanished() if known.check}
+        kept = {known.id for known in self.found.values()} & self.present
+        gaps: dict[str | None, list[Known]] = defaultdict(list)
+        for after, id_ in _with_anchor(((id_, id_) for id_ in self.history.last_seen), kept):
+            if id_ in vanished:
+                gaps[after].append(vanished[id_])
+        ids = ((self.found[i].id if i in self.found else None, n) for n, i in enumerate(self.items))
+        for after, index in list(_with_anchor(ids, kept)):
+            item, gap = self.items[index], gaps[after]
+            if item not in self.found and gap and item.check in (None, gap[0].check):
+                self._give(item, gap.pop(0))
+
+    def with_ids(self) -> dict[Item, Match]:
+        stamps = {item.stamp for item in self.items if item.stamp}
+        matches: dict[Item, Match] = {}
+        used: set[str] = set()
+        seeds: dict[str, str] = {}
+        for item in self.items:
+            known = self.found.get(item)
+            if item.stamp and item.stamp not in self.history.known and item.stamp not in used:
+                id_ = item.stamp
+            elif known is not None:
+                id_ = known.id
+            else:
+                name = f"{parent_key(item)}\n{title_key(item.title)}"
+                id_ = seeds[name] = fresh_id(
+                    seeds.get(name, name), self.history.known, stamps, used
+                )
+            used.add(id_)
+            matches[item] = Match(id_, known)
+        return matches
+
+
+def _overlap(one: set[str], other: set[str]) -> float:
+    return 2 * len(one & other) / (len(one) + len(other) or 1)
+
+
+def _with_anchor(
+    entries: Iterable[tuple[str | None, _T]], anchors: Collection[str]
+) -> Iterable[tuple[str | None, _T]]:
+    """Each value with the id of the last anchor at or before it."""
+    anchor = None
+    for id_, value in entries:
+        anchor = id_ if id_ in anchors else anchor
+        yield anchor, value

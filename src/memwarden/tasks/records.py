@@ -1,0 +1,105 @@
+"""What the store keeps about tasks. A status is never among it: branches share the store."""
+
+from enum import StrEnum
+from typing import ClassVar, Literal
+
+from pydantic import BaseModel, Field
+
+from memwarden.store.models import Record
+from memwarden.tasks.edits import Edit
+
+
+class Basis(StrEnum):
+    NAMED_CHECK = "named_check"
+    RED_TO_GREEN = "red_to_green"
+    OPERATOR = "operator"
+
+
+class Known(Record):
+    """A task as it was accepted: at first sight, by approval, or from upstream."""
+
+    kind: ClassVar[str] = "task"
+
+    titles: list[str]
+    """Every title that it has had, folded; the present one is last."""
+    parent: str | None
+    section: str | None
+    check: str | None
+    checks_by_branch: dict[str, str | None] = {}
+    """A branch keeps the check that was accepted on it when another branch gets a new one."""
+    agents_check: bool = False
+    """No person is known to have chosen the check, so it counts only from red to green."""
+    proposed: bool = False
+    draft: bool = False
+    """Proposed since it was first seen, so its check line may still change freely."""
+    written: str | None = None
+    """Its wording, once the server has itself written the line with no "(proposed)"."""
+
+    def accepting(self, check: str | None, branch: str, *, agents: bool = False) -> "Known":
+        by_branch = self.checks_by_branch | {branch: check}
+        changes = {"check": check, "checks_by_branch": by_branch, "agents_check": agents}
+        return self.model_copy(update=changes)
+
+    def accepts(self, check: str | None, branch: str) -> bool:
+        return check in (self.check, self.checks_by_branch.get(branch, self.check))
+
+
+class Red(BaseModel):
+    """A run in which the check failed."""
+
+    command: str
+    tree: str
+    tests_failed: bool
+    drafts: dict[str, str]
+    """The tests in it that were not accepted yet, which must be the same when it passes."""
+
+
+class Completion(BaseModel):
+    basis: Basis
+    title: str
+    check: str | None
+    command: str | None = None
+    branch: str
+    reopened: bool = False
+    """The box has been seen empty since, on that branch."""
+
+
+class Progress(Record):
+    kind: ClassVar[str] = "task_progress"
+    grants_authority: ClassVar[bool] = True
+
+    said: Literal["started", "blocked", "review"] | None = None
+    said_of_tick: bool = False
+    """Whether the box was ticked then: a person who flips it has overruled what was said."""
+    note: str | None = None
+    started_in: str | None = None
+    refused_in: str | None = None
+    """The session whose last completion or claim of this task was refused."""
+    red: Red | None = None
+    completion: Completion | None = None
+    regressed_on: list[str] = []
+    forged_on: str | None = None
+    """The branch on which a hook saw an agent tick the box."""
+
+    def but(self, **changes: object) -> "Progress":
+        return self.model_copy(update=changes)
+
+
+class LastLook(Record):
+    """The ids in one worktree's file, for telling a reworded line from a new one."""
+
+    kind: ClassVar[str] = "task_file"
+
+    branch: str
+    tasks: list[str]
+
+
+class Intent(Record):
+    """The last committed change to one worktree's file."""
+
+    kind: ClassVar[str] = "task_intent"
+    grants_authority: ClassVar[bool] = True
+
+    staged: str = Field(pattern=r"^[\w.-]+$")
+    """A file beside the task file. It exists only until the change has been made."""
+    edits: list[Edit]

@@ -1,0 +1,95 @@
+"""A task, and how its status follows from its line and its records."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+
+from memwarden.store.models import Json
+from memwarden.tasks.identity import title_key
+from memwarden.tasks.markdown import Item
+from memwarden.tasks.records import Basis, Completion, Known, Progress
+
+
+class Status(StrEnum):
+    PROPOSED = "proposed"
+    OPEN = "open"
+    STARTED = "started"
+    BLOCKED = "blocked"
+    REVIEW = "review"
+    DONE = "done"
+    UNVERIFIED = "unverified"
+    REGRESSED = "regressed"
+
+
+@dataclass(frozen=True)
+class Task:
+    id: str
+    parent: str | None
+    item: Item
+    known: Known
+    progress: Progress
+    branch: str
+
+    @property
+    def title(self) -> str:
+        return self.item.title
+
+    @property
+    def check(self) -> str | None:
+        return self.item.check
+
+    @property
+    def note(self) -> str | None:
+        return self.progress.note
+
+    @property
+    def check_changed(self) -> bool:
+        return not self.known.accepts(self.check, self.branch)
+
+    @property
+    def completion(self) -> Completion | None:
+        """The recorded completion, if it is of this very line: not of a copy or a rewording."""
+        done = self.progress.completion
+        same = done and (done.title, done.check) == (title_key(self.title), self.check)
+        return done if same and self.item.stamp == self.id else None
+
+    @cached_property
+    def status(self) -> Status:
+        if any(item.proposed for item in self.item.lineage()):
+            return Status.PROPOSED
+        status = self._status_of_tick() if self.item.ticked else Status.OPEN
+        said = self.progress.said if self.progress.said_of_tick == self.item.ticked else None
+        return Status(said) if said and status is not Status.DONE else status
+
+    @property
+    def basis(self) -> Basis | None:
+        if self.status is not Status.DONE:
+            return None
+        return self.completion.basis if self.completion else Basis.OPERATOR
+
+    def _status_of_tick(self) -> Status:
+        if self.branch in self.progress.regressed_on:
+            return Status.REGRESSED
+        if self.progress.forged_on is not None:
+            return Status.UNVERIFIED
+        needs_no_run = self.check is None and not self.check_changed
+        return Status.DONE if self.completion or needs_no_run else Status.UNVERIFIED
+
+    def describe(self) -> Json:
+        optional = {"basis": self.basis and self.basis.value, "note": self.note}
+        fields: Json = {
+            "id": self.id,
+            "title": self.title,
+            "check": self.check,
+            "status": self.status.value,
+            "parent": self.parent,
+            "section": self.item.section,
+        } | {name: value for name, value in optional.items() if value}
+        if self.check_changed:
+            fields["accepted_check"] = self.known.check
+        return fields
+
+
+def check_difference(task: Task) -> str:
+    sides = (("-", task.known.check), ("+", task.check))
+    return "\n".join(f"{sign} check: `{check}`" for sign, check in sides if check)
