@@ -12,6 +12,7 @@ from memwarden.tools.registry import answer, handles
 _SECTIONS = {
     "evidence": "Evidence",
     "derived_from": "Derived from",
+    "look_alikes": "Alike, but kept apart",
     "history": "History, oldest first",
     "changes": "Ledger entries",
 }

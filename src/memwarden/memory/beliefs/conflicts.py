@@ -22,9 +22,16 @@ CANDIDATES = 10
 _MOST_A_WRITE = 5
 
 
+class Detector:
+    """A service, so that the benchmark can show what recall is like without it."""
+
+    def find(self, call: Call, text: str) -> list[Memory]:
+        return conflicting(text, similar(call, text, CANDIDATES))
+
+
 def find_conflicts(call: Call, text: str) -> list[Memory]:
     """Live memories that seem to contradict `text`. Call it before the transaction."""
-    return conflicting(text, similar(call, text, CANDIDATES))
+    return call.shared(Detector).find(call, text)
 
 
 def conflicting(text: str, candidates: Iterable[Memory]) -> list[Memory]:

@@ -10,12 +10,15 @@ from memwarden.ledger.entries import MEMORY, target
 from memwarden.memory.beliefs.records import Belief, Reason, belief_in, is_summary
 from memwarden.memory.beliefs.truth import Reasoner, half_life, reasons_for, word_id
 from memwarden.memory.present import present
+from memwarden.memory.recall.search import similar
 from memwarden.memory.standing import RULE_TYPES, freshness
 from memwarden.store import tables
 from memwarden.store.models import Json, Memory
+from memwarden.text.words import terms
 
 _MOST_VERSIONS = 50
 _MOST_CHANGES = 50
+_MOST_LOOK_ALIKES = 3
 _MOST_DEPENDENTS = 200
 
 
@@ -28,6 +31,7 @@ def explain(call: Call, memory: Memory, assume: Mapping[str, bool] | None) -> Js
         | {"half_life_days": half_life(memory), "tier": "semantic" if lasting else "episodic"},
         "evidence": [*_checked(call, memory), *_said(call, reasoner, memory, belief)],
         "derived_from": [_brief(source) for source in call.read.memories(memory.derived_from)],
+        "look_alikes": [_brief(other) for other in _look_alikes(call, memory)],
         "history": [_version(version) for version in _versions(call, memory)],
         "changes": _changes(call, memory),
     }
@@ -57,6 +61,17 @@ def _dependents(call: Call, roots: list[Memory]) -> list[Memory]:
             resting = [*belief_in(call.read, memory_id).cited_by, *derived.get(memory_id, [])]
             reached += [i for i in dict.fromkeys(resting) if i not in reached]
     return [m for m in call.read.memories(reached[len(roots) :]) if m.is_live(call.at)]
+
+
+def _look_alikes(call: Call, memory: Memory) -> list[Memory]:
+    """Memories that share at least half of their terms with it, and were kept apart."""
+    mine = set(terms(memory.summary))
+
+    def is_alike(other: Memory) -> bool:
+        theirs = set(terms(other.summary))
+        return other.id != memory.id and 2 * len(mine & theirs) >= max(len(mine), len(theirs))
+
+    return list(filter(is_alike, similar(call, memory.summary, _MOST_LOOK_ALIKES + 1)))
 
 
 def _checked(call: Call, memory: Memory) -> list[Json]:

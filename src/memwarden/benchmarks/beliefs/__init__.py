@@ -1,0 +1,1 @@
+"""The Belief Maintenance Benchmark, and the conflict detector on labelled pairs."""

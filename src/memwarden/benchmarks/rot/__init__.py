@@ -1,0 +1,1 @@
+"""Whether recall stays right as plain-text updates pile up."""
