@@ -52,7 +52,7 @@ _EARLIER_FACT = "(m.state = 'superseded' AND m.key IS NOT NULL AND m.proofs != '
 _CANDIDATES = """
     SELECT m.seq, m.thread, length(m.summary) + coalesce(length(m.detail), 0), m.state,
         m.confirmed, m.proofs != '[]', m.pinned,
-        m.attributes LIKE '%"demoted"%' AND m.attributes NOT LIKE '%"demoted"_false%',
+        m.attributes LIKE '%"demoted_at"_"%',
         coalesce(u.used_at, m.created_at), coalesce(u.uses, 0)
     FROM memories m LEFT JOIN usage u ON u.seq = m.seq
     WHERE m.seq IN :seqs AND {} ORDER BY m.seq

@@ -6,7 +6,8 @@ from datetime import datetime
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked, Code
 from memwarden.ledger.change import Change
-from memwarden.memory.present import NOTICE, present, render
+from memwarden.memory.beliefs.records import Belief
+from memwarden.memory.present import NOTICE, present, present_all, render
 from memwarden.memory.recall.budget import fit
 from memwarden.memory.recall.indexes import Indexes
 from memwarden.memory.recall.related import with_related
@@ -41,16 +42,16 @@ def memory_query(call: Call, args: QueryArguments) -> Apply:
         hits, method = search(call, query, scope, args.limit)
     else:
         hits, method = most_recent(call, scope, args.limit), current_method(call)
-    groups = with_related(call, hits, scope, args.limit, args.hops)
+    memories = with_related(call, hits, scope, args.limit, args.hops)
     fields = method.fields() | {"notice": NOTICE}
     room = args.max_tokens - _ENVELOPE_TOKENS - estimate_tokens(json.dumps(fields))
-    fitted = fit([[_shown(call, memory, scope) for memory in group] for group in groups], room)
+    fitted = fit(_shown(call, memories, scope), room)
     if fitted.omitted or fitted.shortened:
         fields["cut"] = {"omitted": fitted.omitted, "shortened": fitted.shortened}
     returned = [shown["id"] for shown in fitted.memories]
     call.note(returned=returned)
     # Browsing, or looking back, is no sign that a memory is still wanted.
-    used = [m.seq for g in groups for m in g if m.id in returned] if query and not args.at else []
+    used = [m.seq for m in memories if m.id in returned] if query and not args.at else []
 
     def apply(change: Change) -> Json:
         change.session.queried = True
@@ -68,11 +69,10 @@ def _moment(at: datetime) -> str:
         raise Blocked(Code.INVALID_ARGUMENTS, "at: that time is out of range.") from None
 
 
-def _shown(call: Call, memory: Memory, scope: Scope) -> Json:
-    shown = present(call, memory)
-    if scope.past and not memory.is_live(call.at):
-        shown["since"] = "expired" if memory.state == "live" else memory.state
-    return shown
+def _shown(call: Call, memories: list[Memory], scope: Scope) -> list[Json]:
+    if scope.past:  # an empty belief hides the doubts that came later
+        return [present(call, memory, Belief(id=memory.id)) for memory in memories]
+    return present_all(call, memories)
 
 
 @status_section

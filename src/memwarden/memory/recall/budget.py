@@ -19,13 +19,12 @@ class Fitted:
     shortened: int = 0
 
 
-def fit(groups: Sequence[Sequence[Json]], tokens: int) -> Fitted:
-    """Summaries come before any detail. A group, such as a conflict's sides, stays whole."""
-    everything = [shown for group in groups for shown in group]
-    if _cost(everything) + _LAYOUT * len(everything) <= tokens:
-        return Fitted(everything)
+def fit(memories: list[Json], tokens: int) -> Fitted:
+    """Summaries come before any detail. The sides of a conflict stay or go together."""
+    if _cost(memories) + _LAYOUT * len(memories) <= tokens:
+        return Fitted(memories)
     fitted, details = Fitted(), []
-    for group in groups:
+    for group in _groups(memories):
         briefs = [_brief(shown) for shown in group]
         if not fitted.memories and _total(briefs) > tokens:
             briefs = _squeezed(briefs, tokens)
@@ -39,6 +38,17 @@ def fit(groups: Sequence[Sequence[Json]], tokens: int) -> Fitted:
         tokens -= _add_detail(brief, detail, tokens) if detail else 0
     fitted.shortened = sum("cut" in shown for shown in fitted.memories)
     return fitted
+
+
+def _groups(memories: list[Json]) -> list[list[Json]]:
+    groups: list[list[Json]] = []
+    for shown in memories:
+        rivals = {rival["id"] for rival in shown.get("conflicts", [])}
+        if groups and any(other["id"] in rivals for other in groups[-1]):
+            groups[-1].append(shown)
+        else:
+            groups.append([shown])
+    return groups
 
 
 def _brief(shown: Json) -> Json:

@@ -17,6 +17,7 @@ from memwarden.text.words import index_terms, terms
 Postings = NDArray[np.int32]
 
 _MOST_TERMS = 128
+_COMMON_SHARE, _COMMON_COUNT = 0.25, 25
 _CACHED_SEQS = 4_000_000
 _TERM_COST = 64  # what an entry's own bytes come to, in seqs
 _PATCHED_ROWS = 256
@@ -30,6 +31,8 @@ class Matches:
     """What a memory that held them all would have."""
     rarest: float
     """The IDF of a term that one memory holds."""
+    common: frozenset[str] = frozenset()
+    """The terms that so many memories hold that they tell little apart."""
 
     def best(self, limit: int, among: Seqs | None = None) -> Seqs:
         """Best first; the newest of equals."""
@@ -54,13 +57,16 @@ class PostingCache:
         self._lock = threading.Lock()
 
     def match(self, connection: Connection, text: str, upto: int) -> Matches:
-        weights, total = np.zeros(upto + 1), 0.0
-        for seqs in self._postings(connection, _query_terms(text), upto):
+        wanted = _query_terms(text)
+        weights, total, common = np.zeros(upto + 1), 0.0, set()
+        for term, seqs in zip(wanted, self._postings(connection, wanted, upto), strict=True):
             held = seqs[: np.searchsorted(seqs, np.int32(upto), side="right")]
             weight = _idf(max(len(held), 1), upto)
             np.add.at(weights, held, weight)
             total += weight
-        return Matches(weights, total, _idf(1, upto))
+            if len(held) > max(_COMMON_SHARE * upto, _COMMON_COUNT):
+                common.add(term)
+        return Matches(weights, total, _idf(1, upto), frozenset(common))
 
     def _postings(self, connection: Connection, wanted: Sequence[str], upto: int) -> list[Postings]:
         with self._lock:

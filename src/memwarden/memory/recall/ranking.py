@@ -15,14 +15,14 @@ POOL = 50
 REACH = 2
 """How far apart in write order neighbours can be."""
 
-_K1, _B = 0.9, 0.3  # BM25's; a term counts once in a memory
+_K1, _B = 0.9, 0.2  # BM25's; a term counts once in a memory
 _LONGEST = 3  # times the mean length: a long detail must not bury its own summary
 _FULL_MATCH = 1.5  # rare terms: the best of some poor matches is not scaled up to a good one
-_NARROWEST_SPREAD = 0.2  # of cosines: near-equals stay near-equals
+_NARROWEST_SPREAD = 0.25  # of cosines: near-equals stay near-equals
 _SEMANTIC_SHARE = 0.5
 
 _PULL = {1: 0.45, 2: 0.25}  # of a hit's score, on the memories that follow it
-_BACKWARD = 0.8
+_BACKWARD = 0.6
 _UNRELATED, _RELATED = 0.15, 0.3  # cosines between which a neighbour's pull fades in
 _TOP_BAND = 0.9  # no pull lifts a memory past one that is this near the best direct match
 

@@ -9,11 +9,12 @@ from memwarden.memory.keys import served_version
 from memwarden.memory.recall import ranking
 from memwarden.memory.recall.indexes import Indexes
 from memwarden.memory.recall.lexical import Matches
-from memwarden.memory.recall.matrix import Floats, Matrix, Seqs, unit
+from memwarden.memory.recall.matrix import Floats, Matrix, Seqs
 from memwarden.memory.recall.vectors import VectorIndex
 from memwarden.memory.recall.weights import weights
 from memwarden.store import search_rows
 from memwarden.store.search_rows import Candidate, Scope
+from memwarden.text.words import stem, words
 
 _SEEDS = 10  # from each search: the hits whose neighbours join the shortlist
 _WIDEST = 2000
@@ -40,7 +41,8 @@ def ranked(
 ) -> list[tuple[Candidate, float]]:
     """Best first. Needs a store that is not empty."""
     matches = call.shared(Indexes).postings(call).match(call.read.connection, text, upto)
-    query = unit(vectors.embedder.embed(text, query=True)) if vectors else None
+    common = [word for word in dict.fromkeys(words(text)) if stem(word) in matches.common]
+    query = vectors.question(text, common) if vectors else None
     matrix = vectors.matrix if vectors and query is not None and query.any() else None
     rows = _gather(call, _Searches(matches, matrix, query, upto), scope, limit)
     if not rows:

@@ -3,19 +3,24 @@
 import atexit
 import threading
 import time
+from collections.abc import Sequence
 from contextlib import suppress
+from functools import lru_cache
 
+import numpy as np
 from sqlalchemy import Connection
 
 from memwarden.enforcement import Blocked
 from memwarden.memory.recall.loader import Embedder
-from memwarden.memory.recall.matrix import Matrix, pack
+from memwarden.memory.recall.matrix import Floats, Matrix, pack, unit
 from memwarden.project.logs import log
 from memwarden.store import search_vectors
 from memwarden.store.database import Store
 
 _LOAD_PAGE = 2048
 _EMBED_PAGE = 32
+_DAMPING = 0.7
+_MOST_DAMPED = 3
 
 
 class VectorIndex:
@@ -27,6 +32,7 @@ class VectorIndex:
         self.upto = 0
         """Every memory up to this seq is in the matrix."""
         self._store = store
+        self._word_vector = lru_cache(256)(lambda word: self._embed(word, query=True))
         self._loading = threading.Lock()
         self._embedding = threading.Lock()
         self._closed = threading.Event()
@@ -43,6 +49,14 @@ class VectorIndex:
                 if len(page) < limit:
                     return
                 limit = _LOAD_PAGE
+
+    def question(self, text: str, common: Sequence[str]) -> Floats:
+        """Its vector, turned away from words that much of the store shares, such as a name."""
+        vector = self._embed(text, query=True)
+        for word in common[:_MOST_DAMPED]:
+            shared = self._word_vector(word)
+            vector = vector - _DAMPING * (vector * shared).sum() * shared
+        return unit(vector)
 
     def forget(self) -> None:
         with self._loading:
@@ -78,6 +92,14 @@ class VectorIndex:
         if self._worker:
             self._worker.join()
 
+    def _embed(self, text: str, *, query: bool = False) -> Floats:
+        """A text that the model fails on is left to lexical search, and holds up no other."""
+        try:
+            return unit(self.embedder.embed(text, query=query)).reshape(self.embedder.dimensions)
+        except Exception as error:
+            log().warning("a text could not be embedded", error=type(error).__name__)
+            return np.zeros(self.embedder.dimensions, np.float32)
+
     def _work(self) -> None:
         try:
             with suppress(Blocked), self._store.connect() as connection:
@@ -90,9 +112,7 @@ class VectorIndex:
         name, size = self.embedder.name, self.embedder.dimensions
         self.load(connection)
         page = search_vectors.lacking(connection, name, size, self.upto, _EMBED_PAGE)
-        made = [(s, pack(self.embedder.embed(t))) for s, t in page if not self._closed.is_set()]
-        if any(len(vector) != size for _, vector in made):
-            raise ValueError("The embedder's vectors do not have the size that it declares.")
+        made = [(s, pack(self._embed(t))) for s, t in page if not self._closed.is_set()]
         if made:
             with self._store.writing(connection):
                 search_vectors.save(connection, name, made)

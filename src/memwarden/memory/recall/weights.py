@@ -17,7 +17,7 @@ TRUST = {
 _GRACE = timedelta(days=14)
 _HALF_LIFE = timedelta(days=90)
 _MOST_DECAY = 0.3
-_DEMOTED = 0.7
+_DEMOTED = 0.6
 
 
 def claimed_standing(row: Candidate) -> Standing:
