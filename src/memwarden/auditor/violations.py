@@ -43,7 +43,7 @@ def violation_id(finding: Finding) -> str:
 def is_new(read: Reader, finding: Finding) -> bool:
     if read.record(Violation, violation_id(finding)) is not None:
         return False
-    if finding.entries is None:
+    if finding.entries is None or finding.code is not Code.LEDGER_BROKEN:
         return True
     # One break shows in several ways: as a gap, a wrong link, a seal that points nowhere.
     first, last = finding.entries

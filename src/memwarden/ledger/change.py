@@ -7,6 +7,7 @@ from typing import Any, TypeVar, overload
 
 from sqlalchemy import Select, bindparam, delete, update
 
+from memwarden.enforcement import Blocked, Code
 from memwarden.ledger.chain import Attestation
 from memwarden.ledger.entries import DELETED, MEMORY, PAYLOAD, Entry, row_digest, target
 from memwarden.ledger.reader import Reader
@@ -33,6 +34,7 @@ class Change(Reader):
     def __init__(self, reader: Reader, entry: int, session: Session, held: ExitStack) -> None:
         super().__init__(reader.connection, reader.chain, reader.team)
         self.findings = reader.findings
+        self.held_back = reader.held_back
         self.entry = entry
         """The number that this call's ledger entry will have."""
         self.session = session
@@ -53,6 +55,7 @@ class Change(Reader):
             self.connection.execute(_PUT_RECORD, row)
             self.effects[target(item.kind, item.id)] = row_digest(row)
             return item
+        self._require_known_signer(item)
         self.effects[target(MEMORY, item.id)] = row_digest(row)
         if item.seq:
             self.connection.execute(_SET_MEMORY, row | {"which": item.id})
@@ -67,6 +70,7 @@ class Change(Reader):
         if isinstance(item, Record):
             self.delete_record(item.kind, item.id)
             return
+        self._require_known_signer(item)
         self.connection.execute(_DROP_MEMORY, {"id": item.id})
         search.unindex(self.connection, item.seq)
         self.effects[target(MEMORY, item.id)] = DELETED
@@ -85,6 +89,11 @@ class Change(Reader):
     def after_commit(self, follow_up: Callable[[Entry], Json | None]) -> None:
         """Run it once the entry is durable. What it returns is added to the result."""
         self.follow_ups.append(follow_up)
+
+    def _require_known_signer(self, memory: Memory) -> None:
+        if memory.id in self.held_back:
+            reason = f"{memory.id} is signed by a key that has not been adopted here."
+            raise Blocked(Code.NEEDS_REVIEW, reason)
 
     def _signer(
         self, name: str, digest: str, number: int | None, attested: dict[int, Attestation]

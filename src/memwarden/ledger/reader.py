@@ -41,6 +41,8 @@ class Reader:
         self.chain = chain
         self.team = team
         self.findings: list[Finding] = []
+        self.held_back: set[str] = set()
+        """Memories read with less trust than is stored, as their signer is not known."""
 
     def memory(self, memory_id: str) -> Memory | None:
         """In any state. None if it never existed, was purged, or fails its seal."""
@@ -113,7 +115,10 @@ class Reader:
         for row, vouched in self._sealed(rows):
             memory = Memory.from_row(row)
             # Anyone can make a key, so a stranger's signature lends a memory no trust.
-            served.append(memory if vouched else _unvouched(memory))
+            if not vouched and (memory.confirmed or memory.proofs):
+                self.held_back.add(memory.id)
+                memory = replace(memory, confirmed=False, proofs=[])
+            served.append(memory)
         return served
 
     def _records(self, model: type[R], rows: Sequence[Row]) -> list[R]:
@@ -161,10 +166,6 @@ class Reader:
         gone = not self._rows(statement, wanted)
         if gone and number == self.connection.scalar(_SEAL, {"target": name}):
             self.findings.append(row_finding(Code.ROW_DELETED, name, number))
-
-
-def _unvouched(memory: Memory) -> Memory:
-    return replace(memory, confirmed=False, proofs=[])
 
 
 def _batches(keys: Iterable[object]) -> Iterator[list[object]]:

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, QueuePool, create_engine, inspect
 from memwarden.enforcement import Blocked, Code
 from memwarden.store.database import BUSY_SECONDS, Store
 
+OPEN_LOCK = "open.lock"
 _PRAGMAS = ("secure_delete=ON", "synchronous=FULL", "temp_store=MEMORY")
 _DAMAGED = ("not a database", "malformed", "no such table", "no such column")
 _RESTORE = "Ask the person to run `memwarden restore`, which keeps the damaged file."
@@ -29,7 +30,7 @@ class SqliteStore(Store):
         )
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         # Switching a new file to WAL ignores the busy timeout, so first starts take turns.
-        with FileLock(path.with_name("open.lock"), timeout=BUSY_SECONDS):
+        with FileLock(path.with_name(OPEN_LOCK), timeout=BUSY_SECONDS):
             super().__init__(engine, str(path))
         self._inode = path.stat().st_ino
 

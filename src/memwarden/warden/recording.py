@@ -5,6 +5,7 @@ from contextlib import ExitStack
 from dataclasses import replace
 from typing import Any
 
+from memwarden.auditor.restore import RESTORE
 from memwarden.auditor.rollback import find_rollback
 from memwarden.auditor.violations import Violation, is_new, violation_id
 from memwarden.call import Apply, Call
@@ -62,13 +63,16 @@ class Recording:
         call = self._call
         call.session = load_session(self._connection, call.session.id, call.session.worktree)
         self._tip = self._chain.tip(self._connection)
-        if finding := find_rollback(self._connection, self._chain, self._tip):
-            if finding.code is Code.STORE_ROLLED_BACK and finding.entries:
-                # The lost entries' numbers are never given out again.
-                self._tip = Link(finding.entries[1], self._tip.hash)
-                self._record(finding, always=True)
-            else:
-                self._record(finding)
+        finding = find_rollback(self._connection, self._chain, self._tip)
+        if finding is None:
+            return
+        if finding.code is Code.STORE_ROLLED_BACK and finding.entries:
+            # The lost entries' numbers are never given out again.
+            self._tip = Link(finding.entries[1], self._tip.hash)
+        if self._name == RESTORE and call.caller.is_operator:
+            call.note(entries_left_behind=finding.entries)
+        else:
+            self._record(finding)
 
     def _change(self) -> Change:
         call = self._call
@@ -116,9 +120,9 @@ class Recording:
         )
         return self._write(decision, payload, change)
 
-    def _record(self, finding: Finding, *, always: bool = False) -> None:
+    def _record(self, finding: Finding) -> None:
         change = self._change()
-        if not (always or is_new(change, finding)):
+        if not is_new(change, finding):
             return
         violation = Violation(
             id=violation_id(finding),

@@ -1,0 +1,70 @@
+"""Put a backup in the store's place."""
+
+import shutil
+import sqlite3
+import time
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from filelock import FileLock
+
+from memwarden.enforcement import Blocked, Code
+from memwarden.ledger.backups import backup_name, copy_database
+from memwarden.project.home import private_folder
+from memwarden.project.layout import Project
+from memwarden.store.database import BUSY_SECONDS
+from memwarden.store.sqlite import OPEN_LOCK
+
+RESTORE = "restore"
+
+
+@dataclass(frozen=True)
+class Backup:
+    path: Path
+    store_id: str
+    memories: int
+    taken_at: datetime
+
+
+def read_backup(path: Path) -> Backup:
+    try:
+        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=rw", uri=True)) as database:
+            if (check := database.execute("PRAGMA quick_check").fetchone()[0]) != "ok":
+                raise sqlite3.DatabaseError(check)
+            (store_id,) = database.execute("SELECT value FROM meta WHERE name = 'store_id'")
+            (memories,) = database.execute("SELECT count(*) FROM memories")
+        if not str(store_id[0]).isalnum():
+            raise sqlite3.DatabaseError("its id is malformed")
+    except (sqlite3.Error, ValueError) as error:
+        reason = f"{path} is not a usable backup: {error}."
+        raise Blocked(Code.FILE_UNREADABLE, reason, "Name another file.") from error
+    return Backup(path, store_id[0], memories[0], datetime.fromtimestamp(path.stat().st_mtime, UTC))
+
+
+def backups_of(project: Project, home: Path) -> list[Backup]:
+    """Of every store that has been in this place. The first is the likeliest to be wanted."""
+    found = map(read_backup, home.glob(f"backups/*/{backup_name(str(project.store_path))}"))
+    return sorted(found, key=lambda backup: (backup.memories > 0, backup.taken_at), reverse=True)
+
+
+def put_back(project: Project, home: Path, backup: Backup) -> Path | None:
+    """Returns where the replaced store is kept: among the backups, so a purge reaches it."""
+    store = project.store_path
+    incoming = private_folder(store.parent) / "restoring.db"
+    kept = None
+    with FileLock(store.with_name(OPEN_LOCK), timeout=BUSY_SECONDS):
+        incoming.unlink(missing_ok=True)
+        copy_database(backup.path, incoming)
+        if store.exists():
+            folder = private_folder(home / "backups" / backup.store_id)
+            kept = folder / f"replaced-{time.time_ns()}.db"
+        for suffix in ("", "-wal"):
+            part = Path(f"{store}{suffix}")
+            if kept and part.exists():
+                shutil.copyfile(part, f"{kept}{suffix}")
+        for suffix in ("-wal", "-shm"):
+            Path(f"{store}{suffix}").unlink(missing_ok=True)
+        incoming.replace(store)
+    return kept

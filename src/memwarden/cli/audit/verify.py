@@ -1,0 +1,40 @@
+"""memwarden audit verify."""
+
+import typer
+
+from memwarden.cli.actor import acting
+from memwarden.cli.options import JsonOption, ProjectOption
+from memwarden.cli.output import require_allowed, say, say_json
+
+
+def verify(project: ProjectOption = None, json: JsonOption = False) -> None:
+    """Check every entry and row. Exits 1 while a violation is unacknowledged.
+
+    Example: memwarden audit verify
+    """
+    from memwarden.auditor.violations import open_violations
+
+    with acting(project) as actor:
+        result = require_allowed(actor.call("audit_verify"), json)
+        with actor.warden.reading() as call:
+            violations = open_violations(call.read)
+    if json:
+        say_json(result.data | {"ok": not violations, "violations": violations})
+    else:
+        say(f"Checked {result['entries']} entries and {result['rows']} sealed rows.")
+        for note in result["notes"]:
+            say(note)
+        for found in violations:
+            say(f"VIOLATION {found['id']} {found['code']}: {found['reason']}")
+        say(_VERDICTS[bool(violations)])
+    raise typer.Exit(bool(violations))
+
+
+_VERDICTS = {
+    False: "The ledger and the store agree, and no violation is open.",
+    True: "Acknowledge each with `memwarden approve ID`, or go back with `memwarden restore`.",
+}
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(verify)

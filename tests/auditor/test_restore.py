@@ -1,0 +1,57 @@
+import shutil
+
+import pytest
+
+from memwarden.cli import actor
+
+
+@pytest.fixture
+def at_terminal(monkeypatch):
+    monkeypatch.setattr(actor, "at_terminal", lambda: True)
+
+
+@pytest.fixture
+def backed_up(workspace):
+    workspace.agent().note("Deploys go out on Tuesdays")
+    workspace.warden.close()
+    return workspace
+
+
+def summaries(workspace):
+    return [memory["summary"] for memory in workspace.agent().recall()]
+
+
+def test_a_deleted_clone_gets_its_memories_back(backed_up, at_terminal):
+    shutil.rmtree(backed_up.root / ".git")
+    backed_up.git("init", "-q")
+    assert summaries(backed_up) == []
+    assert backed_up.cli("restore", "--yes").exit_code == 0
+    assert summaries(backed_up) == ["Deploys go out on Tuesdays"]
+    assert backed_up.cli("audit", "verify").exit_code == 0
+
+
+def test_a_corrupt_store_is_replaced_and_kept(backed_up, at_terminal):
+    backed_up.warden.project.store_path.write_bytes(b"rubbish" * 1000)
+    restored = backed_up.cli_json("restore", "--yes")
+    assert summaries(backed_up) == ["Deploys go out on Tuesdays"]
+    assert (backed_up.root / restored["replaced"]).read_bytes() == b"rubbish" * 1000
+
+
+def test_a_restore_is_no_violation_and_reuses_no_entry_number(backed_up, at_terminal):
+    last = backed_up.agent().ok("memory_status").entry
+    assert backed_up.cli_json("restore", "--yes")["entry"] > last
+    assert backed_up.cli("audit", "verify").exit_code == 0
+    assert backed_up.log(outcome="VIOLATION") == []
+
+
+def test_a_tampered_store_does_not_overwrite_the_good_backup(backed_up, at_terminal):
+    backed_up.sql("UPDATE memories SET summary = 'Forged'")
+    assert summaries(backed_up) == []
+    backed_up.warden.close()
+    backed_up.cli("restore", "--yes")
+    assert summaries(backed_up) == ["Deploys go out on Tuesdays"]
+
+
+def test_an_agent_cannot_restore(backed_up):
+    refused = backed_up.cli("restore", "--yes")
+    assert (refused.exit_code, "OPERATOR_ONLY" in refused.output) == (1, True)
