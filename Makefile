@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start many interpreters, which are slow without cached bytecode.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test lint setup lock
 

@@ -26,6 +26,13 @@ class Violation(Record):
     entry: int
     entries: tuple[int, int] | None = None
 
+    def covers(self, first: int, last: int) -> bool:
+        """While it is open, a break next to it counts as the same break."""
+        if self.entries is None:
+            return False
+        reach = int(self.scope == OPEN)
+        return self.entries[0] - reach <= last and first <= self.entries[1] + reach
+
     def describe(self, reason: str) -> Json:
         named = {"id": self.id, "entry": self.entry, "code": self.code.value, "at": self.at}
         return named | {"reason": reason, "remedy": self.code.remedy}
@@ -46,9 +53,7 @@ def is_new(read: Reader, finding: Finding) -> bool:
     if finding.entries is None or finding.code is not Code.LEDGER_BROKEN:
         return True
     # One break shows in several ways: as a gap, a wrong link, a seal that points nowhere.
-    first, last = finding.entries
-    known = (violation.entries for violation in read.records(Violation) if violation.entries)
-    return not any(start <= last and first <= end for start, end in known)
+    return not any(violation.covers(*finding.entries) for violation in read.records(Violation))
 
 
 def count_open(read: Reader) -> int:

@@ -34,7 +34,7 @@ class Checks(Section):
     allow: list[Words] = []
     default: Words | None = None
     named: dict[str, NamedCheck] = {}
-    timeout: float = Field(limits.CHECK_SECONDS, gt=0)
+    timeout: float = Field(default=limits.CHECK_SECONDS, gt=0)
 
 
 class Tasks(Section):

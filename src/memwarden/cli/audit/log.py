@@ -98,6 +98,7 @@ def _lines(
 
 def describe(line: dict[str, Any]) -> str:
     payload = line["payload"] or {}
+    about: object
     if line["erased"]:
         about = f"(payload erased by entry {line['erased_by']})"
     else:

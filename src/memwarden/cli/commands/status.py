@@ -1,5 +1,7 @@
 """memwarden status."""
 
+from typing import Any
+
 import typer
 
 from memwarden.cli.actor import acting
@@ -19,7 +21,7 @@ def status(
     with acting(project, mode) as actor:
         result = require_allowed(actor.call("memory_status"), json)
         with actor.warden.reading(actor.caller) as call:
-            facts = result.data | overview(call) | {"role": actor.caller.role.value}
+            facts: dict[str, Any] = result.data | overview(call) | {"role": actor.caller.role.value}
     if json:
         say_json(facts)
         return
