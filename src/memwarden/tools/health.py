@@ -45,7 +45,7 @@ def check_installation(host: Host, project: Project, home: Path) -> list[Finding
 
 
 def check_open_store(call: Call) -> Iterator[Finding]:
-    yield (store := _check_store(call))
+    yield (store := check_store(call))
     if store.status == "ok":
         yield _check_ledger(call)
     yield _check_key_file(call.site.home) if store.status != "ok" else _check_signers(call)
@@ -76,7 +76,7 @@ def check_model(policy: Policy, root: Path) -> Finding:
     return Finding("model", "ok", f"{lexical}{status.detail}")
 
 
-def _check_store(call: Call) -> Finding:
+def check_store(call: Call) -> Finding:
     store = call.site.store
     if store.path is not None:
         verdict = call.read.connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()

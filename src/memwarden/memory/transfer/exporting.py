@@ -2,23 +2,31 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import get_args
 
 from memwarden.call import Call
+from memwarden.memory.beliefs.records import Belief, Conflict
 from memwarden.memory.standing import standing
 from memwarden.memory.transfer.incoming import MemoryType, Portable
 from memwarden.memory.transfer.jsonlines import EXPORT_VERSION
 from memwarden.store.models import Json, Memory
 from memwarden.text.display import printable
 
-_MARKUP = re.compile(r"[\\`*_\[\]<>&|~#!]|^[-+=]|(?<=^\d)[.)]")
+_MARKUP = re.compile(r"[\\`*_\[\]<>&|~#!]|^[-+=]|(?<=\d)[.)](?= )")
 
 
 def json_lines(call: Call) -> Iterator[str]:
     """Every memory in any state, in write order."""
+    disputes: dict[str, Json] = defaultdict(dict)
+    for belief in call.read.records(Belief):
+        disputes[belief.id]["belief"] = belief.model_dump(mode="json")
+    for conflict in sorted(call.read.records(Conflict), key=lambda each: each.id):
+        first = disputes[conflict.memories[0]]
+        first.setdefault("conflicts", []).append(conflict.model_dump(mode="json"))
     for memory in call.read.scan():
-        yield json.dumps({"memwarden": EXPORT_VERSION, **_portable(memory)})
+        yield json.dumps({"memwarden": EXPORT_VERSION, **_portable(memory), **disputes[memory.id]})
 
 
 def markdown_lines(call: Call) -> Iterator[str]:
@@ -44,7 +52,7 @@ def _portable(memory: Memory) -> Json:
         "replaces": replaces,
         "attributes": attributes,
     }
-    return {name: fields[name] for name in Portable.model_fields if fields[name]}
+    return {name: fields[name] for name in Portable.model_fields if fields.get(name)}
 
 
 def _as_text(text: str) -> str:

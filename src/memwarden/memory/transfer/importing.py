@@ -12,6 +12,7 @@ from memwarden.enforcement import Blocked, Code
 from memwarden.ledger.change import Change
 from memwarden.ledger.entries import MEMORY, target
 from memwarden.memory import write
+from memwarden.memory.beliefs.records import conflict_id
 from memwarden.memory.facts import establish
 from memwarden.memory.standing import standing
 from memwarden.memory.transfer.incoming import Portable
@@ -77,6 +78,22 @@ def store_all(call: Call, change: Change, verdicts: Sequence[Verdict]) -> None:
             verdict.memory, verdict.known_as = None, twin
         if verdict.memory and (placed := _placed(call, verdict, verdict.memory)):
             verdict.memory = write.store(call, change, *placed)
+    if call.caller.is_operator:
+        _store_disputes(
+            change, [v.given for v in verdicts if v.memory and v.memory.id == v.given.id]
+        )
+
+
+def _store_disputes(change: Change, restored: Sequence[Portable]) -> None:
+    """Only among memories that arrived together, so that none here is changed from outside."""
+    ids = {given.id for given in restored}
+    for given in restored:
+        if given.belief and given.belief.id == given.belief.scope == given.id:
+            rivals = {other: stage for other, stage in given.belief.rivals.items() if other in ids}
+            change.put(given.belief.model_copy(update={"rivals": rivals}))
+        for conflict in given.conflicts:
+            if given.id in conflict.memories and ids.issuperset(conflict.memories):
+                change.put(conflict.model_copy(update={"id": conflict_id(*conflict.memories)}))
 
 
 class _Known:

@@ -16,6 +16,7 @@ from pydantic import (
 )
 
 from memwarden.enforcement import limits
+from memwarden.memory.beliefs.records import Belief, Conflict
 from memwarden.store.models import State
 from memwarden.text.display import shorten
 
@@ -64,6 +65,9 @@ class Portable(BaseModel):
     expires_at: Moment | None = None
     derived_from: list[Label] = []
     attributes: dict[str, Any] = {}
+    belief: Belief | None = None
+    conflicts: list[Conflict] = []
+    """Those in which it is the first memory."""
 
     @model_validator(mode="after")
     def _is_storable(self) -> Self:
@@ -80,9 +84,7 @@ class Portable(BaseModel):
 class Reading:
     """What a file holds. A place is where in it, such as "line 3"."""
 
-    format: str
     memories: list[tuple[str, Portable]] = field(default_factory=list)
-    records: list[dict[str, Any]] = field(default_factory=list)
     faults: list[tuple[str, str]] = field(default_factory=list)
 
     def add(self, place: str, /, **fields: Any) -> None:

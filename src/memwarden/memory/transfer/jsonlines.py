@@ -11,7 +11,7 @@ _GRAPH_SOURCE = "MCP memory server"
 
 
 def read_json_lines(text: str) -> Reading:
-    reading = Reading("mcp-memory")
+    reading = Reading()
     for place, value in _values(text, reading):
         try:
             _take(reading, place, value)
@@ -56,7 +56,7 @@ def _take(reading: Reading, place: str, value: Any) -> None:
         ends = [_words(value, name) for name in ("from", "relationType", "to")]
         summary = f"{ends[0]} {ends[1].replace('_', ' ')} {ends[2]}"
         reading.add(place, type="observation", source=_GRAPH_SOURCE, **fitted(summary, None))
-    elif "summary" in value or "record" in value:
+    elif "summary" in value:
         _take_exported(reading, place, value)
     else:
         raise ValueError("neither an entity, a relation nor a memory with a `summary`")
@@ -65,11 +65,7 @@ def _take(reading: Reading, place: str, value: Any) -> None:
 def _take_exported(reading: Reading, place: str, value: dict[str, Any]) -> None:
     if value.get("memwarden", EXPORT_VERSION) != EXPORT_VERSION:
         raise ValueError("exported by a newer memwarden; upgrade this one")
-    reading.format = "memwarden"
-    if "record" in value:
-        reading.records.append(value)
-    else:
-        reading.add(place, **value)
+    reading.add(place, **value)
 
 
 def _take_entity(reading: Reading, place: str, entity: dict[str, Any]) -> None:

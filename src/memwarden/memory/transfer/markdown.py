@@ -38,7 +38,7 @@ def read_markdown(text: str, name: str) -> Reading:
     globs = _GLOBS.search(front[1]) if front else None
     scope = " ".join(globs[1].split()).strip("[]'\" ") if globs else ""
     ours = {statement.text for statement in _statements(agent_contract())}
-    reading = Reading("markdown")
+    reading = Reading()
     for statement in _statements(without_contract(_blanked(_FRONT_MATTER, text))):
         if statement.text in ours or _INCLUDES.fullmatch(statement.text):
             continue

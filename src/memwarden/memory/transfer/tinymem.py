@@ -22,7 +22,7 @@ _GO_TIME = re.compile(r" ([+-]\d{4}) .*")
 def read_tinymem(path: Path) -> Reading:
     """Raises ValueError if the file is no tinyMem store."""
     rows, evidence = _tables(path)
-    reading = Reading("tinymem")
+    reading = Reading()
     predecessors = defaultdict(list)
     for row in rows:
         predecessors[str(row["superseded_by"])].append(str(row["id"]))

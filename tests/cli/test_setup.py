@@ -1,0 +1,123 @@
+"""`init`, `doctor` and `uninstall` as a person and an agent run them."""
+
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+from memwarden.clients.install import handshake, launcher
+from memwarden.tools.contract import LISTED
+
+INIT = ("init", "--client", "claude-code")
+
+
+@pytest.fixture
+def project(workspace, monkeypatch):
+    """Starting a server takes seconds, so only the tests of the handshake start one."""
+    monkeypatch.setattr(handshake, "shake_hands", lambda project: ["memory_query"])
+    workspace.commit({"conftest.py": ""})
+    return workspace
+
+
+def checks(report):
+    return {check["check"]: check for check in report["checks"]}
+
+
+def policy_state(workspace):
+    return workspace.operator.ok("memory_status")["policy"]["state"]
+
+
+def test_the_operators_init_trusts_the_policy_and_ends_with_a_real_handshake(workspace):
+    workspace.commit({"conftest.py": ""})
+    report = workspace.cli_json(*INIT, "--strict", operator=True)
+    assert checks(report)["handshake"]["detail"] == f"The server lists {len(LISTED)} tools."
+    assert policy_state(workspace) == "trusted"
+    assert workspace.operator.ok("task_list")["tasks"] == []
+    doctor = workspace.cli_json("doctor")
+    assert {check["status"] for check in doctor["checks"]} == {"ok"}
+
+
+def test_a_server_that_does_not_start_fails_init_with_its_last_words(workspace, monkeypatch):
+    broken = [sys.executable, "-c", "raise SystemExit('no luck')"]
+    monkeypatch.setattr(launcher, "own_command", lambda: broken)
+    result = workspace.cli(*INIT)
+    assert (result.exit_code, "did not answer: no luck" in result.output) == (1, True)
+
+
+def test_an_agents_init_leaves_the_policy_untrusted_and_says_what_to_run(project):
+    result = project.cli(*INIT, "--yes")
+    assert (result.exit_code, "`memwarden trust`" in result.output) == (0, True)
+    assert policy_state(project) == "untrusted"
+
+
+def test_a_policy_that_came_with_the_checkout_is_shown_before_it_is_trusted(project):
+    project.write({"memwarden.toml": '[checks]\nallow = ["./theirs.sh"]\n'})
+    assert "./theirs.sh" in project.cli(*INIT, operator=True).output
+    assert policy_state(project) == "untrusted"
+    project.cli(*INIT, "--yes", operator=True)
+    assert policy_state(project) == "trusted"
+
+
+def test_a_dry_run_shows_the_diff_and_writes_nothing(project):
+    before = set(project.root.rglob("*"))
+    assert '+    "memwarden": {' in project.cli(*INIT, "--dry-run").output
+    assert set(project.root.rglob("*")) == before
+    assert not Path(os.environ["MEMWARDEN_HOME"]).exists()
+
+
+def test_an_unreadable_file_fails_init_and_an_absent_model_does_not(project, monkeypatch):
+    monkeypatch.setenv("MEMWARDEN_MODEL", "someone/absent")
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    report = project.cli_json(*INIT)
+    assert (report["ok"], checks(report)["model"]["status"]) == (True, "warning")
+    project.write({".mcp.json": "{oops"})
+    result = project.cli(*INIT)
+    assert (result.exit_code, ".mcp.json was left alone" in result.output) == (1, True)
+
+
+def test_only_the_operator_uninstalls_and_the_memories_stay(project):
+    project.cli(*INIT, operator=True)
+    project.operator.note("Keep me")
+    assert "OPERATOR_ONLY" in project.cli("uninstall", "--yes").output
+    assert (project.root / ".mcp.json").exists()
+    assert project.cli("uninstall", "--yes", operator=True).exit_code == 0
+    assert project.git("status", "--porcelain", "--ignored") == ""
+    assert len(project.operator.recall()) == 1
+
+
+def corrupt_store(project):
+    project.warden.project.store_path.write_bytes(b"not a database" * 999)
+
+
+def damage_key(project):
+    Path(os.environ["MEMWARDEN_HOME"], "signing.key").write_text("oops")
+
+
+def edit_a_row(project):
+    project.sql("UPDATE memories SET summary = 'Forged'")
+
+
+@pytest.mark.parametrize(
+    ("damage", "check", "fix"),
+    [
+        (corrupt_store, "store", "memwarden restore"),
+        (damage_key, "key", "move it aside"),
+        (edit_a_row, "ledger", "audit verify"),
+        (lambda project: project.write({"memwarden.toml": "["}), "policy", "Correct"),
+        (lambda project: project.write({"memwarden.toml": ""}), "policy", "memwarden trust"),
+        (lambda project: project.write({"TASKS.md": "x" * 3_000_000}), "tasks", "."),
+    ],
+)
+def test_doctor_names_each_fault_with_a_fix_and_checks_the_rest(project, damage, check, fix):
+    project.cli(*INIT, operator=True)
+    project.operator.note("True")
+    project.warden.close()
+    damage(project)
+    result = project.cli("doctor", "--json")
+    found = checks(json.loads(result.stdout))
+    assert result.exit_code == 1
+    assert [name for name in found if found[name]["status"] == "fault"] == [check]
+    assert fix in found[check]["fix"]
+    assert {"store", "key", "policy", "model", "claude-code hooks"} <= set(found)

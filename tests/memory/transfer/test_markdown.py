@@ -1,0 +1,47 @@
+import pytest
+
+from memwarden.clients.install.targets import contract_block
+from memwarden.memory.transfer.markdown import read_markdown
+from memwarden.project.contract import agent_contract
+
+
+def summaries(text):
+    return [memory.summary for _, memory in read_markdown(text, "CLAUDE.md").memories]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("# T\n\nOne line\nwrapped.\n\n* A\n1. B\n", ["One line wrapped.", "A", "B"]),
+        ("Never:\n- push to main\n- skip CI\n", ["Never: push to main", "Never: skip CI"]),
+        ("## Don't\n- push\n## Layout\n- src\n", ["Don't: push", "src"]),
+        ("- Tests\n  - are slow\n", ["Tests", "Tests — are slow"]),
+        ("Build with:\n```sh\nmake all\n```\n", ["Build with: `make all`"]),
+        ("| Dir | Holds |\n|-|-|\n| src | code |\n", ["Dir: src; Holds: code"]),
+        ("<!-- hidden -->\n\n@AGENTS.md\n\n---\nSeen <!-- not this -->\n", ["Seen"]),
+        ("• One\n• Two\n", ["One", "Two"]),
+        ("---\nglobs: *.ts\n---\nUse tabs\n", ["Use tabs (applies to *.ts)"]),
+        ("---\nglobs:\nalwaysApply: true\n---\nUse tabs\n", ["Use tabs"]),
+    ],
+)
+def test_each_statement_becomes_one_memory_that_stands_alone(text, expected):
+    assert summaries(text) == expected
+
+
+def test_our_own_contract_is_not_imported_with_its_markers_or_without():
+    assert summaries(contract_block().add("Mine.\n")) == ["Mine."]
+    assert summaries(agent_contract()) == []
+
+
+def test_rules_are_constraints_and_each_memory_knows_its_line():
+    found = read_markdown("# Shop\nIt sells hats.\n\n- Never push\n- [ ] Ship\n", "a.md").memories
+    assert [(place, memory.type) for place, memory in found] == [
+        ("line 2", "note"),
+        ("line 4", "constraint"),
+        ("line 5", "plan"),
+    ]
+
+
+def test_a_paragraph_too_long_for_a_summary_is_kept_whole_in_the_detail():
+    [(_, memory)] = read_markdown("word " * 1000 + "end", "a.md").memories
+    assert memory.detail.endswith("word end")
