@@ -17,6 +17,7 @@ from memwarden.project.layout import POLICY_FILE, Project
 from memwarden.project.policy import Policy, parse_policy
 from memwarden.project.trust import read_policy_file
 from memwarden.store import tables
+from memwarden.tasks.board import read_board
 from memwarden.tools.registry import Host
 
 _TRUST = "The person must run `memwarden trust` in their own terminal."
@@ -50,6 +51,8 @@ def check_open_store(call: Call) -> Iterator[Finding]:
         yield _check_ledger(call)
     yield _check_key_file(call.site.home) if store.status != "ok" else _check_signers(call)
     yield check_policy(call)
+    if store.status == "ok":
+        yield _check_tasks(call)
     yield check_model(call.policy, call.project.root)
 
 
@@ -98,6 +101,17 @@ def _check_ledger(call: Call) -> Finding:
     if count := count_open(call.read):
         return Finding("ledger", "fault", f"Violations not yet acknowledged: {count}.", _AUDIT)
     return Finding("ledger", "ok", f"{tip.entry} entries, and no open violation")
+
+
+def _check_tasks(call: Call) -> Finding:
+    name = call.project.tasks_path.name
+    try:
+        board = read_board(call)
+    except Blocked as blocked:
+        return Finding("tasks", "fault", blocked.refusal.reason, blocked.refusal.remedy)
+    if board.problem:
+        return Finding("tasks", "fault", board.problem, f"Resolve the conflict in {name}.")
+    return Finding("tasks", "ok", f"Tasks in {name}: {len(board.tasks)}")
 
 
 def _check_key_file(home: Path) -> Finding:

@@ -96,7 +96,7 @@ def test_the_reference_servers_graph_is_imported_and_bad_lines_are_named(workspa
     assert set(served(workspace)) == {"Ada (person): Likes tea", "Ada works at Acme"}
 
 
-@pytest.mark.parametrize("content", [b"SQLite format 3\0junk", b"\x89PNG\0\1\2\3" * 9])
+@pytest.mark.parametrize("content", [b"SQLite format 3\0junk", b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"])
 def test_a_file_of_another_kind_is_named_with_the_cause(workspace, content):
     workspace.write({"thing": content})
     [skipped] = bring(workspace, "thing")["skipped"]
