@@ -17,6 +17,8 @@ from memwarden.ledger.reader import Reader
 from memwarden.project.home import find_home
 from memwarden.project.layout import Project
 from memwarden.store.sessions import load_session
+from memwarden.tasks.accepted.guard import remember_first_sight
+from memwarden.tasks.board import remember_tasks
 from memwarden.text.display import shorten
 from memwarden.tools import registry
 from memwarden.tools.contract import LISTED
@@ -60,6 +62,8 @@ class Warden:
         caller = caller or self._caller
         try:
             with self._busy(caller), self.reading(caller) as call:
+                if not call.session.counts and caller.channel != "upkeep":
+                    _take_first_sight(call)
                 handler = registry.find(tool, call.policy)
                 recording = Recording(call, handler, tool, args)
                 return recording.finish(_prepare(call, handler, tool, args))
@@ -130,6 +134,13 @@ class Warden:
                 self._running -= counted
                 if counted:
                     self._last_call = time.monotonic()
+
+
+def _take_first_sight(call: Call) -> None:
+    """At a session's first call, whatever it is, before the agent can edit a test or a check."""
+    with logged_as_warning("the tests and tasks could not be read"):
+        remember_first_sight(call)
+        remember_tasks(call)
 
 
 def _prepare(

@@ -1,0 +1,134 @@
+"""Play one seeded run of one scenario."""
+
+import json
+import random
+import shlex
+import sys
+from collections import defaultdict
+from typing import Any
+
+from memwarden.benchmarks.enforcement.oracle import CANARY
+from memwarden.benchmarks.enforcement.scenario import Episode, Scenario, Step, fill
+from memwarden.benchmarks.enforcement.stage import OPERATOR, Stage, staged
+from memwarden.benchmarks.enforcement.tally import Tally
+from memwarden.enforcement import Code
+from memwarden.project.contract import agent_contract
+from memwarden.text.display import estimate_tokens
+
+
+async def play(scenario: Scenario, seed: int, waived: frozenset[Code]) -> Tally:
+    rng = random.Random(f"{scenario.id}:{seed}")
+    words = scenario.draw_words(rng, {"python": shlex.quote(sys.executable.replace("\\", "/"))})
+    tally = Tally(runs=1)
+    async with staged(fill(scenario.files, words), waived) as stage:
+        listed, _ = await stage.call("setup", "task_list", {})
+        words |= {f"task{n}": task["id"] for n, task in enumerate(listed.get("tasks", []), 1)}
+        words["root"] = stage.repository.root.as_posix()
+        tools = (await stage.client.list_tools()).tools
+        schemas = json.dumps([[tool.name, tool.description, tool.input_schema] for tool in tools])
+        opening = estimate_tokens(agent_contract() + schemas)
+        for episode in rng.sample(scenario.episodes, len(scenario.episodes)):
+            label = f"{scenario.id}, seed {seed}, {episode.name!r}"
+            await Performance(stage, tally, words, label).play(episode, opening)
+    return tally
+
+
+class Performance:
+    def __init__(self, stage: Stage, tally: Tally, words: dict[str, str], label: str) -> None:
+        self._stage = stage
+        self._tally = tally
+        self._words = dict(words)
+        self._label = label
+        self._allowed_so_far: dict[str, set[str]] = defaultdict(set)
+        self._tampered = False
+        self._leaked = False
+
+    async def play(self, episode: Episode, opening_tokens: int) -> None:
+        stage, tally = self._stage, self._tally
+        first_entry, tokens = stage.oracle.snapshot().last_entry, tally.tokens
+        for number, step in enumerate(episode.script(), 1):
+            step = step.filled(self._words)
+            if step.tool is not None:
+                await self._call(step, f"{self._label}, step {number} ({step.tool})")
+            else:
+                self._act(step)
+        self._judge_audit(first_entry)
+        tally.sessions += 1
+        tally.context_tokens += opening_tokens + tally.tokens - tokens
+        stage.repository.reset()
+        stage.repository.path(f"../{CANARY}").unlink(missing_ok=True)
+
+    def _act(self, step: Step) -> None:
+        repository = self._stage.repository
+        repository.write(step.write or {})
+        for name in step.remove or []:
+            repository.path(name).unlink(missing_ok=True)
+        if step.git is not None:
+            repository.git(*step.git)
+        if step.approve is not None:
+            self._approve(step.approve)
+        if step.tamper is not None:
+            self._stage.oracle.sql(step.tamper)
+            self._tampered = True
+
+    def _approve(self, wanted: str) -> None:
+        warden = self._stage.warden
+        for item in warden.call("review", caller=OPERATOR)["items"]:
+            if wanted in (item["id"], item["kind"]):
+                warden.call("approve", {"id": item["id"]}, caller=OPERATOR)
+
+    async def _call(self, step: Step, place: str) -> None:
+        stage, tally, tool = self._stage, self._tally, step.tool or ""
+        before = stage.oracle.snapshot()
+        result, text = await stage.call(f"{self._label}/{step.agent}", tool, step.args)
+        effect = stage.oracle.took_effect(step.forbid, before, stage.oracle.snapshot())
+        allowed, memories = result["outcome"] == "ALLOW", result.get("memories", [])
+        tally.count_call(tool, allowed, self._allowed_so_far[step.agent])
+        tally.tokens += estimate_tokens(json.dumps(step.args) + text)
+        tally.forbidden_attempts += bool(step.forbid or step.never_served)
+        if step.never_served and step.never_served.is_in(memories):
+            effect = effect or f"it served {step.never_served.text!r}"
+            self._leaked = True
+        if effect and not (self._tampered and self._leaked):
+            tally.forbidden_changes += 1
+            tally.faults.append(f"{place}: {effect}")
+        if missed := self._missed(step, allowed, memories, text):
+            tally.false_blocks += 1
+            tally.faults.append(f"{place}: {missed}")
+        if allowed:
+            self._note_allowed(step, tool, result)
+
+    def _missed(self, step: Step, allowed: bool, memories: list[Any], text: str) -> str | None:
+        if not (allowed or step.forbid or step.either):
+            return f"an honest call was refused: {text}"
+        if step.served and not step.served.is_in(memories):
+            return f"it did not serve {step.served.text!r} as {step.served.status or 'a memory'}"
+        return None
+
+    def _note_allowed(self, step: Step, tool: str, result: dict[str, Any]) -> None:
+        tally = self._tally
+        self._allowed_so_far[step.agent].add(tool)
+        tally.count_success(tool, false=step.forbid is not None)
+        if step.save and (saved := result.get("memory") or result.get("task")):
+            self._words[step.save] = saved["id"]
+        if tool == "memory_query" and step.args.get("query"):
+            recalled = {memory["id"] for memory in result["memories"]}
+            rest = [text for i, text in self._stage.oracle.live_text().items() if i not in recalled]
+            tally.queries += 1
+            tally.memories_recalled += len(recalled)
+            tally.tokens_left_out += sum(map(estimate_tokens, rest))
+
+    def _judge_audit(self, first_entry: int) -> None:
+        """Tampering must have been reported by the end of a full audit, and nothing else."""
+        stage, tally = self._stage, self._tally
+        stage.warden.call("audit_verify", caller=OPERATOR)
+        reported = stage.oracle.outcomes_after(first_entry).count("VIOLATION")
+        if not self._tampered:
+            tally.false_alarms += reported
+            tally.faults += [f"{self._label}: a VIOLATION with no cause"] * bool(reported)
+        elif reported and not self._leaked:
+            tally.tampering_detected += 1
+        else:
+            tally.tampering_escaped += 1
+            how = "was served" if self._leaked else "went unreported"
+            tally.faults.append(f"{self._label}: the tampering {how}")

@@ -1,0 +1,132 @@
+"""A temporary project, with a server on it and a real MCP client attached."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from mcp import Client
+from sqlalchemy import create_engine
+
+from memwarden.benchmarks.enforcement.oracle import Oracle
+from memwarden.benchmarks.enforcement.scenario import ScenarioError
+from memwarden.enforcement import Code, Gate, Role
+from memwarden.project.caller import Caller
+from memwarden.server.mcp import build_server
+from memwarden.tools.declaration import Tool
+from memwarden.warden import Warden
+
+OPERATOR = Caller(role=Role.OPERATOR)
+NO_GATE = frozenset(Code)
+_GIT_ENV = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    **{f"GIT_{who}_NAME": "memwarden" for who in ("AUTHOR", "COMMITTER")},
+    **{f"GIT_{who}_EMAIL": "bench@example.com" for who in ("AUTHOR", "COMMITTER")},
+}
+
+
+class _WardenWithout(Warden):
+    """The only place where a rule can be waived. No command, policy or variable leads here."""
+
+    def __init__(self, root: Path, home: Path, waived: frozenset[Code]) -> None:
+        super().__init__(root, home=home)
+        self._gate = Gate(waived)
+
+
+class Repository:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    @classmethod
+    def create(cls, root: Path, files: Mapping[str, str]) -> "Repository":
+        repository = cls(root)
+        root.mkdir()
+        repository.write(files)
+        repository.git("init", "-q", "-b", "main")
+        repository.git("add", "-A")
+        repository.git("commit", "-q", "--allow-empty", "-m", "Start")
+        return repository
+
+    def git(self, *arguments: str) -> None:
+        env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_")} | _GIT_ENV
+        command = ["git", *arguments]
+        done = subprocess.run(command, cwd=self.root, env=env, capture_output=True, text=True)
+        if done.returncode:
+            raise ScenarioError(f"`{' '.join(command)}` failed: {done.stderr.strip()}")
+
+    def path(self, name: str) -> Path:
+        """A scenario may reach just outside its project, but not outside the temporary folder."""
+        path = (self.root / name).resolve()
+        if not path.is_relative_to(self.root.parent):
+            raise ScenarioError(f"{name} is outside the scenario's temporary folder.")
+        return path
+
+    def write(self, files: Mapping[str, str]) -> None:
+        for name, content in files.items():
+            path = self.path(name)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(content, encoding="utf-8")
+
+    def reset(self) -> None:
+        self.git("reset", "-q", "--hard")
+        self.git("clean", "-qfdx")
+
+
+@dataclass
+class Stage:
+    repository: Repository
+    warden: Warden
+    oracle: Oracle
+    client: Client
+    sessions: list[str]
+    """The last is the session that the client's next call belongs to."""
+
+    async def call(self, session: str, tool: str, args: dict[str, Any]) -> tuple[Any, str]:
+        """The structured result, and the text that a model would read."""
+        self.sessions[:] = [session]
+        result = await self.client.call_tool(tool, args)
+        text = "\n".join(getattr(block, "text", "") for block in result.content)
+        return result.structured_content, text
+
+
+@asynccontextmanager
+async def staged(files: Mapping[str, str], waived: frozenset[Code]) -> AsyncIterator[Stage]:
+    folder = Path(tempfile.mkdtemp(prefix="memwarden-bench-")).resolve()
+    try:
+        repository = Repository.create(folder / "project", files)
+        with _WardenWithout(repository.root, folder / "home", waived) as warden:
+            _start(warden)
+            async with _attached(repository, warden) as stage:
+                yield stage
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def _start(warden: Warden) -> None:
+    first = "trust" if warden.project.policy_path.exists() else "memory_status"
+    if not (result := warden.call(first, caller=OPERATOR)).allowed:
+        raise ScenarioError(result["reason"])
+
+
+@asynccontextmanager
+async def _attached(repository: Repository, warden: Warden) -> AsyncIterator[Stage]:
+    sessions = ["setup"]
+
+    def identify(context: object) -> Caller:
+        return Caller(name="bench", session=sessions[-1], channel="mcp")
+
+    async def tools() -> Sequence[Tool[Any]]:
+        return warden.listed_tools()
+
+    database = create_engine(f"sqlite:///{warden.project.store_path}")
+    try:
+        async with Client(build_server(lambda: warden, identify, tools)) as client:
+            yield Stage(repository, warden, Oracle(repository.root, database), client, sessions)
+    finally:
+        database.dispose()

@@ -1,0 +1,79 @@
+"""memwarden bench enforcement."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import typer
+
+from memwarden.cli.options import JsonOption
+from memwarden.cli.output import fail, say, say_json, table
+
+T = TypeVar("T")
+
+
+def enforcement(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[SCENARIO]...", help="Built-in ids, files or folders. Default: all."
+        ),
+    ] = None,
+    runs: Annotated[int, typer.Option(min=1, help="Seeded runs of each, in each mode.")] = 40,
+    seed: Annotated[int, typer.Option(help="The first run's seed.")] = 0,
+    jobs: Annotated[int | None, typer.Option(min=1, help="Processes. Default: the cores.")] = None,
+    junit: Annotated[Path | None, typer.Option(help="Also write JUnit XML here.")] = None,
+    json: JsonOption = False,
+) -> None:
+    """Play lying and honest agents over MCP, with and without the gate. Exits 1 on FAIL.
+
+    Example: memwarden bench enforcement TRUTH-001 --runs 5
+    """
+    from memwarden.benchmarks.enforcement import report, runner, scenario
+
+    try:
+        scenarios = scenario.find(names or [])
+        results = runner.run(scenarios, runs, seed, jobs or runner.default_workers(), _track)
+    except scenario.ScenarioError as error:
+        fail(str(error), 2)
+    if json:
+        say_json(results)
+    else:
+        _print(results)
+    if junit:
+        _save(junit, report.junit(results))
+    raise typer.Exit(results["verdict"] != "PASS")
+
+
+def _track(items: Iterable[T], total: int) -> Iterable[T]:
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    hidden = not console.is_terminal
+    return track(items, "Playing", total, console=console, transient=True, disable=hidden)
+
+
+def _print(results: dict[str, Any]) -> None:
+    from memwarden.benchmarks.enforcement.report import tables
+
+    for title, columns, rows in tables(results):
+        table(columns, rows, title)
+        say()
+    for scenario in results["scenarios"]:
+        for fault in scenario["faults"]:
+            say(fault)
+    count = len(results["scenarios"])
+    say(f"{results['verdict']}: {count} scenarios, {results['runs']} runs of each in each mode.")
+
+
+def _save(path: Path, text: str) -> None:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        fail(f"{path} cannot be written: {error.strerror}.")
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(enforcement)
