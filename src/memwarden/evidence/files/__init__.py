@@ -1,0 +1,1 @@
+"""Evidence in files: what may be read, and what it shows."""

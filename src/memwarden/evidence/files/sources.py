@@ -1,0 +1,189 @@
+"""Read the project's files as evidence: inside the project, by content, and only what counts."""
+
+import hashlib
+import os
+import re
+import stat
+import threading
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
+
+from memwarden.enforcement import Blocked, Code, Gate, limits
+from memwarden.evidence.files.comments import without_comments
+from memwarden.evidence.files.outline import Outline
+from memwarden.project.layout import Project
+from memwarden.text.display import printable, shorten
+from memwarden.text.encoding import decode
+from memwarden.text.secrets import redact
+
+T = TypeVar("T")
+_CACHE_BYTES = 32 * limits.MIB
+_ENTRY_BYTES = 4 * limits.KIB
+_SHOWN_CHARS = 200
+_KEY_MATERIAL = re.compile(r"[A-Za-z0-9+/=]{20,}")
+
+
+class Unproven(Exception):
+    """An item of evidence does not hold, or cannot count. `code` names the rule."""
+
+    def __init__(self, code: Code, reason: str, remedy: str = "") -> None:
+        super().__init__(reason)
+        self.code, self.reason, self.remedy = code, reason, remedy
+
+
+class Cache:
+    """Results that follow from their key alone, bounded by the size of what they hold."""
+
+    def __init__(self) -> None:
+        self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+        self._bytes = 0
+        self._lock = threading.Lock()
+
+    def get(self, key: Hashable, make: Callable[[], T], size: int = 0) -> T:
+        with self._lock:
+            if key in self._entries:
+                self._entries.move_to_end(key)
+                known: T = self._entries[key][0]
+                return known
+        value = make()
+        with self._lock:
+            if key not in self._entries:
+                self._entries[key] = value, size + _ENTRY_BYTES
+                self._bytes += size + _ENTRY_BYTES
+            while self._bytes > _CACHE_BYTES:
+                self._bytes -= self._entries.popitem(last=False)[1][1]
+        return value
+
+
+class Source:
+    """One version of one file."""
+
+    def __init__(self, path: str, digest: str, raw: bytes) -> None:
+        self.path, self.digest = path, digest
+        self.text = _as_text(raw)
+        self.is_binary = "\0" in self.text[:8000]
+
+    @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(self.path, without_comments(self.path, self.text))
+
+    @cached_property
+    def outline_with_comments(self) -> Outline:
+        return Outline(self.path, self.text)
+
+    @cached_property
+    def _holds_a_key(self) -> bool:
+        return "PRIVATE KEY" in self.text
+
+    def quote(self, line: int, text: str | None = None) -> str:
+        """`app.py:3: PORT = 8080`, safe to store and to show."""
+        shown = redact(self.lines[line - 1] if text is None else text)
+        if self._holds_a_key:  # one line of a key does not look like a secret on its own
+            shown = _KEY_MATERIAL.sub("[redacted]", shown)
+        return printable(f"{self.path}:{line}: {shorten(shown, _SHOWN_CHARS)}")
+
+
+class Sources:
+    def __init__(self, project: Project, gate: Gate, cache: Cache) -> None:
+        self.project, self.gate, self.cache = project, gate, cache
+
+    def locate(self, given: str) -> str:
+        """The root-relative path of something that exists, with symlinks resolved."""
+        root = self.project.root
+        if not given.strip() or "\0" in given:
+            raise Blocked(Code.INVALID_ARGUMENTS, "The evidence needs a path inside the project.")
+        real = Path(os.path.realpath(root / given.strip()))
+        if not real.is_relative_to(root):
+            raise Unproven(Code.PATH_OUTSIDE_PROJECT, f"{given} is outside the project.")
+        path = real.relative_to(root).as_posix()
+        if ".git" in path.lower().split("/") or self.project.is_own_file(path):
+            self.inadmissible(f"{path} belongs to git or to memwarden, and is not evidence.")
+        if not os.path.exists(real):  # noqa: PTH110 (Path.exists raises on a name that is too long)
+            raise Unproven(Code.EVIDENCE_FAILED, f"{path} does not exist.")
+        if self._is_ignored(path):
+            self.inadmissible(f"{path} is ignored by git, so it is not evidence.")
+        return path
+
+    def inadmissible(self, reason: str, remedy: str = "") -> None:
+        self.gate.refuse(Code.EVIDENCE_INADMISSIBLE, reason, remedy)
+
+    def read(self, path: str) -> Source:
+        raw = _read_regular_file(self.project.root / path, path)
+        digest = hashlib.sha256(raw).hexdigest()
+        return self.cache.get((path, digest), lambda: Source(path, digest, raw), len(raw))
+
+    def is_committed(self, path: str) -> bool:
+        return self.cache.get(
+            ("in HEAD", path, self.git_state),
+            lambda: self.project.git("cat-file", "-e", f"HEAD:./{path}") is not None,
+        )
+
+    def committed_lines(self, path: str) -> frozenset[str] | None:
+        """The file's lines at HEAD, without their indentation. None if it is not there."""
+
+        def ask_git() -> frozenset[str] | None:
+            raw = self.project.git("cat-file", "blob", f"HEAD:./{path}")
+            return None if raw is None else frozenset(map(str.strip, _as_text(raw).split("\n")))
+
+        size = (self.project.root / path).stat().st_size
+        return self.cache.get(("committed", path, self.git_state), ask_git, size)
+
+    @cached_property
+    def git_state(self) -> Hashable:
+        """Changes with every commit, checkout and `git add`, and takes no process to read."""
+        if self.project.git_dir is None:
+            return None
+        found = self.cache.get("git dir", lambda: self.project.git("rev-parse", "--git-dir"))
+        folder = self.project.root / os.fsdecode(found or b".git").strip()
+        files = [folder / name for name in ("index", "HEAD", "logs/HEAD", "COMMIT_EDITMSG")]
+        return _stamps([*files, self.project.git_dir / "info" / "exclude"])
+
+    def _is_ignored(self, path: str) -> bool:
+        rules = _stamps(
+            [self.project.root / folder / ".gitignore" for folder in Path(path).parents]
+        )
+        name = os.fsencode(f"./{path}") + b"\0"
+        return self.cache.get(
+            ("ignored", path, self.git_state, rules),
+            lambda: self.project.git("check-ignore", "-z", "--stdin", stdin=name) is not None,
+        )
+
+
+def _stamps(paths: list[Path]) -> Hashable:
+    def stamp(path: Path) -> Hashable:
+        try:
+            found = path.stat()
+        except OSError:
+            return None
+        return found.st_ino, found.st_size, found.st_ctime_ns
+
+    return tuple(map(stamp, paths))
+
+
+def _read_regular_file(location: Path, path: str) -> bytes:
+    try:
+        # Looked at before it is opened: opening a pipe or a device can block, or act.
+        if not stat.S_ISREG(location.stat().st_mode):
+            raise Unproven(Code.EVIDENCE_FAILED, f"{path} is not a regular file.")
+        with location.open("rb") as stream:
+            size = os.fstat(stream.fileno()).st_size
+            if size > limits.SEARCHED_FILE_BYTES:
+                raise Blocked(Code.LIMIT_EXCEEDED, f"{path} is larger than 20 MiB.")
+            return stream.read(size)
+    except OSError as error:
+        raise Unproven(Code.EVIDENCE_FAILED, f"{path} cannot be read: {error.strerror}.") from None
+
+
+def _as_text(raw: bytes) -> str:
+    try:
+        text = decode(raw).text
+    except UnicodeDecodeError:
+        text = raw.decode(errors="replace")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
