@@ -85,7 +85,7 @@ class Clause:
         return self.opener in ("instead of", "rather than", "not")
 
 
-_CONDITIONS = ("if", "when", "whenever", "unless", "once", "to")
+_CONDITIONS = words.word_set("if when whenever unless once to")
 _OPENERS = (*_CONDITIONS[:-1], "and", "or", "but", "because", "since", "so", "while", "whereas", "which", "then", "with", "plus", "nor")  # fmt: skip
 _PREAMBLE = re.compile(
     r"(?:^|(?<=[.!;] ))(?:(?:please )?(?:note|remember|keep in mind|be aware|be careful|careful"
@@ -105,7 +105,7 @@ _PIECE = re.compile(
 _AMOUNT = re.compile(r"(?:[v~^]|[<>=]=?|[$€£])?(\d+(?:,\d{3})*(?:\.\d+)*)(?:\.x)?-?(%|[A-Za-z]*)")
 _PLAIN = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*")
 _ADVICE = re.compile(r"\b(?:you|your)\b|^(?:do not|make sure|remember|keep|look|be careful)\b")
-_DETERMINERS = ("the", "a", "an", "its", "their", "our", "by", "of", "for", "in", "on")
+_DETERMINERS = words.word_set("the a an its their our by of for in on")
 
 
 @lru_cache(maxsize=256)
@@ -220,7 +220,7 @@ def _is_verb(terms: tuple[Term, ...], at: int) -> bool:
     term = terms[at]
     if term.is_exact:
         return False
-    if term.word in words.AUXILIARIES:
+    if term.word in words.AUXILIARIES or term.word in ("pass", "passes", "succeed", "succeeds"):
         return True
     follows_determiner = at > 0 and terms[at - 1].word in _DETERMINERS
     if at == 0 and term.word == "make":

@@ -11,39 +11,11 @@ from memwarden.evidence.relevance.quantities import is_same, quantities_in
 from memwarden.evidence.relevance.reading import Reading, shows
 from memwarden.evidence.relevance.wording import atoms, wording
 
-_KEYWORDS = frozenset(
-    [
-        "def",
-        "fn",
-        "func",
-        "function",
-        "class",
-        "public",
-        "private",
-        "static",
-        "final",
-        "const",
-        "let",
-        "var",
-        "val",
-        "resource",
-        "create",
-        "table",
-        "location",
-        "end",
-        "do",
-        "export",
-        "async",
-        "void",
-        "item",
-        "true",
-        "false",
-        "self",
-        "this",
-        "new",
-    ]
-)
-_BY_MEANS_OF = ("with", "by", "via", "using", "through", "uses", "use")
+_KEYWORDS = words.word_set("""
+    def fn func function class public private static final const let var val resource create table
+    location end do export async void item true false self this new
+""")
+_BY_MEANS_OF = words.word_set("with by via using through uses use")
 _SERVES = ("handles", "provides", "powers", "manages", "does")
 
 

@@ -11,21 +11,12 @@ from memwarden.evidence.relevance.line_rules import not_shown
 from memwarden.evidence.relevance.reading import shows
 from memwarden.evidence.relevance.wording import atoms, wording
 
-_PLACES = ("in", "at", "under", "inside", "there", "from")
+_PLACES = words.word_set("in at under inside there from")
 _BEING = re.compile(
     r"exists?|present|has|have|is|are|contains?|includes?|ships?|added|created|comes"
 )
-_CONTAINERS = ("repo", "repository", "project", "codebase", "we", "there", "app", "service")
-_FILE_WORDS = (
-    "present",
-    "added",
-    "created",
-    "checked",
-    "committed",
-    "dedicated",
-    "separate",
-    "logic",
-)
+_CONTAINERS = words.word_set("repo repository project codebase we there app service")
+_FILE_WORDS = words.word_set("present added created checked committed dedicated separate logic")
 
 
 def presence_objection(clause: Clause, presence: Presence) -> str | None:

@@ -14,20 +14,11 @@ _SWITCH = re.compile(
     r"(?=[\"']?\s*(?:$|[,;)}<\]]))",
     re.IGNORECASE | re.MULTILINE,
 )
-_NEGATING = ("no", "not", "non", "never", "without", "skip", "ignore", "exclude", "except")
-_UPPER = (
-    "max",
-    "maximum",
-    "below",
-    "under",
-    "less",
-    "fewer",
-    "older",
-    "shorter",
-    "smaller",
-    "lower",
-)
-_LOWER = ("min", "minimum", "above", "over", "more", "newer", "longer", "larger", "greater", "bigger", "higher", "exceed", "exceeds")  # fmt: skip
+_NEGATING = words.word_set("no not non never without skip ignore exclude except")
+_UPPER = words.word_set("max maximum below under less fewer older shorter smaller lower")
+_LOWER = words.word_set("""
+    min minimum above over more newer longer larger greater bigger higher exceed exceeds
+""")
 
 
 def states_switch(reading: Reading) -> bool:
@@ -102,7 +93,7 @@ def same_bound(reading: Reading) -> str | None:
     clause, terms = reading.clause, reading.clause.terms
     numbers = [at for at, term in enumerate(terms) if term.quantity and term in reading.on_line]
     near = [t.word for at in numbers for t in terms[max(0, at - 2) : at + 2]]
-    bound = next((word for word in near if word in _UPPER + _LOWER), None)
+    bound = next((word for word in near if word in _UPPER | _LOWER), None)
     is_versioned_name = any(terms[at - 1].is_exact for at in numbers) and bound in ("under", "over")
     if bound is None or is_versioned_name or statements.is_control(reading.line):
         return None

@@ -15,8 +15,8 @@ _ABOUT_THE_RUN = re.compile(
     r"exit(?:s|ed)?|reports?|status|zero|0|full|suites?|checks?|cases?|existing|locally|branch"
 )
 _RESULT = re.compile(r"builds|compiles|formatted|checks|lints|validates|valid|exit(?:s|ed)")
-_MORE_THAN_A_RUN = ("work", "works", "working", "implemented", "done", "fixed")
-_WHOLE = frozenset(["test", "tests", "spec", "specs", "src", "lib"])
+_MORE_THAN_A_RUN = words.word_set("work works working implemented done fixed")
+_WHOLE = words.word_set("test tests spec specs src lib")
 _ONLY = "a command shows only that it passed"
 
 

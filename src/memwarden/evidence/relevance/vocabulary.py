@@ -5,162 +5,26 @@ from functools import cache
 
 from memwarden.text.words import stem
 
-AUXILIARIES = frozenset(
-    [
-        "is",
-        "are",
-        "was",
-        "were",
-        "be",
-        "been",
-        "being",
-        "am",
-        "has",
-        "have",
-        "had",
-        "does",
-        "do",
-        "did",
-        "will",
-        "would",
-        "must",
-        "should",
-        "shall",
-        "can",
-        "could",
-        "may",
-        "get",
-        "gets",
-        "got",
-    ]
-)
-NEGATIONS = frozenset(
-    ["not", "no", "never", "without", "neither", "nor", "none", "nothing", "nowhere"]
-)
-QUANTIFIERS = frozenset(
-    ["all", "every", "each", "both", "always", "everywhere", "everything", "entire", "whole"]
-)
-GRAMMAR = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "this",
-        "that",
-        "these",
-        "those",
-        "it",
-        "its",
-        "they",
-        "them",
-        "their",
-        "we",
-        "our",
-        "us",
-        "you",
-        "your",
-        "i",
-        "my",
-        "there",
-        "here",
-        "of",
-        "in",
-        "on",
-        "at",
-        "to",
-        "for",
-        "from",
-        "by",
-        "as",
-        "into",
-        "onto",
-        "over",
-        "under",
-        "inside",
-        "within",
-        "through",
-        "via",
-        "per",
-        "after",
-        "before",
-        "during",
-        "between",
-        "against",
-        "across",
-        "around",
-        "behind",
-        "out",
-        "up",
-        "down",
-        "off",
-        "about",
-        "than",
-        "then",
-        "also",
-        "too",
-        "just",
-        "only",
-        "currently",
-        "now",
-        "still",
-        "already",
-        "simply",
-        "actually",
-        "really",
-        "explicitly",
-        "directly",
-        "automatically",
-        "exactly",
-        "please",
-        "so",
-        "such",
-        "some",
-        "any",
-        "anything",
-        "anyone",
-        "anywhere",
-        "something",
-        "someone",
-        "which",
-        "who",
-        "whose",
-        "what",
-        "where",
-        "when",
-        "whenever",
-        "if",
-        "unless",
-        "once",
-        "while",
-        "how",
-        "and",
-        "or",
-        "but",
-        "with",
-        "either",
-        "own",
-        "itself",
-        "same",
-        "other",
-        "one",
-        "ones",
-        "back",
-        "away",
-        "ahead",
-        "along",
-        "together",
-        "again",
-        "even",
-        "very",
-        "anymore",
-        "yet",
-        "right",
-        "plus",
-        "among",
-        "until",
-        "long",
-    ]
-)
+
+def word_set(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+AUXILIARIES = word_set("""
+    is are was were be been being am has have had does do did will would must should shall can
+    could may get gets got
+""")
+NEGATIONS = word_set("not no never without neither nor none nothing nowhere")
+QUANTIFIERS = word_set("all every each both always everywhere everything entire whole")
+GRAMMAR = word_set("""
+    a an the this that these those it its they them their we our us you your i my there here of in
+    on at to for from by as into onto over under inside within through via per after before during
+    between against across around behind out up down off about than then also too just only
+    currently now still already simply actually really explicitly directly automatically exactly
+    please so such some any anything anyone anywhere something someone which who whose what where
+    when whenever if unless once while how and or but with either own itself same other one ones
+    back away ahead along together again even very anymore yet right plus among until long
+""")
 
 # Words that join a subject to its value and claim nothing themselves.
 _LINKS = """
