@@ -86,7 +86,9 @@ class Clause:
 
 
 _CONDITIONS = words.word_set("if when whenever unless once to")
-_OPENERS = (*_CONDITIONS[:-1], "and", "or", "but", "because", "since", "so", "while", "whereas", "which", "then", "with", "plus", "nor")  # fmt: skip
+_OPENERS = (_CONDITIONS - {"to"}) | words.word_set(
+    "and or but because since so while whereas which then with plus nor"
+)
 _PREAMBLE = re.compile(
     r"(?:^|(?<=[.!;] ))(?:(?:please )?(?:note|remember|keep in mind|be aware|be careful|careful"
     r"|heads[ -]up|fyi|btw|for (?:the record|(?:future )?reference|your information|context)"
