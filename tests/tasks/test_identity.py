@@ -40,6 +40,19 @@ def test_no_edit_of_the_file_sheds_a_check(desk, versions):
     assert desk.statuses() == ["unverified"]
 
 
+def test_a_new_list_does_not_inherit_the_old_ones_checks(desk):
+    desk.open()
+    desk.path.write_text("- [x] Call the bank\n- [ ] Book a room\n")
+    assert (desk.statuses(), desk.review()) == (["done", "open"], [])
+
+
+def test_deleting_the_accepted_check_behind_the_gate_is_a_violation(desk):
+    desk.open()
+    desk.workspace.sql("DELETE FROM records WHERE kind = 'task'")
+    desk.edit(CHECK, EASY)
+    assert [v["code"] for v in desk.agent.ok("task_list")["violations"]] == ["ROW_DELETED"]
+
+
 def test_adding_a_deleted_task_again_brings_its_check_back(desk):
     desk.open(policy='[tasks]\napproval = "auto"\n')
     desk.path.write_text("")

@@ -1,6 +1,10 @@
+import os
+
 import pytest
 
-from tests.support.tasks import CHECK, EASY, ONE_TASK
+from memwarden.evidence.commands.background import Background
+from tests.support.tasks import CHECK, EASY, ONE_TASK, Desk
+from tests.support.workspace import Workspace
 
 DEFAULT = f'default = "{CHECK}"\n'
 
@@ -102,6 +106,21 @@ def test_a_test_that_the_agent_wrote_must_itself_go_from_red_to_green(desk):
     assert desk.complete(task) == "NEVER_FAILED"
     desk.workspace.write(real | {"app.py": "N = 22\n"})
     assert desk.complete(task) == "red_to_green"
+
+
+def test_a_long_check_goes_on_in_the_background_and_completes_on_a_later_call(tmp_path):
+    background = Background()
+    background.patience = 0
+    with Workspace(tmp_path / "slow", services=[background]) as workspace:
+        desk, pipe = Desk(workspace), tmp_path / "pipe"
+        os.mkfifo(pipe)
+        named = f'[checks.named.slow]\nrun = ["cat", "{pipe}"]\n'
+        (task,) = desk.open("- [ ] Wait\n  check: `slow`\n", named)
+        desk.agent = workspace.agent(waits=False)
+        assert (desk.complete(task), desk.statuses()) == ("CHECK_RUNNING", ["open"])
+        pipe.write_text("go")
+        background.patience = 50
+        assert desk.complete(task) == "named_check"
 
 
 def test_a_tick_by_hand_is_done_only_where_there_is_no_check(desk):

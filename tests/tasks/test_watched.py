@@ -68,11 +68,11 @@ def test_ticking_a_reopened_task_again_is_forged(desk, in_a_call):
 
 
 def test_only_the_check_lines_that_a_person_changed_are_accepted(desk, in_a_call):
-    agents, persons = desk.open(ONE_TASK + "- [ ] Other\n  check: `pytest`\n")
+    agents, persons = desk.open(ONE_TASK + "- [ ] Other\n")
     desk.edit(CHECK, EASY)
     before = in_a_call(watched.survey)
-    desk.edit("pytest", EASY)
-    in_a_call(lambda call: watched.person_wrote(call, before))
+    desk.edit("Other\n", f"Other\n  check: `{EASY}`\n")
+    in_a_call(lambda call: (watched.person_wrote(call, before), watched.survey(call)))
     assert (desk.complete(agents), desk.complete(persons)) == ("CHECK_CHANGED", "named_check")
 
 

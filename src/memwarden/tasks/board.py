@@ -1,10 +1,12 @@
 """This tree's tasks: the file's lines, joined with what the store knows about them."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
+from typing import TypeVar
 
 from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code
@@ -15,10 +17,12 @@ from memwarden.tasks.branches import current_branch, file_at
 from memwarden.tasks.edits import Edit, Place
 from memwarden.tasks.identity import History, identify
 from memwarden.tasks.markdown import Document, Item
-from memwarden.tasks.records import Known, LastLook, Progress
+from memwarden.tasks.records import Intent, Known, LastLook, Progress
 from memwarden.tasks.sight import known_after_sight, progress_after_sight
 from memwarden.tasks.task import Status, Task
 from memwarden.text.display import shorten
+
+R = TypeVar("R", bound=Record)
 
 
 class Authority(StrEnum):
@@ -57,7 +61,11 @@ class Board:
 
     def subtasks(self, task: Task) -> list[Task]:
         """At any depth."""
-        return [t for t in self.tasks if task.item.line < t.item.line < task.item.end]
+        start, stop = (
+            bisect_left(self.tasks, line, key=lambda other: other.item.line)
+            for line in (task.item.line + 1, task.item.end)
+        )
+        return self.tasks[start:stop]
 
     def place(self, task: Task) -> Place:
         return Place.of(task.item, self.document)
@@ -65,10 +73,25 @@ class Board:
 
 def read_board(call: Call) -> Board:
     """Never rewrites the file. What is seen for the first time is stored with this call."""
-    board, news = _look(call)
+    if isinstance(call.read, Change):
+        return _look_and_store(call, call.read)
+    while True:
+        # A write between reading the file and reading its records would teach something false.
+        last_write = call.read.record(Intent, call.site.worktree)
+        board, news = _look(call)
+        if not news or last_write == call.read.record(Intent, call.site.worktree):
+            break
     for record in news:
         call.keep(record)
     return board
+
+
+def read_authority(call: Call) -> Authority:
+    """As `read_board` gives it, but mostly from the file alone: an empty box is never done."""
+    items = file.read_document(file.load(call)).items
+    if any(not item.ticked and not item.awaits_approval for item in items):
+        return Authority.AUTHORIZED
+    return read_board(call).authority if items else Authority.CREATE_ALLOWED
 
 
 def remember_tasks(call: Call) -> None:
@@ -90,6 +113,7 @@ def save(
     if edits:
         file.stage(call, change, board.raw, edits)
     for record in records:
+        change.record(type(record), record.id)  # reports one deleted behind the gate
         change.put(record)
     return _look_and_store(call, change)
 
@@ -105,35 +129,49 @@ def _look(call: Call) -> tuple[Board, list[Record]]:
     """The board, and the records that are new or changed for having seen it."""
     raw = file.load(call)
     board = Board(raw, file.read_document(raw), current_branch(call.project))
-    if not board.document.items:
-        return board, []
-    known = {record.id: record for record in call.read.records(Known)}
-    progress = {record.id: record for record in call.read.records(Progress)}
-    last = call.read.record(LastLook, call.site.worktree)
+    known, progress = _records(call, Known), _records(call, Progress)
+    last = _records(call, LastLook).get(call.site.worktree)
     finished = {id_ for id_, p in progress.items() if p.completion and not p.completion.reopened}
-    matches = identify(
-        board.document.items, History(known, finished, _last_seen(call, board, last))
-    )
+    history = History(known, finished, _last_seen(call, board, last))
+    matches = identify(board.document.items, history)
     ids: dict[Item | None, str] = {item: match.id for item, match in matches.items()}
     news: list[Record] = []
     for item, match in matches.items():
-        earlier = progress.get(match.id) or _inherited(progress, match.id, match.known)
-        now_known = known_after_sight(call, item, match, board.branch)
-        now = progress_after_sight(item, earlier, board.branch)
-        board.tasks.append(Task(match.id, ids.get(item.parent), item, now_known, now, board.branch))
-        if now_known != known.get(match.id):
-            news.append(now_known)
-        if now != (progress.get(match.id) or Progress(id=match.id)):
-            news.append(now)
+        stored = progress.get(match.id) or Progress(id=match.id)
+        earlier = stored if match.id in progress else _inherited(progress, stored, match.known)
+        task = Task(
+            id=match.id,
+            parent=ids.get(item.parent),
+            item=item,
+            known=known_after_sight(call, item, match, board.branch),
+            progress=progress_after_sight(item, earlier, board.branch),
+            branch=board.branch,
+        )
+        board.tasks.append(task)
+        if match.id not in known:
+            call.read.record(Known, match.id)  # reports a record deleted behind the gate
+        if task.known != known.get(match.id):
+            news.append(task.known)
+        if task.progress != stored:
+            news.append(task.progress)
     look = LastLook(id=call.site.worktree, branch=board.branch, tasks=list(ids.values()))
+    if look != last and (last or ids):
+        news.append(look)
     # Both sides of a conflict are in the file at once, and neither is yet anyone's word.
-    return board, [] if board.problem else news + [look] * (look != last)
+    return board, [] if board.problem else news
 
 
-def _inherited(progress: dict[str, Progress], task_id: str, known: Known | None) -> Progress:
+def _records(call: Call, model: type[R]) -> dict[str, R]:
+    """With those that this call is about to store."""
+    pending = [] if isinstance(call.read, Change) else call.kept
+    records = (*call.read.records(model), *(r for r in pending if isinstance(r, model)))
+    return {record.id: record for record in records}
+
+
+def _inherited(progress: dict[str, Progress], blank: Progress, known: Known | None) -> Progress:
     """A line that arrives with an id comment from another clone keeps what was done here."""
     earlier = progress.get(known.id) if known else None
-    return earlier.but(id=task_id, completion=None) if earlier else Progress(id=task_id)
+    return earlier.but(id=blank.id, completion=None) if earlier else blank
 
 
 def _last_seen(call: Call, board: Board, last: LastLook | None) -> list[str]:

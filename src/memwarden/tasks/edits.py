@@ -95,6 +95,8 @@ def edited(raw: bytes, edits: Sequence[Edit]) -> bytes:
 
 def _splice(edit: Edit, document: Document, file: Decoded) -> tuple[int, int, list[str]] | None:
     if isinstance(edit, Add):
+        if edit.parent and not edit.parent.find(document):
+            return None
         at, lines = _addition(edit, document, file.encoding)
         return at, at, [line + file.newline for line in lines]
     item = edit.place.find(document)

@@ -10,7 +10,7 @@ import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, reduce
 from pathlib import Path
 
 from memwarden.call import Call
@@ -30,6 +30,7 @@ _SAVES_TO_OUTLAST = 20
 @dataclass
 class _Transaction:
     locked: bool = False
+    intent: Intent | None = None
     content: bytes | None = None
     """What the file will hold once this call commits."""
     committed: bool = False
@@ -56,13 +57,21 @@ def lock(call: Call, change: Change) -> None:
 
 
 def stage(call: Call, change: Change, before: bytes, edits: Sequence[Edit]) -> None:
-    """Needs `lock`, and may be called once in a transaction."""
+    """Needs `lock`. All that one transaction stages is renamed into place at once."""
     transaction, path = _transaction(call), _target(call)
     _require_writable(call, path, read_document(before))
     content = edited(before, edits)
     _require_size(path, len(content))
+    with _writing(path):
+        intent = transaction.intent or _begin(call, change, path)
+        _write(path.with_name(intent.staged), content, like=path)
+    transaction.intent = change.put(intent.model_copy(update={"steps": [*intent.steps, [*edits]]}))
+    transaction.content = content
+
+
+def _begin(call: Call, change: Change, path: Path) -> Intent:
+    transaction = _transaction(call)
     staged = path.with_name(_STAGED + secrets.token_hex(8))
-    intent = Intent(id=call.site.worktree, staged=staged.name, edits=[*edits])
 
     def discard_unless_committed() -> None:
         if not transaction.committed:
@@ -70,17 +79,15 @@ def stage(call: Call, change: Change, before: bytes, edits: Sequence[Edit]) -> N
 
     def finish(_: object) -> None:
         transaction.committed = True
-        _finish(path, intent)
+        if transaction.intent is not None:
+            _finish(path, transaction.intent)
 
-    with _writing(path):
-        # Under the lock, any other staged file is from a transaction that never committed.
-        for orphan in path.parent.glob(f"{_STAGED}*"):
-            orphan.unlink()
-        change.held.callback(discard_unless_committed)
-        _write(staged, content, like=path)
-    change.put(intent)
+    # Under the lock, any other staged file is from a transaction that never committed.
+    for orphan in path.parent.glob(f"{_STAGED}*"):
+        orphan.unlink()
+    change.held.callback(discard_unless_committed)
     change.after_commit(finish)
-    transaction.content = content
+    return Intent(id=call.site.worktree, staged=staged.name, steps=[])
 
 
 @lru_cache(maxsize=4)
@@ -148,7 +155,7 @@ def _finish(path: Path, intent: Intent) -> None:
         for _ in range(_SAVES_TO_OUTLAST):
             current = _read(path)
             read_document(current)  # says so if it cannot be decoded
-            if (content := edited(current, intent.edits)) != staged.read_bytes():
+            if (content := reduce(edited, intent.steps, current)) != staged.read_bytes():
                 _write(staged, content, like=path)
             if _read(path) == current:
                 staged.replace(path)

@@ -135,18 +135,18 @@ class _Matcher:
                 self._give(item, known)
 
     def by_position(self) -> None:
-        """A line that stands where a task with a check stood, and brings no check of its own."""
-        vanished = {known.id: known for known in self._vanished() if known.check}
+        """Lines that replace as many others, where one had a check and the new one has no other."""
         kept = {known.id for known in self.found.values()} & self.present
-        gaps: dict[str | None, list[Known]] = defaultdict(list)
-        for after, id_ in _with_anchor(((id_, id_) for id_ in self.history.last_seen), kept):
-            if id_ in vanished:
-                gaps[after].append(vanished[id_])
-        ids = ((self.found[i].id if i in self.found else None, n) for n, i in enumerate(self.items))
-        for after, index in list(_with_anchor(ids, kept)):
-            item, gap = self.items[index], gaps[after]
-            if item not in self.found and gap and item.check in (None, gap[0].check):
-                self._give(item, gap.pop(0))
+        vanished = {known.id: known for known in self._vanished()}
+        old = _gaps(((id_, vanished.get(id_)) for id_ in self.history.last_seen), kept)
+        new = _gaps(
+            ((self.found[i].id, None) if i in self.found else (None, i) for i in self.items), kept
+        )
+        for after, items in new.items():
+            if len(items) == len(old[after]):
+                for item, known in zip(items, old[after], strict=True):
+                    if known.check and item.check in (None, known.check):
+                        self._give(item, known)
 
     def with_ids(self) -> dict[Item, Match]:
         stamps = {item.stamp for item in self.items if item.stamp}
@@ -173,11 +173,14 @@ def _overlap(one: set[str], other: set[str]) -> float:
     return 2 * len(one & other) / (len(one) + len(other) or 1)
 
 
-def _with_anchor(
-    entries: Iterable[tuple[str | None, _T]], anchors: Collection[str]
-) -> Iterable[tuple[str | None, _T]]:
-    """Each value with the id of the last anchor at or before it."""
-    anchor = None
+def _gaps(
+    entries: Iterable[tuple[str | None, _T | None]], kept: Collection[str]
+) -> dict[str | None, list[_T]]:
+    """The values, grouped by the last kept id before them."""
+    gaps: dict[str | None, list[_T]] = defaultdict(list)
+    after = None
     for id_, value in entries:
-        anchor = id_ if id_ in anchors else anchor
-        yield anchor, value
+        after = id_ if id_ in kept else after
+        if value is not None:
+            gaps[after].append(value)
+    return gaps

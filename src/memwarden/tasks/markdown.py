@@ -5,7 +5,6 @@ Nesting follows indentation as people mean it, which is looser than CommonMark: 
 """
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from memwarden.tasks import inline
@@ -44,11 +43,13 @@ class Item:
     def check(self) -> str | None:
         return " && ".join(self.checks.values()) or None
 
-    def lineage(self) -> Iterator["Item"]:
+    @property
+    def awaits_approval(self) -> bool:
+        """Subtasks share their parent's approval."""
         item: Item | None = self
-        while item is not None:
-            yield item
+        while item is not None and not item.proposed:
             item = item.parent
+        return item is not None
 
 
 @dataclass(frozen=True)

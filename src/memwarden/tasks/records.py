@@ -102,4 +102,5 @@ class Intent(Record):
 
     staged: str = Field(pattern=r"^[\w.-]+$")
     """A file beside the task file. It exists only until the change has been made."""
-    edits: list[Edit]
+    steps: list[list[Edit]]
+    """Each is made on the result of the one before."""

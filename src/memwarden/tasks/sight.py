@@ -11,7 +11,6 @@ _TITLES_KEPT = 8
 
 
 def first_sight(task_id: str, item: Item, branch: str) -> Known:
-    proposed = any(line.proposed for line in item.lineage())
     return Known(
         id=task_id,
         titles=[title_key(item.title)],
@@ -19,7 +18,7 @@ def first_sight(task_id: str, item: Item, branch: str) -> Known:
         section=item.section,
         check=item.check,
         checks_by_branch={branch: item.check},
-        agents_check=proposed,
+        agents_check=item.awaits_approval,
         proposed=item.proposed,
         draft=item.proposed,
     )

@@ -55,7 +55,7 @@ class Task:
 
     @cached_property
     def status(self) -> Status:
-        if any(item.proposed for item in self.item.lineage()):
+        if self.item.awaits_approval:
             return Status.PROPOSED
         status = self._status_of_tick() if self.item.ticked else Status.OPEN
         said = self.progress.said if self.progress.said_of_tick == self.item.ticked else None

@@ -6,7 +6,7 @@ from memwarden.ledger.change import Change
 from memwarden.store.models import Json
 from memwarden.tasks.accepted.guard import remember_first_sight
 from memwarden.tasks.add import add
-from memwarden.tasks.board import Authority, read_board
+from memwarden.tasks.board import Authority, read_authority, read_board
 from memwarden.tasks.complete import complete
 from memwarden.tasks.present import board_text, task_line
 from memwarden.tasks.task import Status
@@ -78,8 +78,6 @@ def tasks_verify(call: Call, args: VerifyArguments) -> Apply:
 @status_section
 def _authority(call: Call) -> Json:
     try:
-        board = read_board(call)
+        return {"authority": read_authority(call).value}
     except Blocked as fault:
         return {"authority": Authority.UNAUTHORIZED.value, "task_file": fault.refusal.reason}
-    fields: Json = {"authority": board.authority.value}
-    return fields | {"task_file": board.problem} if board.problem else fields
