@@ -1,6 +1,5 @@
 import pytest
 from pydantic import BaseModel
-from structlog.testing import capture_logs
 
 from memwarden.memory.judge import Prompt, ask
 from tests.support.scripted_model import SILENCE, ScriptedModel
@@ -23,11 +22,13 @@ def test_an_answer_is_read_however_the_model_wraps_it(reply):
 
 
 @pytest.mark.parametrize("reply", ["two", {"number": "my-secret"}, {}, 500, "x" * 2**21], ids=type)
-def test_a_bad_answer_is_no_answer_and_is_not_logged(reply):
-    with ScriptedModel(reply) as model, capture_logs() as logs:
+def test_a_bad_answer_is_no_answer_and_is_not_logged(reply, capsys):
+    with ScriptedModel(reply) as model:
         assert ask(model.judge(), PROMPT, {"text": "my-secret"}, Pick) is None
-    assert logs
-    assert "my-secret" not in str(logs)
+    out, logs = capsys.readouterr()
+    assert not out
+    assert "judge_unanswered" in logs
+    assert "my-secret" not in logs
 
 
 def test_a_late_answer_is_no_answer():

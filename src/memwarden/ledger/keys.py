@@ -66,3 +66,8 @@ def signed_by(signer: str, message: str, signature: str) -> bool:
     except (InvalidSignature, ValueError, TypeError):
         return False
     return True
+
+
+def is_known(home: Path, signer: str) -> bool:
+    """As `Keys.knows`, for a check that must not create a key."""
+    return signer.isalnum() and (home / "signers" / signer).exists()

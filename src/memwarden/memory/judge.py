@@ -9,10 +9,10 @@ from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-import structlog
 from pydantic import BaseModel
 
 from memwarden.enforcement import limits
+from memwarden.project.logs import log
 from memwarden.project.policy import Judge
 
 Answer = TypeVar("Answer", bound=BaseModel)
@@ -45,9 +45,7 @@ def ask(
         return answer.model_validate_json(_json_object(content))
     except Exception as error:
         # The error's text may quote the question, so only its type is logged.
-        structlog.get_logger().warning(
-            "judge_unanswered", prompt=prompt.name, cause=type(error).__name__
-        )
+        log().warning("judge_unanswered", prompt=prompt.name, cause=type(error).__name__)
         return None
 
 

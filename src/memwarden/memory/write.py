@@ -1,23 +1,43 @@
 """Store a memory, and retire what it replaces."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code
 from memwarden.ledger.change import Change
+from memwarden.memory.forget import finding
+from memwarden.memory.forget.entries import Found
+from memwarden.memory.forget.lifecycle import keep_remainder
 from memwarden.memory.standing import standing
 from memwarden.store.models import Memory
 
+_MEMORY_ID = re.compile(r"m_[0-9A-Za-z_]+")
 
-def replaced_by(call: Call, new: Memory, supersedes: str | None) -> list[Memory]:
+
+def resolve(call: Call, supersedes: str | None, summary: str) -> tuple[str | None, Found | None]:
+    """The id that `supersedes` names, itself or as a key; else what it describes. May be slow."""
+    if supersedes is None:
+        return None, None
+    if keyed := [m for m in call.read.versions(supersedes) if m.state == "live"]:
+        return keyed[0].id, None
+    if _MEMORY_ID.fullmatch(supersedes):
+        return supersedes, None
+    return None, finding.replaced(call, supersedes, summary)
+
+
+def replaced_by(
+    call: Call, new: Memory, named: str | None, described: Iterable[str] = ()
+) -> list[Memory]:
     """The live memories that `new` would retire. Refuses if one outranks it."""
     older = [m for m in call.read.versions(new.key) if m.state == "live"] if new.key else []
-    if supersedes is not None:
-        named = call.read.require_memory(supersedes)
-        if named.state != "live":
-            raise Blocked(Code.WRONG_STATE, f"{named.id} is already {named.state}.")
-        older += [named] if named not in older else []
+    if named is not None:
+        older.append(call.read.require_memory(named))
+        if older[-1].state != "live":
+            raise Blocked(Code.WRONG_STATE, f"{named} is already {older[-1].state}.")
+    older += [memory for memory in call.read.memories(described) if memory.state == "live"]
+    older = list({memory.id: memory for memory in older}.values())
     for old in older:
         theirs, ours = standing(call, old), standing(call, new)
         if theirs > ours:
@@ -28,10 +48,22 @@ def replaced_by(call: Call, new: Memory, supersedes: str | None) -> list[Memory]
     return older
 
 
-def store(call: Call, change: Change, new: Memory, older: Sequence[Memory] = ()) -> Memory:
+def store(
+    call: Call,
+    change: Change,
+    new: Memory,
+    older: Sequence[Memory] = (),
+    rests: Mapping[str, str] | None = None,
+) -> Memory:
+    """`rests` gives, by id, the clauses of an older memory that are not replaced."""
+    key = new.key
     for old in older:
+        # A key holds one live memory, so writing under it replaces every clause.
+        rest = "" if new.key and old.key == new.key else (rests or {}).get(old.id, "")
+        old = keep_remainder(call, change, old, rest)
         change.put(replace(old, state="superseded", retired_at=call.at, superseded_by=new.id))
+        key = key or (None if rest else old.key)
     if older:
         attributes = new.attributes | {"replaces": [old.id for old in older]}
-        new = replace(new, key=new.key or older[0].key, attributes=attributes)
+        new = replace(new, key=key, attributes=attributes)
     return change.put(new)

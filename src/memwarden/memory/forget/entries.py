@@ -22,6 +22,7 @@ class Entry:
     """Its detail, key and source."""
     topic: str = ""
     """What it was said to be about when it replaced another memory."""
+    key: str = ""
 
     @cached_property
     def text(self) -> str:
@@ -37,7 +38,8 @@ class Entry:
 
     @cached_property
     def terms(self) -> frozenset[str]:
-        return frozenset(terms(self.text))
+        """Not of its detail: a long text has any few words somewhere."""
+        return frozenset(terms(f"{self.summary} {self.key}"))
 
     @cached_property
     def clauses(self) -> list[Clause]:

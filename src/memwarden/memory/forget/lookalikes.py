@@ -4,8 +4,6 @@ import re
 from collections.abc import Sequence
 from difflib import SequenceMatcher
 
-from anyascii import anyascii
-
 from memwarden.memory.forget.entries import Entry, outline
 from memwarden.memory.forget.names import Name
 from memwarden.text.identifiers import Kind, Token
@@ -71,6 +69,8 @@ def _closeness(wanted: Token, token: Token) -> float:
 
 
 def _latin(text: str) -> str:
+    from anyascii import anyascii
+
     return re.sub("[^a-z]", "", anyascii(text).lower())
 
 

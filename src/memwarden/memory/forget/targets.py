@@ -1,5 +1,6 @@
 """Find what `about` means. Purge takes only what is certain; release may also go by meaning."""
 
+import re
 from collections.abc import Sequence
 
 from memwarden.memory.forget.description import Description, read_alternatives
@@ -127,6 +128,8 @@ def _by_topic(
         return
     complete = [e for e in entries if all(has_term(word, e.terms) for word in topic.words)]
     complete = _most_specific(topic, complete) if not everything else complete
+    phrase = re.compile(rf"(?<![\w-]){re.escape(' '.join(topic.asked))}(?![\w-])")
+    complete += [e for e in entries if e.rest and phrase.search(fold(e.rest))]
     rated = [] if complete else topic.rate(entries)
     for entry in complete:
         compound = bold and len(entry.clauses) > 1

@@ -1,0 +1,129 @@
+"""Run the finders on the store, with the embedding model and the judge where there are any."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import islice
+from typing import Any
+
+from pydantic import BaseModel, StrictInt
+
+from memwarden.call import Call
+from memwarden.memory.beliefs.records import is_summary
+from memwarden.memory.forget.entries import Entry, Found
+from memwarden.memory.forget.meaning import NO_MEANING, Meaning
+from memwarden.memory.forget.replaced import find_replaced
+from memwarden.memory.forget.targets import find_targets
+from memwarden.memory.judge import Prompt, ask
+from memwarden.memory.recall.search import similar, text_vectors
+from memwarden.store import erasure, tables
+from memwarden.store.models import Json, Memory
+from memwarden.text.display import shorten
+
+TOPIC = "topic"
+"""The attribute that keeps a replacement's description."""
+
+_NEAREST = 30
+_CANDIDATES = 10
+_JUDGED_CHARS = 500
+_QUOTING = ("content", "observed", "offered", "quote", "output")
+_CHOOSE = Prompt(
+    "choose_targets",
+    1,
+    "A memory store was asked to act on the memories that `request` describes. List the numbers "
+    "of the `candidates` that it certainly describes: the same party or the same attribute, in "
+    "whatever script or wording. Leave out any that is only similar. The list may be empty.",
+)
+
+
+class Choice(BaseModel):
+    numbers: list[StrictInt]
+
+
+@dataclass
+class FixedVectors:
+    by_model: dict[str | None, dict[Sequence[str], Any]] = field(default_factory=dict)
+
+
+def replaced(call: Call, about: str, summary: str) -> Found:
+    recent = call.read.scan(tables.memories.c.state == "live", newest_first=True, page=_NEAREST)
+    pool = [*similar(call, about, _NEAREST, semantic=True), *similar(call, summary, _NEAREST)]
+    pool += islice(recent, _NEAREST)
+    live = [m for m in pool if m.is_live(call.at) and not is_summary(m)]
+    entries = _entries(live)
+    found = find_replaced(about, summary, entries, _meaning(call))
+    if not found.certain:
+        _consult(call, {"action": "replace", "request": about, "with": summary}, found, entries)
+    return found
+
+
+def to_release(call: Call, about: str) -> Found:
+    stored = erasure.all_memories(call.read.connection)
+    entries = _entries(
+        [*similar(call, about, _NEAREST, semantic=True), *(m for m in stored if m.is_live(call.at))]
+    )
+    found = find_targets(about, entries, _meaning(call), bold=True)
+    _consult(call, {"action": "hide", "request": about}, found, entries)
+    return found
+
+
+def to_purge(about: str, stored: Iterable[Memory]) -> Found:
+    """Among memories in every state, and in the evidence that they quote. Needs no model."""
+    return find_targets(about, _entries(stored, quotes=True), NO_MEANING, bold=False)
+
+
+def widen_purge(call: Call, about: str, found: Found, stored: Iterable[Memory]) -> None:
+    """Adds what is merely similar to the candidates, and lets the judge choose among them."""
+    if not found.certain and (meaning := _meaning(call)).available:
+        nearest = _entries(similar(call, about, _CANDIDATES, semantic=True))
+        guessed = find_targets(about, nearest, meaning, bold=True).certain
+        found.doubt([entry for entry in nearest if entry.id in guessed], "it is similar")
+    _consult(call, {"action": "erase", "request": about}, found, _entries(stored))
+
+
+def describe_candidates(call: Call, candidates: Mapping[str, str]) -> list[Json]:
+    memories = call.read.memories(islice(candidates, _CANDIDATES))
+    return [{"id": m.id, "summary": m.summary, "why": candidates[m.id]} for m in memories]
+
+
+def strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from strings(item)
+
+
+def _entries(memories: Iterable[Memory], *, quotes: bool = False) -> list[Entry]:
+    """The first of each id, in order."""
+
+    def entry(memory: Memory) -> Entry:
+        rest = [memory.key, memory.source, memory.detail]
+        for part in (*memory.proofs, memory.attributes) if quotes else ():
+            rest += strings([part.get(name) for name in _QUOTING])
+        topic = memory.attributes.get(TOPIC, "")
+        joined = " ; ".join(filter(None, rest))
+        return Entry(memory.id, memory.summary, joined, topic, memory.key or "")
+
+    return list(map(entry, {memory.id: memory for memory in memories}.values()))
+
+
+def _meaning(call: Call) -> Meaning:
+    fixed = call.shared(FixedVectors).by_model.setdefault(call.policy.recall.model, {})
+    return Meaning(lambda texts: text_vectors(call, texts), fixed)
+
+
+def _consult(call: Call, question: Json, found: Found, entries: Sequence[Entry]) -> None:
+    """A chosen candidate becomes certain. An answer with any other number counts for nothing."""
+    ids = list(islice(found.candidates, _CANDIDATES))
+    if call.policy.judge is None or not ids:
+        return
+    texts = {entry.id: shorten(entry.summary, _JUDGED_CHARS) for entry in entries}
+    numbered = dict(enumerate(ids, 1))
+    shown = [{"number": number, "text": texts.get(i, "")} for number, i in numbered.items()]
+    choice = ask(call.policy.judge, _CHOOSE, question | {"candidates": shown}, Choice)
+    valid = choice is not None and numbered.keys() >= set(choice.numbers)
+    chosen = [numbered[number] for number in choice.numbers] if choice and valid else []
+    call.note(judge={"prompt": _CHOOSE.name, "version": _CHOOSE.version, "chose": chosen})
+    for memory_id in chosen:
+        found.certain[memory_id] = ""
+        found.candidates.pop(memory_id, None)

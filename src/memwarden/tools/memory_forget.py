@@ -1,0 +1,143 @@
+"""memory_forget, the purges that wait for review, and the chore that finishes a held-up one."""
+
+import json
+from collections.abc import Iterator
+
+from memwarden.call import Apply, Call
+from memwarden.enforcement import Blocked, Code
+from memwarden.ledger.change import Change
+from memwarden.memory.forget import finding, lifecycle, purge, scrubbing
+from memwarden.memory.forget.entries import Found
+from memwarden.memory.forget.purge import PurgeRequest
+from memwarden.memory.forget.report import render_doubts, render_kept
+from memwarden.memory.present import present
+from memwarden.store import erasure
+from memwarden.store.models import Json
+from memwarden.text.display import shorten
+from memwarden.tools.contract import MEMORY_FORGET, OPERATOR, STRICT, ForgetArguments
+from memwarden.tools.declaration import Tool
+from memwarden.tools.registry import (
+    Host,
+    ReviewItem,
+    answer,
+    chore,
+    handles,
+    review_source,
+    status_section,
+)
+
+
+def _render(fields: Json) -> str:
+    ids, receipt = ", ".join(fields["forgotten"]), fields["receipt"]
+    if receipt:
+        erased = f"Erased {ids or 'no memory'}, and {len(receipt['payloads'])} ledger payloads."
+        lines = [erased, f"Receipt: {json.dumps(receipt)}"]
+    elif ids:
+        lines = [f"Released {ids}. To undo it, call memory_revise with action restore."]
+    else:
+        lines = ["Nothing matched for certain, so nothing was changed."]
+    doubts = render_doubts(fields, "These were left alone. To forget one, call again with its id:")
+    return "\n".join([*lines, *render_kept(fields), *doubts])
+
+
+@handles(MEMORY_FORGET, _render)
+def memory_forget(call: Call, args: ForgetArguments) -> Apply:
+    if args.how == "release":
+        return _release(call, _to_release(call, args))
+    planned = _plan_purge(call, args)
+    return lambda change: purge.carry_out(call, change, planned)
+
+
+@handles(Tool("forget_preview", ForgetArguments, OPERATOR, effect="reads"))
+def forget_preview(call: Call, args: ForgetArguments) -> Apply:
+    if args.how == "release":
+        found, payloads = _to_release(call, args), 0
+        memories, doubts, rests = call.read.memories(found.certain), found.candidates, found.certain
+    else:
+        planned = _plan_purge(call, args)
+        memories, doubts, rests = planned.reach.memories, planned.candidates, {}
+        payloads = len(planned.reach.payloads)
+    shown = [
+        {"id": m.id, "state": m.state, "summary": m.summary, "keeps": rests.get(m.id, "")}
+        for m in memories
+    ]
+    candidates = finding.describe_candidates(call, doubts)
+    return answer({"memories": shown, "payloads": payloads, "candidates": candidates})
+
+
+def _require_a_target(args: ForgetArguments) -> None:
+    if not args.ids and not args.about:
+        raise Blocked(Code.INVALID_ARGUMENTS, "Say what to forget, with `ids` or `about`.")
+
+
+def _to_release(call: Call, args: ForgetArguments) -> Found:
+    _require_a_target(args)
+    found = finding.to_release(call, args.about) if args.about else Found()
+    for memory_id in args.ids:
+        found.certain[call.read.require_memory(memory_id).id] = ""
+        found.candidates.pop(memory_id, None)
+    return found
+
+
+def _release(call: Call, found: Found) -> Apply:
+    def apply(change: Change) -> Json:
+        memories = change.memories(found.certain)
+        released = [lifecycle.release(call, change, m, found.certain[m.id]) for m in memories]
+        candidates = finding.describe_candidates(call, found.candidates)
+        fields = {"forgotten": [m.id for m in released], "candidates": candidates, "receipt": None}
+        kept = [present(call, memory) for memory in lifecycle.remainders(change, released)]
+        return fields | ({"kept": kept} if kept else {})
+
+    return apply
+
+
+def _plan_purge(call: Call, args: ForgetArguments) -> purge.Purge:
+    # The request names what is to go, so its own entry never holds it.
+    call.note(arguments={"how": args.how, "about": args.about and purge.ERASED})
+    call.require(STRICT)
+    _require_a_target(args)
+    for memory_id in args.ids:
+        if not erasure.memory_exists(call.read.connection, memory_id):
+            call.read.require_memory(memory_id)
+    planned = purge.plan(call, args.ids, args.about, widely=True)
+    if not call.caller.is_operator:
+        purge.objections(call, planned.reach)  # rechecks files before the store is locked
+    return planned
+
+
+def _pending(call: Call) -> Iterator[ReviewItem]:
+    for request in call.read.records(PurgeRequest):
+        reach = purge.plan(call, request.ids, request.about).reach
+        lines = [f"Asked by {request.asked_by}. It reaches {len(reach.payloads)} ledger payloads."]
+        lines += [f"{memory.id}: {shorten(memory.summary)}" for memory in reach.memories]
+        lines += [f"Yours to decide: {reason}." for reason in purge.objections(call, reach)]
+        title = f"Purge {request.about or ', '.join(request.ids)}"
+        yield ReviewItem(request.id, "purge", title, "\n".join(lines), "erase all this for good")
+
+
+def _settle(call: Call, item_id: str, approved: bool) -> Apply | None:
+    request = call.read.record(PurgeRequest, item_id) if item_id.startswith("p_") else None
+    if request is None:
+        return None
+    planned = purge.plan(call, request.ids, request.about) if approved else None
+
+    def apply(change: Change) -> Json:
+        fields = purge.carry_out(call, change, planned) if planned else {}
+        change.delete(request)
+        return fields
+
+    return apply
+
+
+review_source(_pending, _settle)
+
+
+@status_section
+def _unfinished(call: Call) -> Json:
+    return {"purge_pending": scrubbing.HELD_UP} if scrubbing.pending(call.site) else {}
+
+
+@chore(idle=1, every=2)
+def finish_purges(host: Host) -> None:
+    with host.reading() as call:
+        scrubbing.finish(call.site, patience=0.1)
