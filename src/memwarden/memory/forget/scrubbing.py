@@ -9,7 +9,7 @@ from memwarden.store import erasure
 from memwarden.store.models import Json
 
 _MARK = "purge-pending-"
-_PATIENCE_SECONDS = 2.0
+PATIENCE_SECONDS = 2.0
 HELD_UP = (
     "A long read of the store is holding up the last step, so the erased text may still be in the "
     "database's files. An idle server, or the next purge, finishes it once that read ends."
@@ -26,7 +26,7 @@ def pending(site: Site) -> list[Path]:
     return list(site.project.state_dir.glob(f"{_MARK}*"))
 
 
-def finish(site: Site, patience: float = _PATIENCE_SECONDS) -> bool:
+def finish(site: Site, patience: float) -> bool:
     marks = pending(site)
     if marks and not erasure.scrub(site.store, patience):
         return False
@@ -38,7 +38,7 @@ def finish(site: Site, patience: float = _PATIENCE_SECONDS) -> bool:
 
 
 def report(site: Site) -> Json:
-    if finish(site):
+    if finish(site, PATIENCE_SECONDS):
         return {"complete": True}
     site.backups.refresh(only_copy=True)  # a reader does not hold these up
     return {"complete": False, "warning": HELD_UP}

@@ -39,7 +39,9 @@ class Traces:
         if plain in self._whole or any(_quotes(plain, quote) for quote in self._quotes):
             return True
         return any(holds(token, entry) for token in self._identifiers) or any(
-            _describes(read, entry, self._least_fit) for read in self._asked if loosely or read.anchored
+            _describes(read, entry, self._least_fit)
+            for read in self._asked
+            if loosely or read.anchored
         )
 
 
