@@ -1,6 +1,7 @@
 """memory_query, and the upkeep and status of the index behind it."""
 
 import json
+from contextlib import suppress
 from datetime import datetime
 
 from memwarden.call import Apply, Call
@@ -82,5 +83,5 @@ def recall_status(call: Call) -> Json:
 
 @chore(idle=0, every=0)
 def keep_index_up(host: Host) -> None:
-    with host.reading() as call:
+    with suppress(Blocked), host.reading() as call:  # calls report a broken store; this need not
         call.shared(Indexes).keep_up(call)

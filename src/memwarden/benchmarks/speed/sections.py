@@ -1,0 +1,14 @@
+"""The parts of the suite, by the names that `--only` takes."""
+
+from collections.abc import Callable, Iterator
+
+from memwarden.benchmarks.speed import memory, overhead
+from memwarden.benchmarks.speed.settings import Settings
+from memwarden.benchmarks.speed.timing import Row
+
+SECTIONS: dict[str, Callable[[Settings], Iterator[Row]]] = {
+    "memory": memory.measure,
+    "calls": overhead.calls,
+    "start": overhead.start,
+    "hook": overhead.hook,
+}

@@ -1,0 +1,26 @@
+"""The sizes of one run."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from memwarden.memory.recall.models import MODEL_VARIABLE
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    model: str | None
+    """An embedding model that is on disk, or None for lexical recall."""
+    pylethe: Path | None = None
+    """Its `lethe-mcp` command."""
+    memories: int = 10_000
+    large: int = 100_000
+    entries: int = 1_000_000
+    samples: int = 200
+    starts: int = 15
+    """Samples of anything that starts a process."""
+    report: Callable[[str], None] = lambda _: None
+
+    @property
+    def env(self) -> dict[str, str]:
+        return {MODEL_VARIABLE: self.model or "none"}
