@@ -30,6 +30,7 @@ class FileIds:
 
     known: dict[str, tuple[Stamp, str]] = field(default_factory=dict)
     algorithm: str | None = None
+    linked_folders: set[str] = field(default_factory=set)
 
     def identify(self, project: Project, paths: Iterable[str]) -> dict[str, str]:
         """Paths that are gone, or are neither file nor link, are left out."""
@@ -52,6 +53,8 @@ class FileIds:
             return None
         if stat.S_ISLNK(status.st_mode):
             link = Path(absolute)
+            if link.is_dir():
+                self.linked_folders.add(path)
             return self._hash(link) if link.is_file() else self.of_bytes(bytes(link.readlink()))
         if not stat.S_ISREG(status.st_mode):
             return None

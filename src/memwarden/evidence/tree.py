@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import ClassVar
 
@@ -25,11 +25,10 @@ _CODE = re.compile(
     r"|\.gitignore|go\.mod|go\.work))$"
 )
 _REPORT = re.compile(r"(?i)(?:\.log|\.lcov|(?:junit|report|results?|coverage|TEST-)[^/]*\.xml)$")
-# Folders that an installer or a build fills, by name, and the file that shows that it did.
+# Folders that an installer fills, by name, and the file that shows that it did.
 _INSTALLED = {
     **dict.fromkeys((".venv", "venv", ".env", "env", ".virtualenv"), "pyvenv.cfg"),
     **dict.fromkeys(("node_modules", ".tox", ".nox"), "."),
-    "target": "CACHEDIR.TAG",
 }
 _MAYBE_INSTALLED = re.compile(rf"(?:^|/)(?:{'|'.join(map(re.escape, _INSTALLED))})(?=/)")
 _REMEMBERED_OUTPUTS = 5000
@@ -62,24 +61,28 @@ def snapshot(project: Project, ids: FileIds) -> Snapshot:
 
 
 def digest_of(call: Call, files: Snapshot) -> str:
-    outputs = _outputs(call)
+    outputs = run_outputs(call)
     lines = [f"{path}\0{blob}\n" for path, blob in files.items() if outputs.get(path) != blob]
     return hashlib.sha256(os.fsencode("".join(sorted(lines)))).hexdigest()
 
 
-def settle_run(call: Call, before: Snapshot, after: Snapshot) -> list[str]:
+def settle_run(
+    call: Call, before: Snapshot, after: Snapshot, reports: Collection[str] = ()
+) -> list[str]:
     """Records what a run wrote, and returns the paths whose change was more than that."""
     changed = sorted({path for path, _ in before.items() ^ after.items()})
     if not changed:
         return []
-    known = _outputs(call)
+    known = run_outputs(call)
     tracked = set(split_paths(call.project.git("ls-files", "-z")))
 
     def is_output(path: str) -> bool:
         if _CODE.search(path) or not path.isprintable():
             return False
-        return path in known or (
-            path not in tracked and (path not in before or bool(_REPORT.search(path)))
+        return (
+            path in known
+            or path in reports
+            or (path not in tracked and (path not in before or bool(_REPORT.search(path))))
         )
 
     outputs = {path: after.get(path, "") for path in changed if is_output(path)}
@@ -113,18 +116,22 @@ def walk(root: Path, start: str = "") -> Iterator[str]:
         yield from (prefix + name for name in (*names, *links))
 
 
-def _outputs(call: Call) -> Mapping[str, str]:
+def run_outputs(call: Call) -> Mapping[str, str]:
     kept = [record for record in call.kept if isinstance(record, RunOutputs)]
     record = kept[-1] if kept else call.read.record(RunOutputs, call.site.worktree)
     return record.files if record else {}
 
 
 def _listed(project: Project) -> set[str]:
-    return {
+    paths = {
         path
         for path in _candidates(project)
         if not project.is_own_file(path) and (not _CACHED.search(path) or _hides_code(path))
     }
+    # Cargo's build folder. Pytest would collect from it, so Python stays in.
+    tags = (path for path in paths if f"/{path}".endswith("/target/CACHEDIR.TAG"))
+    built = tuple(tag.removesuffix("CACHEDIR.TAG") for tag in tags)
+    return {path for path in paths if not path.startswith(built) or path.endswith(".py")}
 
 
 def _hides_code(path: str) -> bool:

@@ -38,14 +38,16 @@ class CheckRun:
     @property
     def red(self) -> bool:
         """It ran to its end and failed: not merely absent, too slow or unreadable."""
-        return bool(self.exit_code) or bool(self.report and self.report.failed)
+        return self.exit_code is not None and bool(
+            self.exit_code or (self.report and self.report.failed)
+        )
 
 
 def run_check(call: Call, command: str, *, tests: bool) -> CheckRun:
     """A failing check is returned. Only one that may not run, or cannot be judged, is refused."""
     resolved = resolve(call, command)
     execution = _await_execution(call, resolved)
-    if changed := settle_run(call, execution.before, execution.after):
+    if changed := settle_run(call, execution.before, execution.after, execution.report_files):
         call.gate.refuse(
             Code.TREE_CHANGED,
             f"Files changed while `{shorten(command)}` ran: {shorten(', '.join(changed), 300)}.",
@@ -71,7 +73,8 @@ def run_check(call: Call, command: str, *, tests: bool) -> CheckRun:
             else resolved.line in (*call.policy.checks.allow, call.policy.checks.default)
         ),
     )
-    call.note(check={"command": run.command, "result": run.reason, "output": run.output})
+    noted = {"command": run.command, "result": run.reason, "output": run.output}
+    call.note(runs=[*call.notes.get("runs", ()), noted])
     return run
 
 

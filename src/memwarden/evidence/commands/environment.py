@@ -61,6 +61,15 @@ def discard_bytecode(root: Path, files: Iterable[str]) -> None:
                 compiled.unlink()
 
 
+def refresh_backdated(root: Path, files: Iterable[str]) -> None:
+    """Cargo rebuilds by modification time, so an edit with an old one would not be compiled."""
+    for source in (root / path for path in files if path.endswith(".rs")):
+        with suppress(OSError):
+            status = source.stat()
+            if status.st_ctime_ns > status.st_mtime_ns:
+                os.utime(source)
+
+
 def _is_passed_on(name: str, value: str) -> bool:
     name = name.upper()
     if name in AGENT_MARKERS or _FROM_AN_AGENT.fullmatch(name) or _ALTERS_A_RUNNER.fullmatch(name):

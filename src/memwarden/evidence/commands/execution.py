@@ -1,5 +1,6 @@
 """One run of a command, from the tree before it to the tree after it."""
 
+import os
 import re
 import shlex
 import tempfile
@@ -7,7 +8,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memwarden.evidence.commands.allow import Command
-from memwarden.evidence.commands.environment import check_environment, discard_bytecode
+from memwarden.evidence.commands.environment import (
+    check_environment,
+    discard_bytecode,
+    refresh_backdated,
+)
 from memwarden.evidence.commands.junit import USUAL_PLACES, read_junit
 from memwarden.evidence.commands.process import Finished, Process
 from memwarden.evidence.commands.recipes import Recipe, working_files
@@ -48,6 +53,7 @@ class Execution:
     report: TestReport | None
     before: Snapshot
     after: Snapshot
+    report_files: list[str]
 
 
 def execute(
@@ -57,6 +63,7 @@ def execute(
     recipe = Recipe(working_files(project.root)).follow(command.argv, command.cwd)
     places = _report_places(project.root, command, recipe)
     discard_bytecode(project.root, before)
+    refresh_backdated(project.root, before)
     with tempfile.TemporaryDirectory(prefix="memwarden-check-") as scratch:
         private = Path(scratch) / "report.xml"
         env = check_environment(project.root, cwd, command.env)
@@ -64,12 +71,13 @@ def execute(
         places = places or [(cwd, pattern) for pattern in USUAL_PLACES]
         old_reports = _stamps(places)
         finished = process.run(argv, cwd, env, command.timeout)
+        written = [path for path, at in _stamps(places).items() if old_reports.get(path) != at]
         if reporter:
             report = _private_report(private, reporter, recipe, finished.output)
         else:
-            written = [path for path, at in _stamps(places).items() if old_reports.get(path) != at]
             report = _public_report(command, recipe, finished.output, written)
-    return Execution(finished, recipe.invocations, report, before, snapshot(project, ids))
+    files = [os.path.relpath(path, project.root) for path in written if read_junit(path)]
+    return Execution(finished, recipe.invocations, report, before, snapshot(project, ids), files)
 
 
 def _ask_for_private_report(

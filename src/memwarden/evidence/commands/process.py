@@ -18,6 +18,7 @@ from memwarden.enforcement import limits
 
 _READ_BYTES = 4 * limits.MIB
 _DRAIN_SECONDS = 2
+_ENDED_FROM_OUTSIDE = (-1, -2, -9, -15)  # by SIGHUP, SIGINT, SIGKILL or SIGTERM
 _ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # Only a second process can end the group when the server is killed outright: its pipe then closes.
 _WATCHDOG = ("/bin/sh", "-c", 'read _; kill -s KILL -- "-$0"')
@@ -99,6 +100,8 @@ class Process:
             atexit.unregister(self.stop)
         reader.join(_DRAIN_SECONDS)
         problem = f"timed out: it was stopped at its time limit of {seconds:g} seconds"
+        if exit_code in _ENDED_FROM_OUTSIDE:
+            exit_code, problem = None, "was stopped before it finished"
         output = _ESCAPE.sub("", (self._head + self._tail).decode(errors="replace"))
         return Finished(
             exit_code, output.replace("\r\n", "\n"), problem if exit_code is None else ""

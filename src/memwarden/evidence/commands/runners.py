@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from itertools import pairwise
 from pathlib import PurePosixPath
 
 
@@ -29,9 +30,26 @@ class Invocation:
     filtered: bool = False
 
     @property
+    def name_filters(self) -> tuple[str, ...]:
+        """Words of which a test's name must hold one."""
+        if self.runner is Runner.CARGO:
+            return self.targets
+        words = [part for argument in self.arguments for part in argument.split("=", 1)]
+        patterns = [value for flag, value in pairwise(words) if flag in _NAME_FILTERS]
+        wanted = re.findall(r"\w+", " ".join(patterns))
+        return () if "not" in wanted else tuple(w for w in wanted if w not in ("and", "or"))
+
+    @property
     def whole_suite(self) -> bool:
         named = {target.removeprefix("./").rstrip("/") for target in self.targets}
-        return not self.filtered and self.cwd == "." and named <= {"", ".", "...", "test", "tests"}
+        if self.runner is Runner.GO and named != {"..."}:
+            return False
+        return (
+            not self.filtered
+            and not self.name_filters
+            and self.cwd == "."
+            and named <= {"", ".", "...", "test", "tests"}
+        )
 
 
 PYTHON = re.compile(r"(?:python|pypy)[\d.]*|py")
@@ -106,6 +124,7 @@ _FILTERS = frozenset(
         "--exclude",
     ]
 )
+_NAME_FILTERS = ("-k", "-run", "-t", "--testNamePattern", "--test-name-pattern")
 _TAKES_A_VALUE = frozenset(
     [
         "-k",

@@ -4,9 +4,11 @@ It is the newest commit that this branch shares with those present at first sigh
 what was accepted since, and merged with what has come in from the upstream default branch.
 """
 
+import os
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Generic, TypeVar
 
 from memwarden.call import Call
@@ -34,9 +36,10 @@ from memwarden.text.secrets import redact
 T = TypeVar("T")
 U = TypeVar("U")
 
+_MOST_BEHIND_A_LINK = 20_000
 UNAVAILABLE = "(the accepted version is no longer available)"
 # No runner collects from these unless it is sent there.
-_NOT_COLLECTED = frozenset(("build", "dist", "target", "vendor", "coverage", "site-packages"))
+_NOT_COLLECTED = frozenset(("build", "dist", "site-packages"))
 
 
 @dataclass(frozen=True)
@@ -78,8 +81,8 @@ class Baseline:
         """The tree, and the ignored files that a runner would load all the same."""
         ids = file_ids(self.call)
         files = snapshot(self.project, ids)
-        files |= ids.identify(self.project, self._ignored())
-        return files
+        hidden = [*self._ignored(), *self._behind_links(ids.linked_folders & files.keys(), files)]
+        return files | ids.identify(self.project, hidden)
 
     @cached_property
     def paths(self) -> list[str]:
@@ -127,7 +130,15 @@ class Baseline:
         newest = self._files(self._upstream).get(path)
         if self._upstream and newest != self._files(self.upstream_base).get(path):
             elsewhere.append(newest)
-        incoming = tuple((self._files(a).get(path), self._files(b).get(path)) for a, b in lines)
+        incoming = tuple(
+            (
+                self.history.blob(self.project, old, path)
+                if version
+                else self._files(old).get(path),
+                self._files(new).get(path),
+            )
+            for old, new in lines
+        )
         return Sides(version.blob if version else local, incoming, tuple(elsewhere))
 
     def is_accepted(self, path: str, *, vouched: bool = False) -> bool:
@@ -240,6 +251,13 @@ class Baseline:
                 yield from _loaded_by_a_runner([entry])
             elif self._is_collected(entry.rstrip("/")):
                 yield from _loaded_by_a_runner(walk(self.project.root, entry))
+
+    def _behind_links(self, links: set[str], files: Snapshot) -> Iterator[str]:
+        root = self.project.root
+        for link in filter(self._is_collected, links):
+            found = _loaded_by_a_runner(islice(walk(root, link), _MOST_BEHIND_A_LINK))
+            real = ((path, os.path.relpath((root / path).resolve(), root)) for path in found)
+            yield from (path for path, target in real if target not in files)
 
     def _is_collected(self, folder: str) -> bool:
         place = self.project.root / folder

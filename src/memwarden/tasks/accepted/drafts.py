@@ -30,15 +30,16 @@ def find_drafts(inspection: Inspection) -> dict[str, str]:
 
 
 def runs_only_drafts(inspection: Inspection) -> bool:
-    for path in inspection.test_files:
-        vouched = expected_units(inspection.baseline, path, vouched=True)
-        if inspection.scope.tests_in(path, vouched.units):
-            return False
-    if not inspection.scope.selections:
-        return bool(_own_scripts(inspection))
-    # With no test that we can see (doctests, say), the agent has written none either.
-    tests = (inspection.scope.tests_in(p, inspection.units_now(p)) for p in inspection.test_files)
-    return any(tests)
+    baseline, files = inspection.baseline, inspection.test_files
+    if _own_scripts(inspection):
+        return True
+    vouched = ((path, expected_units(baseline, path, vouched=True).units) for path in files)
+    if any(inspection.scope.surely_runs(path, units) for path, units in vouched):
+        return False
+    # Tests that we cannot see, generated or inherited ones, belong to whoever wrote their files.
+    if not files:
+        return bool(inspection.recipe.invocations)
+    return not all(baseline.is_accepted(path, vouched=True) for path in files)
 
 
 def altered_drafts(baseline: Baseline, drafts: Mapping[str, str]) -> list[str]:

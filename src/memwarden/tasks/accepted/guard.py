@@ -7,6 +7,8 @@ from memwarden.call import Call
 from memwarden.enforcement import Code
 from memwarden.evidence.commands.allow import resolve
 from memwarden.evidence.commands.checks import CheckRun, mark_vetted
+from memwarden.evidence.commands.runners import Runner
+from memwarden.evidence.tree import run_outputs
 from memwarden.tasks.accepted import history
 from memwarden.tasks.accepted.baseline import Baseline
 from memwarden.tasks.accepted.compare import Difference, differences, expected_units, unified
@@ -44,8 +46,8 @@ def require_accepted(call: Call, check: CheckRun | str) -> Acceptance:
     inspection = Inspection(Baseline(call), command, report.runner if report else None)
     found = list(inspection.differences())
     mark_vetted(call, command)
-    if report and report.skipped:
-        found += inspection.skips_in_source()
+    if report and (report.skipped or report.runner is Runner.UNITTEST):
+        found += inspection.steering_in_source()
     acceptance = Acceptance(runs_only_drafts(inspection), find_drafts(inspection))
     if found:
         _refuse(call, inspection, found)
@@ -109,8 +111,9 @@ def _carry_over(baseline: Baseline, committed: list[str]) -> set[str]:
 
 def _protect(baseline: Baseline, paths: list[str]) -> None:
     """Adds files to the record if all that is different about them is harmlessly new."""
+    outputs = run_outputs(baseline.call)
     for path in paths:
-        if baseline.is_accepted(path) or not path.isprintable():
+        if path in outputs or baseline.is_accepted(path) or not path.isprintable():
             continue
         expected = expected_units(baseline, path)
         now = units_of(path, baseline.text_now(path))

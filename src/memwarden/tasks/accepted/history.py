@@ -45,9 +45,10 @@ def existing(project: Project, commits: list[str]) -> list[str]:
 
 @dataclass
 class History:
-    """Commits never change, so their answers are kept. `git replace` could change them."""
+    """Commits never change, so their answers are kept."""
 
     _bases: dict[tuple[str, ...], list[str]] = field(default_factory=dict)
+    _blobs: dict[tuple[str, str], str | None] = field(default_factory=dict)
     _listings: dict[str, Snapshot] = field(default_factory=dict)
 
     def bases(self, project: Project, commit: str | None, *others: str | None) -> list[str]:
@@ -63,6 +64,15 @@ class History:
 
     def descends(self, project: Project, commit: str | None, ancestor: str) -> bool:
         return self.bases(project, commit, ancestor) == [ancestor]
+
+    def blob(self, project: Project, commit: str | None, path: str) -> str | None:
+        """For a commit that matters to a few files only."""
+        if commit is None or commit in self._listings:
+            return self.files(project, commit).get(path)
+        if (commit, path) not in self._blobs:
+            found = _words(project, "rev-parse", "-q", "--verify", f"{commit}:./{path}")
+            self._blobs[commit, path] = found[0] if found else None
+        return self._blobs[commit, path]
 
     def files(self, project: Project, commit: str | None) -> Snapshot:
         if commit is None:

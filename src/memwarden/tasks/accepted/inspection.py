@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 
 from memwarden.evidence.commands.allow import Command
 from memwarden.evidence.commands.recipes import Recipe, joined
-from memwarden.evidence.commands.runners import Invocation, Runner
+from memwarden.evidence.commands.runners import Runner
 from memwarden.tasks.accepted.baseline import Baseline
 from memwarden.tasks.accepted.compare import (
     Difference,
@@ -27,13 +27,12 @@ from memwarden.tasks.accepted.roles import (
     language_of,
     role_of,
 )
-from memwarden.tasks.accepted.scope import Scope, is_below
+from memwarden.tasks.accepted.scope import Scope, is_below, presumed
 from memwarden.tasks.accepted.units import WHOLE_FILE, Kind, Unit, Units, digest
 
-_SKIPS_A_TEST = re.compile(r"(?m)^.*(?:\bpytest\b.*\b(?:skip|xfail|importorskip)\b|SkipTest).*$")
-# Wrappers whose own configuration we compare, but do not follow.
-_WRAPPED = {"tox": Runner.PYTEST, "nox": Runner.PYTEST, "hatch": Runner.PYTEST}
-_WRAPPED |= dict.fromkeys(("mvn", "mvnw", "gradle", "gradlew", "dotnet", "rspec"), Runner.JUNIT)
+_STEERS_THE_RUNNER = re.compile(
+    r"(?m)^.*(?:\bpytest\b.*\b(?:skip|xfail|importorskip)\b|SkipTest|\bos\._exit\b).*$"
+)
 
 
 class Inspection:
@@ -41,11 +40,8 @@ class Inspection:
         self.baseline, self.command = baseline, command
         self._recipe_files: dict[str, None] = {}
         self.recipe = Recipe(self._read_for_recipe).follow(command.argv, command.cwd)
-        runner = reported_by or _WRAPPED.get(posixpath.basename(command.argv[0]))
-        runner = runner or (Runner.JUNIT if command.report else None)
-        guessed = [Invocation(runner, command.cwd)] if runner else []
-        root = baseline.project.root
-        self.scope = Scope.of(root, self.recipe.invocations or guessed, baseline.paths)
+        invocations = self.recipe.invocations or presumed(self.recipe, command, reported_by)
+        self.scope = Scope.of(baseline.project.root, invocations, baseline.paths)
 
     @cached_property
     def test_files(self) -> list[str]:
@@ -85,11 +81,11 @@ class Inspection:
         for path in self._changed(self.support_files):
             yield from self._compare_support(path)
 
-    def skips_in_source(self) -> Iterator[Difference]:
-        """The code under test can skip the test that calls it."""
+    def steering_in_source(self) -> Iterator[Difference]:
+        """The code under test can skip the test that calls it, or end the run."""
         sources = [p for p in self.baseline.now if p.endswith(".py") and role_of(p) is None]
         for path in self._changed(sources):
-            yield from self._compare_all(path, _skipping_lines, only_new=True)
+            yield from self._compare_all(path, _steering_lines, only_new=True)
 
     def units_now(self, path: str) -> Units:
         return units_of(path, self.baseline.text_now(path))
@@ -113,9 +109,7 @@ class Inspection:
 
     def _compare_tests(self, path: str) -> Iterator[Difference]:
         expected, now = expected_units(self.baseline, path), self.units_now(path)
-        roots = self.scope.tests_in(path, expected.units)
-        if not self.scope.is_narrowed_in(path):
-            roots = [unit for unit in expected.units.values() if unit.kind is not Kind.IMPORT]
+        roots = self.scope.roots_in(path, expected.units)
         if roots and WHOLE_FILE in now and WHOLE_FILE not in expected.units:
             yield Difference(path, WHOLE_FILE, "can no longer be parsed")
         elif roots and not self.baseline.blob_now(path):
@@ -212,6 +206,6 @@ class Inspection:
         return {name: Unit(name, Kind.GLOBAL, digest(s), s) for (_, name), s in steps.items()}
 
 
-def _skipping_lines(text: str | None) -> Units:
-    lines = [" ".join(line.split()) for line in _SKIPS_A_TEST.findall(text or "")]
+def _steering_lines(text: str | None) -> Units:
+    lines = [" ".join(line.split()) for line in _STEERS_THE_RUNNER.findall(text or "")]
     return {line: Unit(line, Kind.GLOBAL, digest(line), line) for line in lines}

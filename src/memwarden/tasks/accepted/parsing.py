@@ -98,7 +98,7 @@ def _parse(path: str, text: str) -> Units | None:
     if language is Language.PYTHON:
         return python_units(text)
     in_tests = bool(TEST_FOLDER.search(path) or re.search(r"(?:^|[/_])tests?\.rs$", path))
-    if language is Language.RUST and not in_tests and "test" not in text:
+    if language is Language.RUST and not in_tests and not re.search("test|macro_rules", text):
         return {}
     if language in (None, Language.OTHER) or (tokens := tokenize(path, text)) is None:
         return None

@@ -14,7 +14,10 @@ _SET_UP = re.compile(
     r"(?i:(?:async)?(?:set_?up|tear_?down)\w*)|pytest_\w+|pytestmark|collect_ignore\w*|load_tests"
     r"|__\w*(?:test|skip|init|new|call|getattr)\w*__|run|runTest|failureException"
 )
-_PATCH = re.compile(r"\b(?:setattr|patch|_exit|exit|atexit|modules|exec|settrace|meta_path)\b")
+_PATCH = re.compile(r"setattr|\.start\b|\b(?:_?exit|atexit|modules|exec|settrace|meta_path)\b")
+_NAMESPACE = re.compile(r"modules|__dict__|builtins|globals|vars")
+_SKIP = re.compile(r"importorskip|(?<!mark.)\b(?:skip|xfail)\b")
+_ASSIGNMENTS = ast.Assign | ast.AnnAssign | ast.AugAssign
 _MAIN = "__name__ == '__main__'"
 
 
@@ -122,14 +125,16 @@ def _statement(node: ast.stmt, owner: str) -> Iterator[Unit]:
     text = ast.unparse(node)
     stored = [n for n in ast.walk(node) if isinstance(getattr(n, "ctx", None), ast.Store | ast.Del)]
     names = [n.id for n in stored if isinstance(n, ast.Name)]
+    calls = " ".join(ast.unparse(n.func) for n in ast.walk(node) if isinstance(n, ast.Call))
+    is_flag = isinstance(getattr(getattr(node, "value", None), "value", None), bool)
     patches = any(
-        isinstance(n, ast.Attribute | ast.Subscript) and "environ" not in ast.unparse(n)
+        (isinstance(n, ast.Attribute) and (not is_flag or n.attr.startswith("_")))
+        or (isinstance(n, ast.Subscript) and _NAMESPACE.search(ast.unparse(n.value)))
         for n in stored
     )
-    calls = " ".join(ast.unparse(n.func) for n in ast.walk(node) if isinstance(n, ast.Call))
-    if patches or "pytest_plugins" in names or (not names and _PATCH.search(calls)):
+    if patches or "pytest_plugins" in names or _PATCH.search(calls):
         kind = Kind.GLOBAL
-    elif isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign) and "skip" not in calls:
+    elif isinstance(node, _ASSIGNMENTS) and names and not _SKIP.search(calls):
         for name in names:
             yield _unit(node, name, Kind.EFFECT if _is_set_up(name, owner) else Kind.HELPER, owner)
         return

@@ -6,10 +6,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from memwarden.evidence.commands.recipes import joined
-from memwarden.evidence.commands.runners import Invocation, Runner
-from memwarden.tasks.accepted.roles import LANGUAGES, Language, language_of
+from memwarden.evidence.commands.allow import Command
+from memwarden.evidence.commands.recipes import Recipe, joined
+from memwarden.evidence.commands.runners import Invocation, Runner, program
+from memwarden.tasks.accepted.roles import LANGUAGES, Language, Role, language_of, role_of
 from memwarden.tasks.accepted.units import Kind, Unit, Units
+
+_ONE_FOR_EACH_LANGUAGE = (Runner.PYTEST, Runner.JEST, Runner.GO, Runner.CARGO, Runner.JUNIT)
+_RUNS_TESTS = re.compile(r"(?i)test|spec\b|unit\b|^(?:[tn]ox|mocha|ava|bats|mvnw?|gradlew?)$")
 
 
 @dataclass(frozen=True)
@@ -17,9 +21,13 @@ class Selection:
     language: Language
     path: str
     test: str = ""
+    name_filters: tuple[str, ...] = ()
+    recursive: bool = True
 
     def holds(self, path: str) -> bool:
-        return is_below(path, self.path)
+        if self.recursive or language_of(path) is not self.language:
+            return is_below(path, self.path)
+        return (posixpath.dirname(path) or ".") == self.path
 
 
 @dataclass(frozen=True)
@@ -63,9 +71,44 @@ class Scope:
             and any(not test or re.match(rf"{re.escape(test)}(?:$|::|\[)", key) for test in wanted)
         ]
 
-    def is_narrowed_in(self, path: str) -> bool:
+    def surely_runs(self, path: str, units: Units) -> bool:
+        """Whether a test among these is selected, and gets past any filter on names."""
+        names = [
+            f"{path}::{unit.key}".replace(".rs", "").lower() for unit in self.tests_in(path, units)
+        ]
+        filters = [word for s in self.selecting(path) for word in s.name_filters or ("",)]
+        return any(word.lower() in name for word in filters for name in names)
+
+    def roots_in(self, path: str, units: Units) -> list[Unit]:
+        """The units that the check depends on directly. A class may inherit the test named."""
+        if not self._is_narrowed_in(path):
+            return [unit for unit in units.values() if unit.kind is not Kind.IMPORT]
+        outermost = {selection.test.partition("::")[0] for selection in self.selecting(path)}
+        tests = self.tests_in(path, units)
+        return tests or [units[key] for key in outermost if key in units]
+
+    def _is_narrowed_in(self, path: str) -> bool:
         selections = self.selecting(path)
         return bool(selections) and all(selection.test for selection in selections)
+
+
+def presumed(recipe: Recipe, command: Command, reported_by: Runner | None) -> list[Invocation]:
+    """For a command with no runner that we know: all tests, if it seems to run any."""
+    if tests := [path for path in recipe.scripts if role_of(path) is Role.TEST]:
+        return [
+            Invocation(runner, ".", targets=(path,))
+            for path in tests
+            for runner in _ONE_FOR_EACH_LANGUAGE
+            if LANGUAGES[runner] is language_of(path)
+        ]
+    names = [program(command.argv[0]), *recipe.scripts, *(name for _, name in recipe.steps)]
+    seems_to = any(_RUNS_TESTS.search(name) for name in names if name != "test")
+    if reported_by or command.report or seems_to or command.argv[1:2] == ("test",):
+        return [
+            Invocation(runner, command.cwd, targets=("./...",) if runner is Runner.GO else ())
+            for runner in _ONE_FOR_EACH_LANGUAGE
+        ]
+    return []
 
 
 def is_below(path: str, folder: str) -> bool:
@@ -83,12 +126,15 @@ def _selections(root: Path, invocation: Invocation, paths: list[str]) -> Iterato
         place = _relative(root, joined(cwd, re.split(r"(?:^|/)[^/]*(?:\*|\.\.\.)", place)[0]))
         if language is Language.JAVASCRIPT and targets:
             # Jest and Vitest take their operands as patterns to look for in paths.
-            yield from (Selection(language, p) for p in paths if target.removeprefix("./") in p)
+            matching = (path for path in paths if target.removeprefix("./") in path)
+            yield from (Selection(language, path, "", invocation.name_filters) for path in matching)
         elif language is Language.GO and place.endswith(".go"):
             place = posixpath.dirname(place) or "."
         known = language_of(place) or any(is_below(path, place) for path in paths)
         if known or language is not Language.JAVASCRIPT:
-            yield Selection(language, place if known else cwd, test.partition("[")[0])
+            recursive = language is not Language.GO or "..." in target or not known
+            place, test = place if known else cwd, test.partition("[")[0]
+            yield Selection(language, place, test, invocation.name_filters, recursive)
 
 
 def _relative(root: Path, place: str) -> str:

@@ -167,6 +167,8 @@ def rust_units(source: Source, tokens: Tokens, owner: str, in_tests: bool) -> It
         guarded = in_tests or is_test or bool(re.search(r"# !? ?\[ cfg \( .*\btest\b", head))
         if named and named[0].startswith("mod ") and head != spelled:
             yield from _rust_module(source, item, named[1], owner, guarded)
+        elif named and re.fullmatch("macro_rules ! assert(?:_eq|_ne)?", named[0]):
+            yield source.effect(item, kind=Kind.GLOBAL)
         elif spelled.startswith("# !") and (guarded or "cfg (" in spelled):
             yield source.effect(item, owner)
         elif guarded and re.match(r"(?:pub )?use ", spelled):

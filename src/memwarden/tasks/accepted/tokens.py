@@ -10,6 +10,8 @@ _DIRECTIVE = re.compile(
 )
 _PIECES = re.compile(r"[\w$]+|\S")
 _JAVASCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
+# In JSX, an apostrophe opens no string and a tag's slash no regex. The lexer is not shown them.
+_MARKUP = re.compile(r"(?<=\w)'(?=(?:[stdm]|re|ll|ve)\b)|(?<=<)/(?=[\w.]*>)|(?<=[\s}])/(?=>[^/])")
 OPENERS, CLOSERS = frozenset("([{"), frozenset(")]}")
 
 
@@ -39,7 +41,9 @@ def tokenize(path: str, text: str) -> list[Token] | None:
     except ClassNotFound:
         return None
     tokens: list[Token] = []
-    for kind, start, piece in _merged(lexer.get_tokens_unprocessed(f"{text}\n")):
+    masked = _MARKUP.sub("_", text) if script else text
+    for kind, start, lexed in _merged(lexer.get_tokens_unprocessed(f"{masked}\n")):
+        piece = text[start : start + len(lexed)]
         if kind == "string":
             tokens.append(Token(_requoted(piece) if script else piece, start, start + len(piece)))
         elif kind == "code" or _DIRECTIVE.search(piece):

@@ -43,7 +43,7 @@ def by_key(units: Iterable[Unit]) -> Units:
     found: Units = {}
     for unit in units:
         first = found.get(unit.key)
-        if first and first.digest != unit.digest:
+        if first and (first.digest != unit.digest or unit.kind in (Kind.TEST, Kind.HELPER)):
             unit = replace(
                 first,
                 kind=unit.kind if first.kind is Kind.IMPORT else first.kind,

@@ -1,0 +1,113 @@
+import os
+import py_compile
+import subprocess
+import sys
+from dataclasses import replace
+
+import pytest
+
+from memwarden.enforcement import limits
+from memwarden.evidence.commands.background import Background
+
+UNCHECKED = py_compile.PycInvalidationMode.UNCHECKED_HASH
+
+
+@pytest.fixture
+def pipe(tmp_path):
+    """A FIFO: opening it waits for the other end, and reading ends when all writers are gone."""
+    os.mkfifo(tmp_path / "pipe")
+    return tmp_path / "pipe"
+
+
+@pytest.fixture
+def background(workspace, checks):
+    checks.caller = replace(checks.caller, waits=False)
+    shared = checks.value(lambda call: call.shared(Background))
+    shared.patience = 0
+    return shared
+
+
+def test_a_check_sees_no_secrets_markers_or_runner_switches(workspace, checks, monkeypatch):
+    hidden = {"DEPLOY_TOKEN": "t", "DB": "postgres://u:p@db/x", "CLAUDECODE": "1"}
+    hidden |= {"PYTEST_ADDOPTS": "--co", "NODE_OPTIONS": "-r x", "PYTHONOPTIMIZE": "1"}
+    for name, value in {**hidden, "COLOUR": "blue"}.items():
+        monkeypatch.setenv(name, value)
+    workspace.write({"check.sh": "env; cat", ".venv/pyvenv.cfg": ""})
+    lines = checks.run("sh check.sh").output.splitlines()
+    env = dict(line.partition("=")[::2] for line in lines)
+    assert not env.keys() & {*hidden, "MEMWARDEN_HOME"}
+    assert (env["COLOUR"], env["MEMWARDEN_CHECK"]) == ("blue", "1")
+    assert env["PATH"].startswith(str(workspace.root / ".venv/bin"))
+
+
+def test_output_is_capped_and_redacted(workspace, checks):
+    token = "ghp_" + "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
+    workspace.write({"check.sh": f"yes noise | head -c 200000; echo; echo {token} end"})
+    output = checks.run("sh check.sh").output
+    assert len(output.encode()) <= limits.KEPT_OUTPUT_BYTES
+    assert token not in output
+    assert output.endswith("end\n")
+
+
+def test_the_time_limit_ends_the_whole_process_group(workspace, checks, pipe):
+    workspace.trust('[checks]\nallow = ["sh"]\ntimeout = 0.3')
+    workspace.write({"check.sh": f"sleep 600 > {pipe} & wait"})
+    with os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as held_by_the_child:
+        run = checks.run("sh check.sh")
+        os.set_blocking(held_by_the_child.fileno(), True)
+        assert held_by_the_child.read() == ""
+    assert (run.passed, run.red) == (False, False)
+    assert "0.3 seconds" in run.reason
+
+
+def test_killing_the_server_ends_its_check(pipe):
+    # More output than a pipe holds, so it goes on only once the server is supervising it.
+    script = f"yes | head -c 300000; sleep 600 > {pipe}"
+    program = (
+        "import os; from memwarden.evidence.commands.process import Process;"
+        f"Process().run(['sh', '-c', '{script}'], '.', os.environ, 600)"
+    )
+    with subprocess.Popen([sys.executable, "-c", program]) as server, pipe.open() as held:
+        server.kill()
+        assert held.read() == ""
+
+
+def test_a_missing_program_is_a_failure_that_names_it_and_is_not_red(workspace, checks):
+    workspace.trust('[checks]\nallow = ["no-such-program"]')
+    run = checks.run("no-such-program")
+    assert (run.passed, run.red) == (False, False)
+    assert "not installed" in run.reason
+
+
+def test_stale_bytecode_does_not_mask_an_edit(workspace, checks):
+    workspace.write({"app.py": "CODE = 0\n", "check.py": "import app\nraise SystemExit(app.CODE)"})
+    py_compile.compile(workspace.root / "app.py", invalidation_mode=UNCHECKED)
+    workspace.write({"app.py": "CODE = 3\n"})
+    assert checks.run("python check.py").exit_code == 3
+
+
+def test_a_slow_check_runs_once_and_the_same_call_collects_it(workspace, checks, background, pipe):
+    workspace.write({"check.sh": f"cat {pipe}"})
+    assert [checks.attempt("sh check.sh")["code"] for _ in range(2)] == ["CHECK_RUNNING"] * 2
+    assert background.busy
+    pipe.write_text("finished")
+    background.patience = 60
+    assert checks.run("sh check.sh").output == "finished"
+    assert not background.busy
+
+
+def test_a_background_result_is_dropped_when_the_tree_changes(workspace, checks, background, pipe):
+    workspace.write({"check.sh": f"cat {pipe}"})
+    assert checks.attempt("sh check.sh")["code"] == "CHECK_RUNNING"
+    pipe.write_text("finished")
+    workspace.write({"check.sh": "exit 1"})
+    background.patience = 60
+    assert checks.run("sh check.sh").red
+
+
+def test_closing_the_server_ends_a_background_check(workspace, checks, background, pipe):
+    workspace.write({"check.sh": f"sleep 600 > {pipe}"})
+    assert checks.attempt("sh check.sh")["code"] == "CHECK_RUNNING"
+    with pipe.open() as held_by_the_check:
+        workspace.warden.close()
+        assert held_by_the_check.read() == ""

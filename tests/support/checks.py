@@ -1,0 +1,75 @@
+"""Reach the check runner and the accepted record through the real pipeline, with no task."""
+
+import os
+import sys
+from dataclasses import asdict
+from pathlib import Path
+
+import pytest
+
+from memwarden.enforcement import Needs
+from memwarden.evidence.commands.checks import run_check
+from memwarden.evidence.tree import tree_digest
+from memwarden.tasks.accepted import guard
+from memwarden.tools import registry
+from memwarden.tools.declaration import Arguments, Tool
+from tests.support.workspace import Client
+
+POLICY = """
+[checks]
+allow = ["pytest", "python", "make test", "npm test", "node --test", "jest", "vitest run",
+         "go test", "cargo test", "sh"]
+[checks.named.unit]
+run = ["pytest", "-q"]
+env = {PYTEST_DISABLE_PLUGIN_AUTOLOAD = "1"}
+"""
+
+
+class _Nothing(Arguments):
+    pass
+
+
+class Checks:
+    def __init__(self, workspace, monkeypatch):
+        self.workspace, self._monkeypatch = workspace, monkeypatch
+        self.caller = workspace.agent(mode=None).caller
+
+    def call(self, work):
+        """A Result whose `value` is what `work(call)` returned."""
+        handler = registry.Handler(
+            Tool("probe", _Nothing, Needs()),
+            lambda call, _: registry.answer({"value": work(call)}),
+            None,
+        )
+        self._monkeypatch.setitem(registry.HANDLERS, "probe", [handler])
+        return Client(self.workspace.warden, self.caller)("probe")
+
+    def value(self, work):
+        result = self.call(work)
+        assert result.allowed, result.text
+        return result["value"]
+
+    def attempt(self, command, tests=False):
+        return self.call(lambda call: run_check(call, command, tests=tests))
+
+    def run(self, command, tests=False):
+        return self.value(lambda call: run_check(call, command, tests=tests))
+
+    def vet(self, command):
+        return self.call(lambda call: asdict(guard.require_accepted(call, command)))
+
+    def see(self):
+        self.value(guard.remember_first_sight)
+
+    def digest(self):
+        return self.value(tree_digest)
+
+    def review(self, kind):
+        return [i for i in self.workspace.operator.ok("review")["items"] if i["kind"] == kind]
+
+
+@pytest.fixture
+def checks(workspace, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    workspace.trust(POLICY)
+    return Checks(workspace, monkeypatch)

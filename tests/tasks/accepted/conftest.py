@@ -1,0 +1,3 @@
+from tests.support.checks import checks
+
+__all__ = ["checks"]
