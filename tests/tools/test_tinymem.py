@@ -1,7 +1,5 @@
 import pytest
 
-from memwarden.tools.contract import LISTED
-
 ADDED = {
     "memory_recent",
     "memory_check_task_authority",
@@ -25,9 +23,12 @@ def test_without_the_setting_its_tools_and_arguments_do_not_exist(workspace):
     assert agent("task_add", title="A", subtasks=["B"]).code == "INVALID_ARGUMENTS"
 
 
-def test_with_it_seven_more_tools_are_listed_and_answer(workspace, agent):
+def test_with_it_seven_more_tools_are_listed_and_answer(workspace):
+    plain = [tool.name for tool in workspace.warden.listed_tools()]
+    workspace.trust("[compat]\ntinymem = true\n")
+    agent = workspace.agent()
     listed = [tool.name for tool in workspace.warden.listed_tools()]
-    assert sorted(listed) == sorted([*ADDED, *(tool.name for tool in LISTED)])
+    assert sorted(listed) == sorted([*ADDED, *plain])
     assert all(agent(name).allowed for name in ADDED)
     assert agent.ok("memory_doctor")["healthy"]
 

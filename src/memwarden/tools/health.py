@@ -7,7 +7,9 @@ from pathlib import Path
 from sqlalchemy import select
 
 from memwarden.auditor.rollback import find_rollback
-from memwarden.auditor.violations import count_open
+from memwarden.auditor.signers import describe_signer, unknown_signers
+from memwarden.auditor.verify import audit
+from memwarden.auditor.violations import count_open, is_new
 from memwarden.call import Call
 from memwarden.enforcement import Blocked
 from memwarden.ledger.keys import KEY_FILE, Keys
@@ -98,9 +100,11 @@ def _check_ledger(call: Call) -> Finding:
     # A call that ends between two reads would look like a rollback, so the tip is read twice.
     if (rollback := find_rollback(connection, chain, tip)) and tip == chain.tip(connection):
         return Finding("ledger", "fault", rollback.reason, _AUDIT)
+    if unrecorded := next((f for f in audit(call).findings if is_new(call.read, f)), None):
+        return Finding("ledger", "fault", unrecorded.reason, _AUDIT)
     if count := count_open(call.read):
         return Finding("ledger", "fault", f"Violations not yet acknowledged: {count}.", _AUDIT)
-    return Finding("ledger", "ok", f"{tip.entry} entries, and no open violation")
+    return Finding("ledger", "ok", f"Verified up to entry {tip.entry}, with no open violation")
 
 
 def _check_tasks(call: Call) -> Finding:
@@ -129,19 +133,14 @@ def _check_key_file(home: Path) -> Finding:
 
 
 def _check_signers(call: Call) -> Finding:
+    for signer, count in unknown_signers(call).items():
+        detail = describe_signer(call, signer, count) or ""
+        return Finding("key", "warning", detail, "If the key is yours: `memwarden review`.")
     ledger = tables.ledger.c
-    signers = call.read.connection.scalars(select(ledger.signer).distinct()).all()
-    if strangers := [signer for signer in signers if not call.read.knows(signer)]:
-        detail = f"The ledger has {len(strangers)} unknown signers, whose word carries no trust."
-        return Finding(
-            "key", "warning", detail, "If they are yours, adopt them: `memwarden review`."
-        )
     last = call.read.connection.scalar(select(ledger.signer).order_by(ledger.entry.desc()).limit(1))
     if last and call.site.keys.was_ours(last):
-        detail = "The signing key was lost, and a new one was made. What it signed still counts."
-        return Finding(
-            "key", "warning", detail, "If [team] keys lists the old one, add the new one."
-        )
+        detail = "The signing key was missing, and a new one was made. Old signatures still count."
+        return Finding("key", "warning", detail, "If [team] keys lists the old one, add the new.")
     return _check_key_file(call.site.home)
 
 
