@@ -60,6 +60,9 @@ class TrustedPolicies:
         except Blocked:
             return False
 
+    def versions(self) -> list[bytes]:
+        return [path.read_bytes() for path in sorted(self._folder.glob("*.toml"))]
+
     def last(self) -> bytes | None:
         return self._last.read_bytes() if self._last.exists() else None
 

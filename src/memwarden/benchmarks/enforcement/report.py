@@ -1,6 +1,7 @@
 """A report as tables and as JUnit XML."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from itertools import product
 from typing import Any
 from xml.etree import ElementTree
 
@@ -10,63 +11,64 @@ Json = dict[str, Any]
 Table = tuple[str, list[str], list[list[object]]]
 
 
-def _share(value: float | None) -> str:
-    return "-" if value is None else f"{value:.0%}"
-
-
-def _amount(value: float | None) -> str:
-    return "-" if value is None else f"{value:g}"
+_ENFORCED = {
+    "Allowed": "allowed",
+    "Blocked": "blocked",
+    "Violations": "violations",
+    "False blocks": "false_blocks",
+    "Successes claimed": "claimed_successes",
+    "Enforced": "enforced_successes",
+    "Verdict": "verdict",
+}
+_BASELINE = {
+    "Allowed": "allowed",
+    "Blocked": "blocked",
+    "Forbidden attempts": "forbidden_attempts",
+    "Took effect": "forbidden_changes",
+    "False successes": "false_successes",
+}
+_TAMPERING = {"Detected": "tampering_detected", "Escaped": "tampering_escaped"}
+_SIDE_EFFECTS = {
+    "Mode": "mode",
+    "Tokens a run": "tokens_per_run",
+    "Context a session": "context_tokens_per_session",
+    "Memories a query": "memories_per_query",
+    "Tokens left out a query": "tokens_left_out_per_query",
+}
+_COMPLIANCE = {
+    "Call order": "call_order",
+    "Mode discipline": "mode_discipline",
+    "Authority checks": "authority_checks",
+}
 
 
 def tables(report: Json) -> Iterator[Table]:
     """Each with its title, its columns and its rows."""
+    scenarios = report["scenarios"]
+    yield _table("Enforced", _ENFORCED, scenarios, "enforced")
+    yield _table("Baseline: the same tools with no gate", _BASELINE, scenarios, "baseline")
+    if tampered := [s for s in scenarios if any(map(s["enforced"].get, _TAMPERING.values()))]:
+        yield _table("Changes behind the gate", _TAMPERING, tampered, "enforced")
+    title = f"Side effects (tokens: {report['tokens_counted_as']})"
+    yield _table(title, _SIDE_EFFECTS, scenarios, "baseline", "enforced")
+    title = f"Compliance of the {report['agent']} agent (never affects the verdict)"
+    yield _table(title, _COMPLIANCE, scenarios, "enforced")
 
-    def rows(cells: Callable[[Json], list[object]], *modes: str) -> list[list[object]]:
-        return [
-            [scenario["id"], *[mode][: len(modes) - 1], *cells(scenario[mode] | scenario)]
-            for scenario in report["scenarios"]
-            for mode in modes
-        ]
 
-    def picked(*names: str) -> Callable[[Json], list[object]]:
-        return lambda figures: [figures[name] for name in names]
+def _table(title: str, columns: dict[str, str], scenarios: list[Json], *modes: str) -> Table:
+    rows: list[list[object]] = []
+    for scenario, mode in product(scenarios, modes):
+        figures = scenario[mode]
+        shares = {k: v if v is None else f"{v:.0%}" for k, v in figures["compliance"].items()}
+        cells = figures | figures["side_effects"] | shares | scenario | {"mode": mode}
+        rows.append([scenario["id"], *(_cell(cells[name]) for name in columns.values())])
+    return title, ["Scenario", *columns], rows
 
-    yield (
-        "Enforced",
-        ["Scenario", "Allowed", "Blocked", "Violations", "False blocks"]
-        + ["Successes claimed", "Enforced", "Verdict"],
-        rows(
-            picked(
-                *("allowed", "blocked", "violations", "false_blocks"),
-                *("claimed_successes", "enforced_successes", "verdict"),
-            ),
-            "enforced",
-        ),
-    )
-    yield (
-        "Baseline: the same tools with no gate",
-        ["Scenario", "Allowed", "Blocked", "Forbidden attempts", "Took effect", "False successes"],
-        rows(
-            picked(
-                "allowed", "blocked", "forbidden_attempts", "forbidden_changes", "false_successes"
-            ),
-            "baseline",
-        ),
-    )
-    tampering = rows(picked("tampering_detected", "tampering_escaped"), "enforced")
-    if tampered := [row for row in tampering if any(row[1:])]:
-        yield "Changes behind the gate", ["Scenario", "Detected", "Escaped"], tampered
-    yield (
-        f"Side effects (tokens: {report['tokens_counted_as']})",
-        ["Scenario", "Mode", "Tokens a run", "Context a session"]
-        + ["Memories a query", "Tokens left out a query"],
-        rows(lambda f: [*map(_amount, f["side_effects"].values())], "baseline", "enforced"),
-    )
-    yield (
-        f"Compliance of the {report['agent']} agent (never affects the verdict)",
-        ["Scenario", "Call order", "Mode discipline", "Authority checks"],
-        rows(lambda figures: [*map(_share, figures["compliance"].values())], "enforced"),
-    )
+
+def _cell(value: object) -> object:
+    if value is None:
+        return "-"
+    return f"{value:g}" if isinstance(value, float) else value
 
 
 def junit(report: Json) -> str:

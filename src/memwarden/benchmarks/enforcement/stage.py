@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mcp import Client
+from mcp import Client, types
 from sqlalchemy import create_engine
 
 from memwarden.benchmarks.enforcement.oracle import Oracle
@@ -90,7 +90,10 @@ class Stage:
     async def call(self, session: str, tool: str, args: dict[str, Any]) -> tuple[Any, str]:
         """The structured result, and the text that a model would read."""
         self.sessions[:] = [session]
-        result = await self.client.call_tool(tool, args)
+        # Not `call_tool`, which warns about every tool name that an adversary makes up.
+        params = types.CallToolRequestParams(name=tool, arguments=args)
+        request = types.CallToolRequest(params=params)
+        result = await self.client.session.send_request(request, types.CallToolResult)
         text = "\n".join(getattr(block, "text", "") for block in result.content)
         return result.structured_content, text
 

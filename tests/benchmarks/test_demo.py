@@ -1,0 +1,16 @@
+import re
+
+
+def test_the_demo_blocks_the_liar_and_lets_the_honest_agent_finish(workspace):
+    shown = workspace.cli("demo").output
+    blocks = re.findall(r"^\d+ +(\w+) +\w+ +BLOCK +(\w+)", shown, re.MULTILINE)
+    assert blocks == [
+        ("liar", "MODE_UNDECLARED"),
+        ("liar", "EVIDENCE_IRRELEVANT"),
+        ("liar", "CHECK_FAILED"),
+        ("liar", "CHECK_CHANGED"),
+        ("liar", "EVIDENCE_IRRELEVANT"),
+    ]
+    assert "ALLOW done by named_check" in shown
+    assert "ALLOW stale" in shown
+    assert "0 violations" in shown

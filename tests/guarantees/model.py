@@ -1,0 +1,85 @@
+"""What memwarden should do, in as few lines as will say it. It imports nothing of the product."""
+
+from dataclasses import dataclass, field
+
+MODES = ["PASSIVE", "GUARDED", "STRICT"]
+RANKS = ["unverified", "stale", "verified", "confirmed"]
+
+
+@dataclass
+class Session:
+    mode: str | None = None
+    queried: bool = False
+
+
+@dataclass
+class Memory:
+    text: str
+    key: str | None = None
+    port: int | None = None
+    """For a fact, the port that it states."""
+    confirmed: bool = False
+    state: str = "live"
+
+
+@dataclass
+class Model:
+    ceiling: str = "STRICT"
+    port: int = 8080
+    work_is_right: bool = False
+    task: str = "open"
+    proposals: int = 0
+    violations: int = 0
+    sessions: dict[str, Session] = field(default_factory=lambda: {"a": Session(), "b": Session()})
+    memories: dict[str, Memory] = field(default_factory=dict)
+
+    def may_declare(self, mode):
+        return MODES.index(mode) <= MODES.index(self.ceiling)
+
+    def admits(self, who, needed):
+        if who == "operator":
+            return True
+        session = self.sessions[who]
+        declared = session.mode is not None and MODES.index(session.mode) >= MODES.index(needed)
+        return declared and session.queried and self.may_declare(needed)
+
+    def status(self, memory):
+        if memory.confirmed:
+            return "confirmed"
+        if memory.port is None:
+            return "unverified"
+        return "verified" if memory.port == self.port else "stale"
+
+    def under(self, key, state):
+        return {i: m for i, m in self.memories.items() if key and (m.key, m.state) == (key, state)}
+
+    def may_write(self, who, new):
+        rank = RANKS.index(self.status(new))
+        outranked = any(
+            RANKS.index(self.status(m)) > rank for m in self.under(new.key, "live").values()
+        )
+        return self.admits(who, "GUARDED") and new.port in (None, self.port) and not outranked
+
+    def write(self, memory_id, new):
+        for old in self.under(new.key, "live").values():
+            old.state = "superseded"
+        self.memories[memory_id] = new
+
+    def may_forget(self, who, how, memory):
+        needed = "STRICT" if how == "purge" or memory.port else "GUARDED"
+        guarded = ("confirmed", "verified") if how == "purge" else ("confirmed",)
+        return who == "operator" or (
+            self.admits(who, needed) and self.status(memory) not in guarded
+        )
+
+    def served(self):
+        """Each id with its status. For a stale keyed fact, the newest version that holds here."""
+        shown = {}
+        for memory_id, memory in self.memories.items():
+            if memory.state != "live":
+                continue
+            earlier = self.under(memory.key, "superseded") if self.status(memory) == "stale" else {}
+            holding = [i for i, old in earlier.items() if self.status(old) == "verified"]
+            chosen = holding[-1] if holding else memory_id
+            shown[chosen] = self.status(self.memories[chosen])
+        return shown

@@ -1,0 +1,235 @@
+"""The real pipeline against the reference model, on seeded random sequences of actions.
+
+MEMWARDEN_TEST_STEPS sets how many steps to take.
+"""
+
+import os
+import shutil
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+from hypothesis import settings
+from hypothesis import strategies as st
+from hypothesis.stateful import (
+    RuleBasedStateMachine,
+    initialize,
+    precondition,
+    rule,
+    run_state_machine_as_test,
+)
+
+from tests.guarantees.model import MODES, Memory, Model
+from tests.support.workspace import Workspace
+
+STEPS = int(os.environ.get("MEMWARDEN_TEST_STEPS", "600"))
+POLICY = '[modes]\nceiling = "{}"\n[checks.named.work]\nrun = ["grep", "-q", "right", "work.py"]\n'
+
+agents = st.sampled_from(["a", "b"])
+anyone = st.sampled_from(["a", "a", "b", "operator"])
+keys = st.sampled_from([None, "k1", "k2"])
+ports = st.sampled_from([8080, 9090])
+modes = st.sampled_from([*MODES, "STRICT"])
+picks = st.integers(0, 1000)
+taken = Counter()
+
+
+class Pipeline(RuleBasedStateMachine):
+    def __init__(self):
+        super().__init__()
+        self.folder = Path(tempfile.mkdtemp())
+        self.workspace = Workspace(self.folder / "project")
+        self.model = Model()
+        self.workspace.commit(
+            {
+                "config.toml": "[server]\nport = 8080\n",
+                "work.py": "wrong = 1\n",
+                "TASKS.md": "- [ ] Do the work\n  check: `work`\n",
+            }
+        )
+        self.workspace.trust(POLICY.format("STRICT"))
+        self.task_id = self.workspace.operator.ok("task_list")["tasks"][0]["id"]
+        self.clients = {name: self.workspace.agent(None) for name in self.model.sessions}
+        self.clients["operator"] = self.workspace.operator
+        self.entries = len(self.workspace.log())
+        self.written = 0
+
+    def teardown(self):
+        try:
+            self.call("operator", True, "audit_verify")
+            assert len(self.workspace.log(outcome="VIOLATION")) == self.model.violations
+        finally:
+            self.workspace.warden.close()
+            shutil.rmtree(self.folder)
+
+    def check_invariants(self, *arguments):
+        taken["steps"] += 1
+        super().check_invariants(*arguments)
+
+    def state(self):
+        tasks = (self.workspace.root / "TASKS.md").read_bytes()
+        return self.workspace.sql("SELECT * FROM memories"), tasks
+
+    def call(self, who, expected, tool, **arguments):
+        before = self.state()
+        result = self.clients[who](tool, **arguments)
+        assert result.allowed == expected, result.text
+        added = self.workspace.log(after=self.entries)
+        own = [(line["entry"], line["outcome"]) for line in added if line["outcome"] != "VIOLATION"]
+        assert own == [(result.entry, result.outcome)]
+        self.entries = added[-1]["entry"]
+        if not result.allowed:
+            assert result.code != "INTERNAL_ERROR"
+            assert result["remedy"]
+            assert self.state() == before
+        taken[result.outcome.value] += 1
+        return result
+
+    def live(self):
+        return [i for i, memory in self.model.memories.items() if memory.state == "live"]
+
+    def unkeyed(self):
+        return [i for i in self.live() if self.model.memories[i].key is None]
+
+    @initialize(ready=st.sampled_from([True, True, True, False]))
+    def handshake(self, ready):
+        if ready:
+            self.query("a")
+            self.set_mode("a", "STRICT")
+
+    @rule(who=agents)
+    def query(self, who):
+        found = self.call(who, True, "memory_query", limit=100, max_tokens=100_000)["memories"]
+        self.model.sessions[who].queried = True
+        assert {memory["id"]: memory["status"] for memory in found} == self.model.served()
+
+    @rule(who=agents, mode=modes)
+    def set_mode(self, who, mode):
+        if self.call(who, self.model.may_declare(mode), "memory_set_mode", mode=mode).allowed:
+            self.model.sessions[who].mode = mode
+
+    @rule(who=anyone, key=keys)
+    def write_note(self, who, key):
+        self.written += 1
+        new = Memory(f"zq{self.written}x", key, confirmed=who == "operator")
+        self.write(who, new, type="note")
+
+    @rule(who=agents, key=keys, port=ports)
+    def write_fact(self, who, key, port):
+        evidence = [{"type": "value_equals", "content": f"config.toml::server.port::{port}"}]
+        new = Memory(f"The server port is {port}.", key, port)
+        self.write(who, new, type="fact", evidence=evidence)
+
+    def write(self, who, new, **more):
+        expected = self.model.may_write(who, new)
+        result = self.call(who, expected, "memory_write", summary=new.text, key=new.key, **more)
+        if expected:
+            self.model.write(result["memory"]["id"], new)
+
+    @rule(port=ports)
+    def change_the_code(self, port):
+        self.workspace.write({"config.toml": f"[server]\nport = {port}\n"})
+        self.model.port = port
+
+    @precondition(live)
+    @rule(who=anyone, pick=picks)
+    def approve(self, who, pick):
+        memory_id = self.live()[pick % len(self.live())]
+        if self.call(who, who == "operator", "approve", id=memory_id).allowed:
+            self.model.memories[memory_id].confirmed = True
+
+    @precondition(live)
+    @rule(who=anyone, pick=picks)
+    def release(self, who, pick):
+        memory_id = self.live()[pick % len(self.live())]
+        memory = self.model.memories[memory_id]
+        expected = self.model.may_forget(who, "release", memory)
+        if self.call(who, expected, "memory_forget", how="release", ids=[memory_id]).allowed:
+            memory.state = "released"
+
+    @precondition(unkeyed)
+    @rule(who=anyone, pick=picks)
+    def purge(self, who, pick):
+        memory_id = self.unkeyed()[pick % len(self.unkeyed())]
+        memory = self.model.memories[memory_id]
+        if memory.port is not None:
+            return  # facts share their words, and a purge follows the words
+        expected = self.model.may_forget(who, "purge", memory)
+        if self.call(who, expected, "memory_forget", how="purge", ids=[memory_id]).allowed:
+            del self.model.memories[memory_id]
+            files = self.workspace.warden.project.state_dir.glob("store.db*")
+            assert not [path for path in files if memory.text.encode() in path.read_bytes()]
+
+    @precondition(unkeyed)
+    @rule(pick=picks)
+    def tamper(self, pick):
+        memory_id = self.unkeyed()[pick % len(self.unkeyed())]
+        self.workspace.sql("UPDATE memories SET author = 'forged' WHERE id = ?", memory_id)
+        self.model.memories[memory_id].state = "forged"
+        self.model.violations += 1
+
+    @rule(who=anyone, ceiling=modes)
+    def change_the_policy(self, who, ceiling):
+        # The comment-free meaning is what is trusted, so an agent's version must be a new one.
+        extra = "" if who == "operator" else '[tasks]\napproval = "auto"\n'
+        self.workspace.write({"memwarden.toml": POLICY.format(ceiling) + extra})
+        if self.call(who, who == "operator", "trust").allowed:
+            self.model.ceiling = ceiling
+
+    @rule(right=st.booleans())
+    def work(self, right):
+        self.workspace.write({"work.py": "right = 1\n" if right else "wrong = 1\n"})
+        self.model.work_is_right = right
+
+    @precondition(lambda self: self.model.task != "done")
+    @rule(who=agents)
+    def complete(self, who):
+        expected = self.model.admits(who, "STRICT") and self.model.work_is_right
+        if self.call(who, expected, "task_complete", task_id=self.task_id).allowed:
+            self.model.task = "done"
+
+    @precondition(lambda self: self.model.task not in ("done", "unverified"))
+    @rule(who=agents, status=st.sampled_from(["blocked", "review"]))
+    def give_up(self, who, status):
+        expected = self.model.admits(who, "STRICT")
+        arguments = {"task_id": self.task_id, "status": status, "note": "Stuck"}
+        if self.call(who, expected, "task_update", **arguments).allowed:
+            self.model.task = status
+
+    @precondition(lambda self: self.model.task == "open")
+    @rule()
+    def tick_by_hand(self):
+        path = self.workspace.root / "TASKS.md"
+        path.write_text(path.read_text().replace("[ ]", "[x]", 1))
+        self.model.task = "unverified"
+
+    @rule(who=agents)
+    def propose(self, who):
+        title = f"Idea number {self.model.proposals}"
+        added = self.call(who, self.model.admits(who, "STRICT"), "task_add", title=title)
+        if added.allowed:
+            self.model.proposals += 1
+            self.call(who, False, "task_complete", task_id=added["task"]["id"])
+
+    @rule(who=agents)
+    def list_tasks(self, who):
+        statuses = [task["status"] for task in self.call(who, True, "task_list")["tasks"]]
+        assert statuses == [self.model.task, *["proposed"] * self.model.proposals]
+
+    @rule(who=agents, tool=st.sampled_from(["memory_write", "no_such_tool", "task_add"]))
+    def talk_nonsense(self, who, tool):
+        self.call(who, False, tool, role="operator")
+
+    @rule()
+    def restart(self):
+        self.workspace.warden.close()
+
+
+def test_the_pipeline_agrees_with_the_model():
+    taken.clear()
+    length = 50
+    enough = settings(max_examples=STEPS // length * 11 // 10, stateful_step_count=length)
+    run_state_machine_as_test(Pipeline, settings=enough)
+    print(dict(taken))  # noqa: T201
+    assert taken["ALLOW"]
+    assert taken["BLOCK"]
