@@ -23,7 +23,7 @@ class TrustArguments(Arguments):
 
 
 def _policy_id(raw: bytes) -> str:
-    return f"p_{sha256(raw)[:12]}"
+    return f"policy_{sha256(raw)[:12]}"
 
 
 def untrusted_policy(call: Call) -> Iterator[ReviewItem]:
@@ -55,7 +55,7 @@ def trust(call: Call, args: TrustArguments) -> Apply:
 
 
 def _settle(call: Call, item_id: str, approved: bool) -> Apply | None:
-    if not item_id.startswith("p_"):
+    if not item_id.startswith("policy_"):
         return None
     if not approved:
         reason = "A policy that is not trusted already has no effect."

@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping
+from json import dumps
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,7 @@ import typer
 from memwarden.cli.actor import Actor, acting
 from memwarden.cli.options import JsonOption, ProjectOption, YesOption
 from memwarden.cli.output import require_allowed, say, say_json
+from memwarden.enforcement.result import Result
 
 IdsArgument = Annotated[list[str], typer.Argument(metavar="ID...", help="Ids that `review` lists.")]
 
@@ -50,11 +52,14 @@ def _ask(actor: Actor, item_id: str) -> None:
     choice = typer.prompt("[a]pprove, [r]eject or [s]kip", default="s").strip().lower()[:1]
     if tool := {"a": "approve", "r": "reject"}.get(choice):
         result = actor.call(tool, id=item_id)
-        say(_settled(tool, item_id) if result.allowed else result.text)
+        say(_settled(tool, result) if result.allowed else result.text)
 
 
-def _settled(tool: str, item_id: str) -> str:
-    return f"{'Approved' if tool == 'approve' else 'Rejected'} {item_id}."
+def _settled(tool: str, result: Result) -> str:
+    lines = [f"{'Approved' if tool == 'approve' else 'Rejected'} {result['id']}."]
+    if receipt := result.data.get("receipt"):
+        lines.append(f"Receipt: {dumps(receipt)}")
+    return "\n".join([*lines, result.data.get("warning", "")]).strip()
 
 
 def _settle(tool: str, ids: list[str], project: Path | None, as_json: bool) -> None:
@@ -64,7 +69,7 @@ def _settle(tool: str, ids: list[str], project: Path | None, as_json: bool) -> N
             if as_json:
                 say_json(result.data, indent=None)
             else:
-                say(" ".join([_settled(tool, item_id), result.data.get("warning", "")]).strip())
+                say(_settled(tool, result))
 
 
 def approve(
