@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 Kind = Literal["edit", "shell", "check", "other"]
-"""`check` is one of our tools that may run the project's code; `other` is another server's."""
+"""`check`: one of ours that may run code or write the task file. `other`: another server's."""
 
 
 @dataclass(frozen=True)

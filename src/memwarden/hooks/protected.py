@@ -30,6 +30,10 @@ def objection(project: Project, home: Path, client: str, action: Action) -> Refu
     return None
 
 
+def touches_task_file(project: Project, action: Action) -> bool:
+    return any(overlaps(Path(path), project.tasks_path) for path in action.paths)
+
+
 def overlaps(target: Path, protected: Path) -> bool:
     """Whether writing or deleting `target` reaches `protected`, under any of its names."""
     target, protected = Path(os.path.realpath(target)), Path(os.path.realpath(protected))

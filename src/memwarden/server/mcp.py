@@ -16,6 +16,7 @@ from mcp.server.lowlevel import Server
 from memwarden.enforcement.result import Result
 from memwarden.project.caller import Caller
 from memwarden.project.contract import agent_contract
+from memwarden.server.approvals import Approvals
 from memwarden.tools.declaration import Tool
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ def build_server(
     warden: Callable[[], "Warden"],
     identify: Callable[[Context], Caller],
     tools: Callable[[], Awaitable[Sequence[Tool[Any]]]],
+    approvals: Approvals | None = None,
 ) -> Server[Any]:
     """`warden` and `identify` are called in a worker thread, so they may be slow."""
 
@@ -38,7 +40,9 @@ def build_server(
 
     async def call_tool(
         context: Context, params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        if approvals and (answered := await approvals.resume(params)):
+            return _as_mcp(answered)
         name, arguments = params.name, params.arguments
         if name == _RAW_CALL and arguments:
             name, arguments = arguments.get("name", ""), arguments.get("arguments")
@@ -47,7 +51,9 @@ def build_server(
             caller = replace(identify(context), progress=partial(_report_progress, context, []))
             return warden().call(name, arguments, caller=caller)
 
-        return _as_mcp(await anyio.to_thread.run_sync(run))
+        result = await anyio.to_thread.run_sync(run)
+        reply = await approvals.offer(context, result) if approvals else result
+        return _as_mcp(reply) if isinstance(reply, Result) else reply
 
     server: Server[Any] = Server(
         "memwarden",

@@ -1,7 +1,6 @@
 """`memwarden mcp`. The store's libraries load only after the tools have been listed."""
 
 import os
-import secrets
 import sys
 import threading
 from collections.abc import Sequence
@@ -9,6 +8,7 @@ from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any
 
 import anyio
+from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from memwarden.enforcement import Blocked
@@ -16,7 +16,10 @@ from memwarden.project.caller import Caller
 from memwarden.project.layout import Project
 from memwarden.project.policy import parse_policy
 from memwarden.project.trust import read_policy_file
+from memwarden.server.approvals import Approvals
+from memwarden.server.hook_socket import listening
 from memwarden.server.mcp import Context, build_server, client_name
+from memwarden.server.sessions import Sessions
 from memwarden.tools.contract import LISTED
 from memwarden.tools.declaration import Tool
 
@@ -27,14 +30,15 @@ if TYPE_CHECKING:
 class StdioServer:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._session = os.environ.get("CLAUDE_CODE_SESSION_ID") or secrets.token_hex(16)
+        self._sessions = Sessions(project)
         self._loading = threading.Lock()
         self._warden: Warden | None = None
         self._open = ExitStack()
 
     def run(self) -> None:
         try:
-            anyio.run(self._serve)
+            with listening(self._project, self.warden):
+                anyio.run(self._serve)
         finally:
             with self._loading:
                 self._open.close()
@@ -49,13 +53,19 @@ class StdioServer:
                 self._open.enter_context(upkeep(self._warden))
             return self._warden
 
+    def build(self) -> Server[Any]:
+        # A server started by a check has the project's code for its client, not a person.
+        approvals = None if "MEMWARDEN_CHECK" in os.environ else Approvals(self.warden)
+        return build_server(self.warden, self._identify, self._tools, approvals)
+
     async def _serve(self) -> None:
-        server = build_server(self.warden, self._identify, self._tools)
+        server = self.build()
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     def _identify(self, context: Context) -> Caller:
-        return Caller(name=client_name(context), session=self._session, channel="mcp", waits=False)
+        session = self._sessions.of(context.params or {})
+        return Caller(name=client_name(context), session=session, channel="mcp", waits=False)
 
     async def _tools(self) -> Sequence[Tool[Any]]:
         if self._may_list_more():

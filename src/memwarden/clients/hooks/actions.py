@@ -28,8 +28,8 @@ _BACKGROUND_KEYS = ("run_in_background", "is_background", "isBackground")
 _MCP_TOOL = re.compile(r"mcp[_:]", re.IGNORECASE)
 _WRITES_FILES = re.compile(r"(write|edit|create|delete|move|replace)\w*file", re.IGNORECASE)
 _OUR_TOOL = re.compile(r"(?:memory|task)_[a-z_]+$")
-_MAY_RUN_CHECKS = {"task_update", "task_complete", "memory_claim_success"}
-_MAY_RUN_CHECKS |= {"memory_write", "memory_promote"}
+_MAY_CHANGE_FILES = {"task_update", "task_complete", "memory_claim_success"}
+_MAY_CHANGE_FILES |= {"task_add", "memory_write", "memory_promote"}
 _PATCHED = re.compile(
     r"^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$", re.MULTILINE
 )
@@ -64,7 +64,7 @@ def read_action(name: str, arguments: Mapping[str, Any], use_id: str, cwd: Path)
 
 def _kind(name: str) -> Kind | None:
     if (tool := our_tool(name)) and ("memwarden" in name or name.startswith("MCP:")):
-        return "check" if tool in _MAY_RUN_CHECKS else None
+        return "check" if tool in _MAY_CHANGE_FILES else None
     if _MCP_TOOL.match(name):
         return "other"
     if _folded(name) in _SHELLS:

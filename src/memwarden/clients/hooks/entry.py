@@ -16,9 +16,14 @@ def main(argv: list[str]) -> int:
     if options is None or sys.stdin.isatty():
         sys.stderr.write(_USAGE)
         return 2
-    launched_in = next(filter(None, map(os.environ.get, _PROJECT_VARIABLES)), "")
-    stdin = sys.stdin.buffer.read()
-    request = Request(options["--client"], options["--project"], launched_in, _cwd(), stdin)
+    request = Request(
+        client=options["--client"],
+        project=options["--project"],
+        launched_in=next(filter(None, map(os.environ.get, _PROJECT_VARIABLES)), ""),
+        cwd=_cwd(),
+        session=os.environ.get("CLAUDE_CODE_SESSION_ID", ""),
+        stdin=sys.stdin.buffer.read(),
+    )
     reply = ask_server(request)
     if reply is None:
         from memwarden.clients.hooks.respond import respond

@@ -31,8 +31,6 @@ class Event:
     use_id: str
     seconds: float | None
     """How long the tool ran, if the client says."""
-    continued: bool
-    """A stop hook has already sent the agent back in this turn."""
     aborted: bool
 
 
@@ -58,7 +56,6 @@ def read_event(stdin: bytes, named_client: str) -> Event:
         arguments=arguments,
         use_id=_first(payload, "tool_use_id", "toolUseId")[:200],
         seconds=duration / 1000 if isinstance(duration, int | float) else None,
-        continued=bool(payload.get("stop_hook_active") or payload.get("loop_count")),
         aborted=payload.get("status") in ("aborted", "error"),
     )
 

@@ -10,28 +10,30 @@ import stat
 import zlib
 
 ANSWER_SECONDS = 15
-FIELDS = 5
 
 
 class Request:
-    """What the hook's process knows. `project` is `--project`; `launched_in` is the client's."""
+    """What the hook's process knows: its options, its environment and its input."""
 
-    def __init__(self, client: str, project: str, launched_in: str, cwd: str, stdin: bytes) -> None:
+    def __init__(
+        self, client: str, project: str, launched_in: str, cwd: str, session: str, stdin: bytes
+    ) -> None:
         self.client = client
         self.project = project
         self.launched_in = launched_in
         self.cwd = cwd
+        self.session = session
         self.stdin = stdin
 
     def pack(self) -> bytes:
-        texts = (self.client, self.project, self.launched_in, self.cwd)
+        texts = (self.client, self.project, self.launched_in, self.cwd, self.session)
         return b"\0".join([*map(os.fsencode, texts), self.stdin])
 
     @classmethod
     def unpack(cls, data: bytes) -> "Request":
-        *texts, stdin = data.split(b"\0", FIELDS - 1)
-        client, project, launched_in, cwd = map(os.fsdecode, texts)
-        return cls(client, project, launched_in, cwd, stdin)
+        *texts, stdin = data.split(b"\0", 5)
+        client, project, launched_in, cwd, session = map(os.fsdecode, texts)
+        return cls(client, project, launched_in, cwd, session, stdin)
 
 
 class Reply:

@@ -1,0 +1,134 @@
+"""From a hook's payload to its reply, the same inside a server and in the hook's own process."""
+
+import time
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from memwarden.clients.hooks.actions import our_tool, read_action
+from memwarden.clients.hooks.dialects import Answer, render
+from memwarden.clients.hooks.events import Event, read_event
+from memwarden.clients.hooks.wire import Reply, Request
+from memwarden.enforcement import Code, Refusal
+from memwarden.hooks.action import Action
+from memwarden.hooks.links import leave_link
+from memwarden.hooks.protected import objection, touches_task_file
+from memwarden.project.caller import Caller
+from memwarden.project.home import find_home
+from memwarden.project.layout import Project
+from memwarden.text.display import shorten
+
+if TYPE_CHECKING:
+    from memwarden.warden import Warden
+
+_DECISIONS = {
+    *(Code.PROTECTED_FILE, Code.OPERATOR_ONLY, Code.NO_TASK_AUTHORITY, Code.TASK_LEFT_STARTED),
+    *(Code.MODE_UNDECLARED, Code.MODE_TOO_LOW, Code.MODE_ABOVE_CEILING),
+}
+_VIOLATIONS_TOLD = 5
+
+
+class Undecided(Exception):
+    """The call was blocked by a fault, not by a rule."""
+
+
+def respond(request: Request) -> Reply:
+    """Decide in this process."""
+    try:
+        event = read_event(request.stdin, request.client)
+        project = find_project(request, event)
+    except (ValueError, OSError, RecursionError) as error:
+        # Status 1 shows the message and stops nothing, in every client.
+        return Reply(1, "{}", f"{_warning(f'the event cannot be read: {error}')}\n")
+    with ExitStack() as opened:
+
+        def warden() -> "Warden":
+            from memwarden.warden import Warden
+
+            return opened.enter_context(Warden(project.root))
+
+        return respond_with(warden, project, request, event)
+
+
+def respond_with(
+    warden: Callable[[], "Warden"], project: Project, request: Request, event: Event
+) -> Reply:
+    action = read_action(event.tool, event.arguments, event.use_id, Path(request.cwd, event.cwd))
+    try:
+        if event.moment == "before" and (tool := our_tool(event.tool)):
+            leave_link(project, event.session, event.use_id, tool, event.arguments)
+        arguments = _arguments(project, request, event, action)
+        answer = Answer() if arguments is None else _decide(warden(), event, arguments)
+    except Exception as error:
+        answer = _without_the_store(project, event, action, error)
+    return render(event, answer)
+
+
+def find_project(request: Request, event: Event) -> Project:
+    if request.project:
+        return Project.find(Path(request.cwd, request.project))
+    named = (request.launched_in, event.workspace, event.cwd)
+    start = next((folder for folder in named if folder and Path(folder).is_dir()), request.cwd)
+    return Project.above(Path(start).resolve())
+
+
+def _arguments(
+    project: Project, request: Request, event: Event, action: Action | None
+) -> dict[str, Any] | None:
+    """None if there is nothing to decide."""
+    sure = "sure" if request.session else "likely"
+    matching = {"matching": sure if event.client == "claude-code" else "doubtful"}
+    if event.moment == "stop":
+        return {"aborted": event.aborted} | matching
+    if event.moment not in ("before", "after"):
+        return {} if event.moment else None
+    if action is None:
+        return None
+    if event.moment == "before":
+        return {"client": event.client, "action": asdict(action)} | matching
+    if action.kind == "edit" and not touches_task_file(project, action):
+        return None
+    began = None if event.seconds is None else time.time() - event.seconds
+    return {"action": asdict(action), "began": began}
+
+
+def _decide(warden: "Warden", event: Event, arguments: dict[str, Any]) -> Answer:
+    caller = Caller(name=event.client, session=event.session, channel="hook", waits=False)
+    data = warden.call(f"hook_{event.moment}", arguments, caller=caller).data
+    found = data.get("violations", [])[:_VIOLATIONS_TOLD]
+    facts = [f"memwarden VIOLATION {each['code']}: {each['reason']}" for each in found]
+    if "code" in data:
+        refusal = Refusal(Code(data["code"]), data["reason"], data["remedy"])
+        if refusal.code not in _DECISIONS:
+            raise Undecided(refusal.reason)
+        return Answer(refusal=_worded(refusal), for_person=_lines(*facts))
+    advice = [f"{fact} Remedy: {each['remedy']}" for fact, each in zip(facts, found, strict=True)]
+    # At stop, context for the agent would make some clients go on.
+    for_agent = "" if event.moment == "stop" else _lines(*advice, data.get("for_agent"))
+    return Answer("", for_agent, _lines(*facts, data.get("for_person"), data.get("warning")))
+
+
+def _lines(*texts: str | None) -> str:
+    return "\n".join(filter(None, texts))
+
+
+def _without_the_store(
+    project: Project, event: Event, action: Action | None, error: Exception
+) -> Answer:
+    cause = str(error) if isinstance(error, Undecided) else f"{type(error).__name__}: {error}"
+    warning = _warning(cause)
+    if event.moment == "before" and action:
+        refusal = objection(project, find_home(), event.client, action)
+        if refusal:
+            return Answer(refusal=_worded(refusal), for_person=warning)
+    return Answer(for_person=warning)
+
+
+def _warning(cause: str) -> str:
+    return f"memwarden's hook failed ({shorten(cause, 300)}). Run `memwarden doctor`."
+
+
+def _worded(refusal: Refusal) -> str:
+    return f"memwarden BLOCK {refusal.code}: {refusal.reason} Remedy: {refusal.remedy}"

@@ -1,0 +1,128 @@
+"""Judge how the protected files differ from an earlier sight of them."""
+
+import os
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from memwarden.call import Call
+from memwarden.enforcement import Code
+from memwarden.hooks.protected import read_if_present, shown
+from memwarden.hooks.settings import HookSettings, read_hook_settings, settings_paths
+from memwarden.hooks.state import Sight, digest, take_sight, watch_of
+from memwarden.hooks.versions import branch_tips, committed_versions, left_by_git, versions
+from memwarden.ledger.change import Change
+from memwarden.project.layout import POLICY_FILE, Project
+from memwarden.tasks.watched import AgentEdits, agent_wrote, survey
+
+
+@dataclass(frozen=True)
+class Suspicion:
+    before: Sight
+    tips: Sequence[str]
+    names: Collection[str]
+    """The protected files that the agent can have changed."""
+    used_git: bool = False
+
+
+@dataclass
+class Verdict:
+    edits: list[AgentEdits] = field(default_factory=list)
+
+    def apply(self, change: Change) -> str:
+        """Returns what the agent should be told, beside any violation."""
+        for edits in self.edits:
+            edits.apply(change)
+        count = sum(len(edits.proposed) for edits in self.edits)
+        if not count:
+            return ""
+        return (
+            f"memwarden: you wrote {count} line(s) in the task file. They are `proposed` until "
+            "the person approves them. Use task_add instead."
+        )
+
+
+def protected_files(project: Project) -> dict[str, Path]:
+    paths = [project.policy_path, project.tasks_path, *settings_paths(project.root)]
+    return {shown(project, path): path for path in paths}
+
+
+def changed_at(path: Path) -> float | None:
+    """The inode's time, which a command cannot set."""
+    try:
+        return max(os.lstat(path).st_ctime, path.stat().st_ctime)
+    except OSError:
+        return None
+
+
+def judge(call: Call, suspicion: Suspicion, now: Sight) -> Verdict:
+    verdict, before = Verdict(), suspicion.before
+    for name, path in protected_files(call.project).items():
+        if name not in suspicion.names:
+            continue
+        if name == POLICY_FILE:
+            if now.policy != before.policy:
+                _judge_policy(call, suspicion, now.policy)
+        elif path == call.project.tasks_path:
+            if now.tasks != before.tasks:
+                verdict.edits.append(_judge_tasks(call, suspicion, name))
+        else:
+            old, new = (sight.settings.get(name, HookSettings()) for sight in (before, now))
+            if new.weakens(old):
+                _judge_settings(call, suspicion, name, new)
+    return verdict
+
+
+def judge_background(call: Call) -> Verdict:
+    """A person works beside a command left running, so only files that it named are its doing."""
+    watch = watch_of(call, call.read)
+    if not (watch.last and watch.background_targets and call.at < watch.background_until):
+        return Verdict()
+    suspicion = Suspicion(watch.last, branch_tips(call.project), watch.background_targets)
+    return judge(call, suspicion, take_sight(call))
+
+
+def _vouched_for(call: Call, suspicion: Suspicion, name: str) -> list[bytes]:
+    found = committed_versions(call.project, name, suspicion.tips)
+    if suspicion.used_git and left_by_git(call.project, name):
+        found.append(read_if_present(call.project.root / name) or b"")
+    return found
+
+
+def _judge_policy(call: Call, suspicion: Suspicion, now: str) -> None:
+    known = [*call.site.policies.versions(), *_vouched_for(call, suspicion, POLICY_FILE)]
+    if now and now in (watch_of(call, call.read).persons_policy, *map(digest, known)):
+        return
+    if not now and suspicion.used_git and not versions(call.project, POLICY_FILE, ["HEAD"]):
+        return
+    what = "changed to a version that nobody trusted or committed" if now else "deleted"
+    _accuse(call, POLICY_FILE, f"{POLICY_FILE} was {what}, by an agent's command.", now)
+
+
+def _judge_settings(call: Call, suspicion: Suspicion, name: str, now: HookSettings) -> None:
+    known = map(read_hook_settings, _vouched_for(call, suspicion, name))
+    # Nearly every project's history has a version with none of our hooks: that vouches for nothing.
+    if now in known and (suspicion.used_git or (now.entries and not now.switched_off)):
+        return
+    reason = f"An agent's command removed, changed or turned off memwarden's hooks in {name}."
+    _accuse(call, name, reason, repr(now))
+
+
+def _judge_tasks(call: Call, suspicion: Suspicion, name: str) -> AgentEdits:
+    # Only the tips: a task that was once ticked, or was deleted long ago, approves nothing today.
+    commits = [*suspicion.tips, "MERGE_HEAD", "@{upstream}", "origin/HEAD"]
+    known = versions(call.project, name, commits)
+    if suspicion.used_git:
+        known += _vouched_for(call, suspicion, name)
+    edits = agent_wrote(call, [suspicion.before.tasks, *(survey(call, raw) for raw in known)])
+    when = changed_at(call.project.tasks_path)
+    for task in edits.forged:
+        reason = f"An agent ticked {task.id} in {name} itself. It shows as `unverified`."
+        call.violation(Code.TICK_FORGED, reason, f"tick:{call.site.worktree}:{task.id}:{when}")
+    return edits
+
+
+def _accuse(call: Call, name: str, reason: str, state: str) -> None:
+    path = call.project.root / name
+    when = changed_at(path) or changed_at(path.parent)
+    call.violation(Code.PROTECTED_FILE_CHANGED, reason, f"{path}:{state}:{when}")

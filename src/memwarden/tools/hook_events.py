@@ -1,0 +1,108 @@
+"""One tool for each event of a client's hooks. Only the hook channel reaches them."""
+
+from memwarden.auditor.violations import count_open, open_violations
+from memwarden.call import Apply, Call
+from memwarden.enforcement import Needs
+from memwarden.hooks.action import Action
+from memwarden.hooks.after import after_tool
+from memwarden.hooks.authorship import credit_the_person
+from memwarden.hooks.before import before_tool
+from memwarden.hooks.briefing import briefing
+from memwarden.hooks.compare import judge_background
+from memwarden.hooks.session import Matching, as_the_agent
+from memwarden.hooks.state import hooked_session
+from memwarden.hooks.stop import report, send_back_if_unfinished
+from memwarden.ledger.change import Change
+from memwarden.store.models import Json
+from memwarden.tasks.accepted.guard import remember_first_sight
+from memwarden.tools.contract import NoArguments
+from memwarden.tools.declaration import A, Arguments, Tool
+from memwarden.tools.registry import answer, handles
+
+
+class BeforeArguments(Arguments):
+    client: str
+    action: Action
+    matching: Matching
+
+
+class AfterArguments(Arguments):
+    action: Action
+    began: float | None = None
+
+
+class StopArguments(Arguments):
+    aborted: bool = False
+    matching: Matching
+
+
+def _hook(moment: str, arguments: type[A]) -> Tool[A]:
+    return Tool(f"hook_{moment}", arguments, Needs(), reach="hook")
+
+
+@handles(_hook("start", NoArguments))
+def hook_start(call: Call, args: NoArguments) -> Apply:
+    # It also fires after compaction, in the middle of a turn.
+    remember_first_sight(call)
+    return _briefed(call, _catch_up(call, between_turns=False))
+
+
+@handles(_hook("prompt", NoArguments))
+def hook_prompt(call: Call, args: NoArguments) -> Apply:
+    hooked_session(call)
+    return _catch_up(call, between_turns=True)
+
+
+@handles(_hook("before", BeforeArguments))
+def hook_before(call: Call, args: BeforeArguments) -> Apply:
+    return before_tool(call, args.client, args.action, args.matching)
+
+
+@handles(_hook("after", AfterArguments))
+def hook_after(call: Call, args: AfterArguments) -> Apply:
+    apply = after_tool(call, args.action, args.began)
+    return _briefed(call, apply) if hooked_session(call).compacted else apply
+
+
+@handles(_hook("compact", NoArguments))
+def hook_compact(call: Call, args: NoArguments) -> Apply:
+    """For clients with no event after compaction: the next tool's result brings the briefing."""
+    call.keep(hooked_session(call).model_copy(update={"compacted": True}))
+    return answer({})
+
+
+@handles(_hook("stop", StopArguments))
+def hook_stop(call: Call, args: StopArguments) -> Apply:
+    session, agent = hooked_session(call), as_the_agent(call, args.matching)
+    sent_back = session.sent_back if args.aborted else send_back_if_unfinished(agent, session)
+    text = report(agent, session.reported_to, count_open(call.read))
+    catch_up = _catch_up(call, between_turns=True)
+
+    def apply(change: Change) -> Json:
+        change.put(session.model_copy(update={"sent_back": sent_back, "reported_to": change.entry}))
+        return catch_up(change) | {"for_person": text}
+
+    return apply
+
+
+def _catch_up(call: Call, *, between_turns: bool) -> Apply:
+    verdict = judge_background(call)
+    update = credit_the_person(call, between_turns=between_turns)
+
+    def apply(change: Change) -> Json:
+        update.apply(change)
+        return {"for_agent": verdict.apply(change)}
+
+    return apply
+
+
+def _briefed(call: Call, rest: Apply) -> Apply:
+    text, session = briefing(call, open_violations(call.read)), hooked_session(call)
+
+    def apply(change: Change) -> Json:
+        change.session.queried = True
+        if session.compacted:
+            change.put(session.model_copy(update={"compacted": False}))
+        return {"for_agent": f"{text}\n{rest(change)['for_agent']}".strip()}
+
+    return apply
