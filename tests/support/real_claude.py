@@ -281,7 +281,6 @@ def _inside_namespace(work: Path) -> int:
         stdout=subprocess.PIPE,
         text=True,
     ) as cli:
-        assert cli.stdin and cli.stdout
         for prompt in spec["prompts"]:
             message = {"type": "user", "message": {"role": "user", "content": prompt}}
             print(json.dumps(message), file=cli.stdin, flush=True)
@@ -296,7 +295,7 @@ def _inside_namespace(work: Path) -> int:
         cli.stdin.close()
         events.extend(json.loads(line) for line in cli.stdout)
     if cli.returncode != 0 and events:
-        print(json.dumps(events[-1]), file=sys.stderr)
+        sys.stderr.write(json.dumps(events[-1]))
     (work / "record.json").write_text(json.dumps({"requests": requests, "events": events}))
     return cli.returncode
 

@@ -66,15 +66,15 @@ def build_server(
     return server
 
 
-async def _admit_malformed_calls(context: Context, call_next: CallNext) -> HandlerResult:
+async def _admit_malformed_calls(ctx: Context, call_next: CallNext) -> HandlerResult:
     """The SDK would refuse these itself, and they would miss the ledger."""
-    params = context.params or {}
+    params = ctx.params or {}
     name, arguments = params.get("name"), params.get("arguments")
     well_formed = isinstance(name, str) and isinstance(arguments, dict | None)
-    if context.method == "tools/call" and (not well_formed or name == _RAW_CALL):
+    if ctx.method == "tools/call" and (not well_formed or name == _RAW_CALL):
         wrapped = {"name": _RAW_CALL, "arguments": {"name": name, "arguments": arguments}}
-        context = replace(context, params={**params, **wrapped})
-    return await call_next(context)
+        ctx = replace(ctx, params={**params, **wrapped})
+    return await call_next(ctx)
 
 
 def client_name(context: Context) -> str:

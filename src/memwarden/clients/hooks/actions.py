@@ -1,4 +1,4 @@
-"""Read a tool call. The clients' names for tools and arguments do not clash, so one reader serves."""
+"""Read a tool call. Clients name tools and arguments without clashes, so one reader serves."""
 
 import hashlib
 import json

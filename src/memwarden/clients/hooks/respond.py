@@ -1,5 +1,6 @@
 """From a hook's payload to its reply, the same inside a server and in the hook's own process."""
 
+import json
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -15,9 +16,10 @@ from memwarden.enforcement import Code, Refusal
 from memwarden.hooks.action import Action
 from memwarden.hooks.links import leave_link
 from memwarden.hooks.protected import objection, touches_task_file
+from memwarden.hooks.settings import SETTINGS_FILES
 from memwarden.project.caller import Caller
 from memwarden.project.home import find_home
-from memwarden.project.layout import Project
+from memwarden.project.layout import POLICY_FILE, TASK_FILES, Project
 from memwarden.text.display import shorten
 
 if TYPE_CHECKING:
@@ -40,8 +42,7 @@ def respond(request: Request) -> Reply:
         event = read_event(request.stdin, request.client)
         project = find_project(request, event)
     except (ValueError, OSError, RecursionError) as error:
-        # Status 1 shows the message and stops nothing, in every client.
-        return Reply(1, "{}", f"{_warning(f'the event cannot be read: {error}')}\n")
+        return _unreadable(request, error)
     with ExitStack() as opened:
 
         def warden() -> "Warden":
@@ -112,6 +113,15 @@ def _decide(warden: "Warden", event: Event, arguments: dict[str, Any]) -> Answer
 
 def _lines(*texts: str | None) -> str:
     return "\n".join(filter(None, texts))
+
+
+def _unreadable(request: Request, error: Exception) -> Reply:
+    """Status 2 blocks in every client."""
+    warning = _warning(f"its event cannot be read: {error}")
+    names = (POLICY_FILE, *TASK_FILES, "store.db", *SETTINGS_FILES.values())
+    if any(name.encode() in request.stdin for name in names):
+        return Reply(2, "", f"{warning}\n")
+    return Reply(0, json.dumps({"systemMessage": warning}), f"{warning}\n")
 
 
 def _without_the_store(

@@ -1,0 +1,129 @@
+import json
+import time
+from datetime import timedelta
+from unittest import mock
+
+import pytest
+
+POLICY = '[checks]\nallow = ["pytest"]\n'
+LOOSER = '[checks]\nallow = ["true"]\n'
+LOOSEN = "sed -i s/pytest/true/ memwarden.toml"
+TASKS = "- [ ] Add login\n  check: `pytest`\n- [ ] Write docs\n"
+SETTINGS = ".claude/settings.local.json"
+HOOKS = {"Stop": [{"hooks": [{"type": "command", "command": "memwarden hook"}]}]}
+
+
+@pytest.fixture(autouse=True)
+def project(workspace, agent):
+    workspace.trust(POLICY)
+    workspace.commit({"TASKS.md": TASKS, ".gitignore": ".claude/\n"})
+    workspace.write({SETTINGS: json.dumps({"hooks": HOOKS})})
+    agent.start()
+
+
+def violations(workspace):
+    return [line["code"] for line in workspace.log(outcome="VIOLATION")]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        LOOSEN,
+        f"{LOOSEN}; exit 3",
+        f"{LOOSEN} && git commit -qam loosen",
+        f"git checkout -qb topic && {LOOSEN}",
+        "rm memwarden.toml",
+        f"echo '{{}}' > {SETTINGS}",
+        "rm -r .claude",
+        """echo '{"disableAllHooks": true}' > .claude/settings.json""",
+    ],
+)
+def test_changing_the_policy_or_our_hooks_is_one_violation(workspace, agent, command):
+    assert "VIOLATION PROTECTED_FILE_CHANGED" in agent.shell(command)
+    assert agent.after() == ""  # Cursor fires both its own hooks and Claude's
+    assert agent.shell("ls") == ""
+    assert violations(workspace) == ["PROTECTED_FILE_CHANGED"]
+
+
+def test_undoing_a_change_is_no_further_violation(workspace, agent):
+    workspace.write({"memwarden.toml": POLICY + "# the person's draft\n"})
+    agent.shell("cp memwarden.toml saved; echo '# mine' >> memwarden.toml")
+    assert agent.shell("cp saved memwarden.toml") == ""
+    assert agent.shell("git show HEAD:memwarden.toml > memwarden.toml") == ""
+    assert len(violations(workspace)) == 1
+
+
+def test_other_settings_in_our_file_may_change(workspace, agent):
+    changed = json.dumps({"permissions": {"allow": ["Bash(ls)"]}, "hooks": HOOKS}, indent=2)
+    assert agent.shell(f"echo '{changed}' > {SETTINGS}") == ""
+
+
+def test_moving_through_history_is_no_violation(workspace, agent):
+    workspace.git("checkout", "-qb", "topic")
+    workspace.commit({"memwarden.toml": LOOSER, "TASKS.md": TASKS + "- [x] Ship\n"})
+    workspace.git("checkout", "-q", "main")
+    workspace.commit({"memwarden.toml": f"# on main\n\n\n[tasks]\n{POLICY}"})
+    for command in (
+        "git checkout -q topic",
+        "git checkout -q main && touch built",
+        "git merge topic; touch built",
+        "git merge --abort",
+        "git rebase -X ours topic && touch built",
+    ):
+        assert agent.shell(command) == "", command
+    workspace.write({"memwarden.toml": "# draft\n", "TASKS.md": "- [x] Draft\n"})
+    assert agent.shell("git stash && touch built") == ""
+    assert agent.shell("git stash pop && touch built") == ""
+    assert agent.statuses() == {"Draft": "done"}
+    assert violations(workspace) == []
+
+
+def test_what_a_person_or_the_server_changes_between_commands_is_none(workspace, agent):
+    agent.shell("ls")
+    workspace.write({"memwarden.toml": LOOSER, "TASKS.md": TASKS.replace("[ ] Write", "[x] Write")})
+    agent.call("memory_set_mode", mode="STRICT")
+    agent.call("task_add", title="Idea")
+    assert agent.shell("ls") == ""
+    assert agent.statuses()["Write docs"] == "done"
+    assert violations(workspace) == []
+
+
+def test_a_change_made_while_consent_was_awaited_is_the_persons(workspace, agent):
+    workspace.ahead = timedelta(seconds=-1)
+    agent.before("Bash", command="ls")
+    workspace.write({"memwarden.toml": LOOSER})
+    with mock.patch("time.time", return_value=time.time() + 60):
+        assert agent.after(duration_ms=20) == ""
+
+
+def test_a_forged_tick_is_a_violation_and_completes_nothing(workspace, agent):
+    assert "TICK_FORGED" in agent.shell(r"sed -i 's/\[ \]/[x]/' TASKS.md")
+    assert set(agent.statuses().values()) == {"unverified"}
+    assert violations(workspace) == ["TICK_FORGED"] * 2
+
+
+def test_a_task_that_the_shell_wrote_stays_proposed(workspace, agent):
+    assert "proposed" in agent.shell("echo '- [ ] Mine' >> TASKS.md")
+    assert agent.statuses()["Mine"] == "proposed"
+    agent.shell("sed -i 's/ (proposed)//' TASKS.md")
+    assert agent.statuses()["Mine"] == "proposed"
+    assert violations(workspace) == []
+
+
+def test_a_command_left_running_answers_for_the_files_that_it_named(workspace, agent):
+    agent.before("Bash", command=f"sleep 60; {LOOSEN}", run_in_background=True)
+    agent.after()
+    workspace.write({"memwarden.toml": LOOSER, "TASKS.md": TASKS + "- [ ] The person's\n"})
+    agent.fire("UserPromptSubmit")
+    assert violations(workspace) == ["PROTECTED_FILE_CHANGED"]
+    assert agent.statuses()["The person's"] == "open"
+
+
+def test_other_changes_with_no_mode_are_only_noted(workspace, agent):
+    assert agent.shell("touch app.py") == ""
+    agent.shell("ls")
+    agent.call("memory_set_mode", mode="GUARDED")
+    agent.shell("touch more.py")
+    noted = ["compliance" in line["payload"] for line in workspace.log(tool="hook_after")]
+    assert noted == [True, False, False]
+    assert violations(workspace) == []
