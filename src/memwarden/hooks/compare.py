@@ -90,7 +90,7 @@ def _vouched_for(call: Call, suspicion: Suspicion, name: str) -> list[bytes]:
 
 
 def _judge_policy(call: Call, suspicion: Suspicion, now: str) -> None:
-    known = [*call.site.policies.versions(), *_vouched_for(call, suspicion, POLICY_FILE)]
+    known = [call.site.policies.last(), *_vouched_for(call, suspicion, POLICY_FILE)]
     if now and now in (watch_of(call, call.read).persons_policy, *map(digest, known)):
         return
     if not now and suspicion.used_git and not versions(call.project, POLICY_FILE, ["HEAD"]):
