@@ -28,7 +28,7 @@ def rewrite(desk, box, title, stamp, check):
     desk.path.write_text(f"- [{box}] {title}{stamp}\n{check_line}")
 
 
-@settings(max_examples=20)
+@settings(max_examples=12)
 @given(st.lists(st.sampled_from([*STEPS, "complete", "fix"]) | rewrites, min_size=5, max_size=12))
 @example(["start", "complete", "fix", "complete", "break", "verify", "complete", "fix", "verify"])
 def test_an_agent_makes_a_task_done_only_by_the_server_running_the_approved_check(

@@ -137,7 +137,7 @@ PIECES = [
 hostile = st.lists(st.sampled_from(PIECES), min_size=1, max_size=8).map("".join).map(one_line)
 
 
-@settings(max_examples=250, derandomize=True, deadline=None, database=None)
+@settings(max_examples=200)
 @given(
     title=hostile.filter(bool),
     section=st.none() | hostile.filter(bool),

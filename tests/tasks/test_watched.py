@@ -76,6 +76,18 @@ def test_only_the_check_lines_that_a_person_changed_are_accepted(desk, in_a_call
     assert (desk.complete(agents), desk.complete(persons)) == ("CHECK_CHANGED", "named_check")
 
 
+def test_a_check_from_an_agent_is_never_credited_to_a_person(desk, in_a_call):
+    (task,) = desk.open()
+    before = in_a_call(watched.survey)
+    subtask = desk.add("Part", parent=task, check=EASY)["id"]
+    desk.edit(CHECK, EASY)
+    in_a_call(lambda call: watched.agent_wrote(call, [before]))
+    desk.edit("expired tokens", "all expired tokens")
+    in_a_call(lambda call: watched.person_wrote(call, before))
+    assert desk.complete(subtask) == "NEVER_FAILED"
+    assert desk.tasks()[0]["accepted_check"] == CHECK
+
+
 @pytest.mark.parametrize("tool", ["task_complete", "memory_claim_success"])
 def test_a_task_left_started_after_a_refusal_is_listed_for_that_session(desk, in_a_call, tool):
     (task,) = desk.open()

@@ -53,6 +53,7 @@ def add(
         check=accepted,
         checks_by_branch={board.branch: accepted},
         agents_check=by_agent and earlier is None,
+        check_from_agent=check if by_agent else None,
         proposed=edit.proposed,
         draft=edit.proposed and earlier is None,
         written=None if edit.proposed else wording(title, parent is not None),

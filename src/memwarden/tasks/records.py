@@ -29,6 +29,8 @@ class Known(Record):
     """A branch keeps the check that was accepted on it when another branch gets a new one."""
     agents_check: bool = False
     """No person is known to have chosen the check, so it counts only from red to green."""
+    check_from_agent: str | None = None
+    """The last check that an agent is known to have written: never credited to a person."""
     proposed: bool = False
     draft: bool = False
     """Proposed since it was first seen, so its check line may still change freely."""

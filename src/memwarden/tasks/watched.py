@@ -26,6 +26,8 @@ class AgentEdits:
     written: list[Task]
     """Lines that the agent added, reworded, or relieved of "(proposed)"."""
     forged: list[Task]
+    rechecked: list[Task]
+    """Tasks whose check line the agent wrote, on those lines or on older ones."""
 
     @property
     def proposed(self) -> list[Task]:
@@ -34,12 +36,15 @@ class AgentEdits:
 
     def apply(self, change: Change) -> None:
         """Mark the lines "(proposed)" in the file, and make the forged ticks `unverified`."""
-        if not (self.written or self.forged):
+        if not (self.written or self.forged or self.rechecked):
             return
         board = lock_board(self.call, change)
         records: list[Record] = []
-        for task in _still_there(self.written, board.by_id):
-            records.append(task.known.model_copy(update={"agents_check": True}))
+        written = {task.id for task in self.written}
+        for task in _still_there(self.rechecked, board.by_id):
+            agents = task.known.agents_check or task.id in written
+            blame = {"agents_check": agents, "check_from_agent": task.check}
+            records.append(task.known.model_copy(update=blame))
         for task in _still_there(self.forged, board.by_id):
             records.append(task.progress.but(forged_on=board.branch))
         edits: list[Edit] = [
@@ -68,9 +73,9 @@ def agent_wrote(call: Call, known: Sequence[Survey]) -> AgentEdits:
     try:
         board = read_board(call)
     except Blocked:
-        return AgentEdits(call, [], [])
-    written, forged = [], []
-    for task, (item, line, _) in zip(board.tasks, _marks(board.document.items), strict=True):
+        return AgentEdits(call, [], [], [])
+    written, forged, rechecked = [], [], []
+    for task, (item, line, checked) in zip(board.tasks, _marks(board.document.items), strict=True):
         seen = [version[line] for version in known if line in version]
         if not (
             seen
@@ -78,10 +83,13 @@ def agent_wrote(call: Call, known: Sequence[Survey]) -> AgentEdits:
             or task.known.written == wording(item.title, item.parent is not None)
         ):
             written.append(task)
+            rechecked.append(task)
+        elif seen and not any(checked in version for version in known):
+            rechecked.append(task)
         backed = task.completion is not None and not task.completion.reopened
         if item.ticked and not (any(seen) or backed):
             forged.append(task)
-    return AgentEdits(call, written, forged)
+    return AgentEdits(call, written, forged, rechecked)
 
 
 def person_wrote(call: Call, before: Survey) -> None:
@@ -92,7 +100,8 @@ def person_wrote(call: Call, before: Survey) -> None:
         return
     for task, (item, _, checked) in zip(board.tasks, _marks(board.document.items), strict=True):
         theirs = checked not in before and not item.proposed and not board.problem
-        if theirs and (task.check_changed or task.known.agents_check):
+        agents = task.check is not None and task.check == task.known.check_from_agent
+        if theirs and not agents and (task.check_changed or task.known.agents_check):
             call.keep(task.known.accepting(task.check, board.branch))
 
 
