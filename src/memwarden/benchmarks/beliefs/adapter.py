@@ -127,7 +127,7 @@ class Memwarden(bmb.MemorySystem):  # type: ignore[misc]
         supposed = self._explain(belief_id, self._sandboxes[int(sandbox_id)])
         after = self._explain(belief_id)
         unchanged = all(before[part] == after[part] for part in ("belief", "changes"))
-        state = supposed.get("what_if", supposed["belief"])["state"]
+        state = supposed["what_if" if "what_if" in supposed else "belief"]["state"]
         return bmb.SandboxResult(sandbox_id, state, unchanged)
 
     def sandbox_discard(self, sandbox_id: str) -> None:

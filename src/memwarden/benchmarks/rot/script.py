@@ -36,7 +36,7 @@ def script(seed: int, *, contradictions: bool = True, turns: int = TURNS) -> lis
             text, current[question] = _statement(rng, topic, old)
             if contradictions or old is None:
                 said = (text, question, current[question])
-        played.append(Turn(*said, asks=rng.choice(list(current)) if current else None))
+        played.append(Turn(*said, rng.choice(list(current)) if current else None))
     return played
 
 
