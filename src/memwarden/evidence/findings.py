@@ -10,7 +10,9 @@ class Rival:
     """Something else at the same level as a line, or as one of the keys that enclose it."""
 
     name: str
+    text: str
     instead_of: str
+    own_text: str
 
 
 @dataclass(frozen=True)
@@ -18,6 +20,8 @@ class Surroundings:
     rivals: tuple[Rival, ...]
     steps: str
     """The statements around a line of code, which belong to the same piece of work."""
+    others: tuple[tuple[str, str], ...]
+    """Other lines of the file, each with what encloses it."""
     varies: bool
     """Whether the file gives the line's key another value somewhere else."""
 

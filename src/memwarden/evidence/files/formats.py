@@ -1,4 +1,4 @@
-"""Parse configuration into dicts, lists and scalars that keep the spelling they have in the file."""
+"""Parse configuration into dicts, lists, and scalars that keep their spelling in the file."""
 
 import configparser
 import json

@@ -14,6 +14,7 @@ _TOP = -1
 _DEEPEST = 24
 _NEIGHBOURS = 60
 _STEPS = 8
+_NEAR = 200
 _FAR = 2000
 _SMALL_BLOCK = 12
 _SECTIONED = re.compile(r"\.(?:toml|ini|cfg|conf|cnf|service|timer|editorconfig)$|(?:rc|Pipfile)$")
@@ -148,11 +149,27 @@ class Outline:
                 if other in known:
                     continue
                 if self._is_rival(other, in_function):
-                    rivals.append(Rival(self._name(other), self._name(level)))
+                    rivals.append(Rival(*self._describe(other), *self._describe(level)))
                 elif in_function and abs(other - number) <= _STEPS:
                     steps += [other, *self.body(other)]
         steps += self.body(number) if statements.is_function(self._text(number)) else []
-        return Surroundings(tuple(rivals), "\n".join(map(self._text, steps)), self._varies(number))
+        return Surroundings(
+            rivals=tuple(rivals),
+            steps="\n".join(map(self._text, steps)),
+            others=self._others(number),
+            varies=self._varies(number),
+        )
+
+    def _describe(self, number: int) -> tuple[str, str]:
+        return self._name(number), self._text(number)
+
+    def _others(self, number: int) -> tuple[tuple[str, str], ...]:
+        near = range(max(0, number - _NEAR), number + _NEAR)
+        return tuple(
+            (self._text(n), "\n".join(map(self._text, self._ancestors(n))))
+            for n in near
+            if n != number and n in self._parent
+        )
 
     def _is_rival(self, number: int, in_function: bool) -> bool:
         text = self._text(number)

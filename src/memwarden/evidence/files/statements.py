@@ -9,7 +9,7 @@ _CONTROL = re.compile(
 )
 _FUNCTION = re.compile(
     r"\b(?:def|defp|fn|fun|func|function|sub)\s+(?:\([^)]*\)\s*)?([\w.]+)"
-    r"|^[\w<>\[\],.?*&: ]+ [*&]?(?![A-Z]+\b)(\w+)\s*\((?:[^;=]*|.*\{)$"
+    r"|^(?!(?i:create|alter) )[\w<>\[\],.?*&: ]+ [*&]?(?![A-Z]+\b)(\w+)\s*\((?:[^;=]*|.*\{)$"
 )
 _KEY = r"[\w.@/$\[\]'\"-]+"
 _PAIRS = (
@@ -46,7 +46,8 @@ def name_of(line: str) -> str:
     if found := _DECLARATION.search(line):
         return found[1]
     pair = split_pair(line)
-    return pair[0] if pair and not line.startswith("- ") else line
+    is_call = bool(re.match(r"\w+ +[:\"']", line))  # `gem "rails"` is named by its argument
+    return pair[0] if pair and not (is_call or line.startswith("- ")) else line
 
 
 def is_control(line: str) -> bool:

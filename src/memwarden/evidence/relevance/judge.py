@@ -5,10 +5,12 @@ from dataclasses import dataclass
 
 from memwarden.evidence.findings import Absence, Finding, Hits, Presence, Run, Sighting
 from memwarden.evidence.relevance import line_rules
-from memwarden.evidence.relevance.claims import Clause, parse
-from memwarden.evidence.relevance.path_rules import absence_objection, presence_objection
+from memwarden.evidence.relevance.absence import absence_objection
+from memwarden.evidence.relevance.clauses import Clause, parse
+from memwarden.evidence.relevance.presence import presence_objection
 from memwarden.evidence.relevance.reading import Reading, shows
 from memwarden.evidence.relevance.run_rules import run_objection
+from memwarden.evidence.relevance.terms import not_shown
 from memwarden.text.display import shorten
 
 _CLAUSES = 24
@@ -106,4 +108,4 @@ def _aside_objection(
         and not shows(observed, term)
         and not any(term in r.shown for r in readings)
     ]
-    return line_rules.not_shown(missing) if missing else None
+    return not_shown(missing) if missing else None

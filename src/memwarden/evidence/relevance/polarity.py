@@ -4,16 +4,17 @@ import re
 
 from memwarden.evidence.files import statements
 from memwarden.evidence.relevance import vocabulary as words
-from memwarden.evidence.relevance.claims import Kind
-from memwarden.evidence.relevance.reading import Reading, shows
+from memwarden.evidence.relevance.reading import Reading, shows_any
+from memwarden.evidence.relevance.terms import Term
 from memwarden.evidence.relevance.wording import atoms, wording
 
 _SWITCH = re.compile(
-    r"(?<![\w.-])(?P<key>[\w.-]+)[\"'\]]?(?:: ?\w+\??)?(?:\s*(?:=>|[:=>(,])\s*|\s+)[\"':]?"
-    r"(?:(?P<off>false|off|no|none|nil|null|never|disabled?|0)|true|on|yes|enabled?|1)"
-    r"(?=[\"']?\s*(?:$|[,;)}<\]]))",
+    r"(?<![\w.-])(?P<key>[\w.-]+)[\"'\]]?(?:: ?\w+\??| \"[^\"]*\")?(?:\s*(?:=>|[:=>(,])\s*|\s+)"
+    r"[\"':]?(?P<value>(?P<off>false|off|no|none|nil|null|never|disabled?|0)|true|on|yes|enabled?|1)"
+    r"(?=[\"']\s|[\"']?\s*(?:$|[,;)}<\]/>]))",
     re.IGNORECASE | re.MULTILINE,
 )
+_GENERAL_KEY = re.compile(r"(?:is_?)?(?:enabled?|disabled?|active|default|value)", re.IGNORECASE)
 _NEGATING = words.word_set("no not non never without skip ignore exclude except")
 _UPPER = words.word_set("max maximum below under less fewer older shorter smaller lower")
 _LOWER = words.word_set("""
@@ -21,101 +22,97 @@ _LOWER = words.word_set("""
 """)
 
 
+def is_switch(line: str) -> bool:
+    return any(not found["value"].isdigit() for found in _SWITCH.finditer(line))
+
+
 def states_switch(reading: Reading) -> bool:
-    """Whether the line turns something on or off, and the clause names that thing."""
-    return any(
-        _is_about(reading, found) and not found[0].endswith(("0", "1"))
-        for found in _SWITCH.finditer(reading.line)
-    )
+    """Whether the line turns something on or off, and the clause is about that thing."""
+    return any(not found["value"].isdigit() for found in _switches(reading))
 
 
 def same_polarity(reading: Reading) -> str | None:
     """A denial needs a line that denies, and the other way round."""
     clause = reading.clause
-    has_number = any(term.quantity for term in reading.on_line)
-    if has_number and clause.has(*_UPPER, *_LOWER):
+    if any(term.quantity for term in reading.on_line) and clause.has(*_UPPER, *_LOWER):
         return None
-    switches = [found for found in _SWITCH.finditer(reading.line) if _is_about(reading, found)]
-    is_off = any(
-        s["off"] and not (has_number and s["off"] == "0") and not _is_quoted(reading, s["off"])
-        for s in switches
-    )
+    is_off = any(s["off"] and not _repeats(reading, s["off"]) for s in _switches(reading))
+    # "Not saved without a body" and "no longer than" are left to the parity of the denials.
     if (is_off != _is_negated(reading)) == clause.is_denial:
         return None
     return "it does not deny that" if clause.is_denial else "it says the opposite"
 
 
-def _is_quoted(reading: Reading, value: str) -> bool:
-    """ "The policy is `never`" repeats the value; it does not say that something is on."""
-    exact = (term.text for term in reading.terms if term.is_exact or term.word in ("null", "nil"))
-    return any(value.lower() in atoms(text) for text in exact)
+def _switches(reading: Reading) -> list[re.Match[str]]:
+    def is_meant(key: str) -> bool:
+        is_whole_line = reading.pair is not None and reading.pair[0].endswith(key)
+        named = (t for t in (*reading.terms, *reading.clause.topic) if not words.is_filler(t.word))
+        return is_whole_line or bool(_GENERAL_KEY.fullmatch(key)) or shows_any(key, named)
+
+    found = _SWITCH.finditer(reading.line)
+    return [s for s in found if not statements.is_control(s["key"]) and is_meant(s["key"])]
 
 
-def _is_about(reading: Reading, switch: re.Match[str]) -> bool:
-    key = switch["key"]
-    if statements.is_control(key):
-        return False
-    is_whole_line = reading.pair is not None and reading.pair[0].endswith(key)
-    is_general = bool(
-        re.fullmatch(r"(?:is_?)?(?:enabled?|disabled?|active|default|value)", key, re.IGNORECASE)
-    )
-    return (
-        is_whole_line
-        or is_general
-        or any(shows(key, t) for t in reading.terms if t.is_content or words.is_link(t.word))
-    )
+def _repeats(reading: Reading, value: str) -> bool:
+    """Giving the value itself, as in "the policy is `never`", does not say that it is on."""
+    if value == "0":
+        return any(term.quantity for term in reading.on_line)
+    exact = (term for term in reading.terms if term.is_exact or term.word in ("null", "nil"))
+    return any(value.lower() == term.word for term in exact)
 
 
 def _is_negated(reading: Reading) -> bool:
     """`--no-cache`, `forbid(unsafe)`, `nonroot`: a denial of something that the clause names."""
     line = "\n".join(part for part in reading.line.split("\n") if not statements.is_control(part))
     seen, said = atoms(_SWITCH.sub(r"\g<key>", line)), wording(str(reading.clause))
-    content = [term for term in reading.terms if term.kind is not Kind.NUMBER]
-    for at, atom in enumerate(seen):
+    terms = [term for term in reading.terms if not term.quantity]
+    for atom, denied in zip(seen, [*seen[1:], ""], strict=False):
         if atom not in _NEGATING and not words.is_denial(atom):
             continue
-        is_repeated = any(
-            t.kind is not Kind.GRAMMAR
-            and not words.is_denial(t.word)
-            and wording(t.text).spells(atom)
-            for t in (*content, *reading.clause.topic)
-        )
-        denied = " ".join(seen[at + 1 : at + 2])
-        if not is_repeated and (
-            any(shows(denied, t) for t in content) or (not denied and words.is_denial(atom))
-        ):
+        is_meant = shows_any(denied, terms) if denied else words.is_denial(atom)
+        if is_meant and not any(_echoes(term, atom) for term in (*terms, *reading.clause.topic)):
             return True
-    return any(wording(line).negates(t.word) and not said.negates(t.word) for t in content)
+    return any(wording(line).negates(term.word) and not said.negates(term.word) for term in terms)
+
+
+def _echoes(term: Term, atom: str) -> bool:
+    """The claim has the same negative word, as "skipped" or inside `noImplicitAny`."""
+    is_counted = not term.is_exact and (term.word in words.NEGATIONS or words.is_denial(term.word))
+    return not is_counted and wording(term.text).spells(atom)
 
 
 def same_bound(reading: Reading) -> str | None:
-    """ "Below 3.11" is not `>=3.11`, and "more than 3" is not `= 3`."""
-    clause, terms = reading.clause, reading.clause.terms
-    numbers = [at for at, term in enumerate(terms) if term.quantity and term in reading.on_line]
-    near = [t.word for at in numbers for t in terms[max(0, at - 2) : at + 2]]
-    bound = next((word for word in near if word in _UPPER | _LOWER), None)
-    is_versioned_name = any(terms[at - 1].is_exact for at in numbers) and bound in ("under", "over")
-    if bound is None or is_versioned_name or statements.is_control(reading.line):
+    """`>=3.11` is not "below 3.11", and `= 3` is not "more than 3"."""
+    clause, bound = reading.clause, _claimed_bound(reading)
+    if bound is None or statements.is_control(reading.line):
         return None
     is_limit = bound.startswith(("max", "min"))
-    is_refused = clause.is_denial or any(words.is_refusal(term.word) for term in terms)
+    is_refused = clause.is_denial or any(words.is_refusal(term.word) for term in clause.terms)
     is_upper = (bound in _UPPER) != (is_refused and not is_limit)
-    seen = _bounds(reading.line)
-    if seen:
+    if seen := _bounds(reading.line):
         return None if is_upper in seen else f'it sets the opposite bound to "{bound}"'
-    is_plain_value = reading.pair is not None and any(
-        t.word in ("is", "are", "has", "runs", "uses") for t in terms
+    is_the_value = (
+        reading.pair
+        and clause.verb is not None
+        and bound in atoms(" ".join(term.text for term in clause.predicate[:3]))
     )
-    return (
-        f'it gives the value itself, not "{bound}" it'
-        if is_plain_value and not (is_limit or is_refused)
-        else None
-    )
+    is_wrong = is_the_value and not (is_limit or is_refused)
+    return f'it gives the value itself, not "{bound}" it' if is_wrong else None
+
+
+def _claimed_bound(reading: Reading) -> str | None:
+    terms = reading.clause.terms
+    for at, term in enumerate(terms):
+        if term.quantity and term in reading.on_line:
+            near = [t.word for t in terms[max(0, at - 2) : at + 2]]
+            if at and terms[at - 1].is_exact:  # "under Apache 2.0" is no comparison
+                near = [word for word in near if word not in ("under", "over")]
+            return next((word for word in near if word in _UPPER | _LOWER), None)
+    return None
 
 
 def _bounds(line: str) -> set[bool]:
     """True for an upper bound, False for a lower one."""
-    seen = wording(line)
-    upper = seen.says("max") or bool(re.search(r"<=? ?v?\d", line))
-    lower = seen.says("min") or bool(re.search(r"(?:>=|[\"' ]>|\^) ?v?\d", line))
+    upper = wording(line).says("max") or re.search(r"<=? ?v?\d", line)
+    lower = wording(line).says("min") or re.search(r"(?:>=|[\"' ~]>|\^) ?v?\d", line)
     return {is_upper for is_upper, found in ((True, upper), (False, lower)) if found}

@@ -42,6 +42,7 @@ _NUMBER = re.compile(
     rf"(?<![\d.])(?:(?P<product>{_FACTOR}[Ll]?(?: *(?:\*|<<) *{_FACTOR}){{1,6}})"
     r"|(?P<plain>\d+(?:[_']\d{3})*(?:\.\d+)*))(?P<suffix>%|[A-Za-z]*)"
 )
+_AFTER = re.compile(r",? ?(?:TimeUnit|ChronoUnit)\.\w+|[^\d,\n]{0,24}")
 # Without a unit, these are seconds or milliseconds by convention.
 _TIMER = re.compile(r"timeout|ttl|interval|delay|sleep|max.?age|deadline", re.IGNORECASE)
 
@@ -70,7 +71,7 @@ def quantities_in(line: str) -> list[Quantity]:
     found, position = [], 0
     for number in _NUMBER.finditer(line):
         label, position = line[position : number.start()], number.end()
-        after = re.match(r"[^\d,\n]{0,24}", line[position:])
+        after = _AFTER.match(line, position)
         units = units_of(number["suffix"]) or _named_units(after[0] if after else "", label)
         digits = _multiply(number["product"]) if number["product"] else number["plain"]
         found.append(Quantity(re.sub("[_']", "", digits), units, label))
@@ -109,17 +110,10 @@ def _is_close(claimed: float, seen: float, dimension: str) -> bool:
 
 def _named_units(after: str, before: str) -> tuple[Unit, ...]:
     """`5 * time.Second`, `ofMinutes(20)`, `timeout_ms = 250`."""
-    for word in (*atoms(after)[:2], *reversed(atoms(before))):
-        if len(word) > 1 and word != "min" and (units := units_of(word)):
-            return units
-    return (
-        units_of(last[-1])
-        if (last := atoms(before))
-        and last[-1] in ("s", "min")
-        and len(last) > 1
-        and _TIMER.search(before)
-        else ()
-    )
+    names = [word for word in (*atoms(after)[:3], *reversed(atoms(before))) if len(word) > 1]
+    if not (_TIMER.search(before) and atoms(before)[-1] == "min"):
+        names = [word for word in names if word != "min"]  # more often a minimum
+    return next(filter(None, map(units_of, names)), ())
 
 
 def _multiply(expression: str) -> str:

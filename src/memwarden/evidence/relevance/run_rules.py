@@ -5,9 +5,9 @@ from pathlib import PurePosixPath
 
 from memwarden.evidence.findings import Run
 from memwarden.evidence.relevance import vocabulary as words
-from memwarden.evidence.relevance.claims import Clause, Kind, Term
-from memwarden.evidence.relevance.line_rules import not_shown
+from memwarden.evidence.relevance.clauses import Clause
 from memwarden.evidence.relevance.reading import pieces, shows
+from memwarden.evidence.relevance.terms import Kind, Term, not_shown
 from memwarden.evidence.relevance.wording import atoms, wording
 
 _FAULT = re.compile(r"(?:error|failure|warning|issue|problem|violation)s?|fail(?:s|ed|ing)?|red")

@@ -43,11 +43,12 @@ _FILLERS = """
     version number count amount total size length level mode type kind name item entry line
     current new main overall standard plain normal regular actual particular specific time way
     unit period duration window rate source part section block step job task script command rule
-    default top root local
+    default top root local daemon people someone
 """
 # What a tool or a file is for. "Logging is done with zap" needs only zap in the manifest.
 _ROLES = """
-    api http https web rest url endpoint route router routing server client backend frontend ui
+    api id db http https web rest url endpoint route router routing server client backend
+    frontend ui
     framework runtime engine driver toolchain tool sdk cli argument parse parser compiler compile
     bundler bundle build language platform database orm migration schema query connection queue
     broker message background worker cache log logger logging test unit integration e2e runner
@@ -64,7 +65,8 @@ _OUTCOMES = """
 _JUDGEMENTS = """
     green faster fast slow slower quick safe secure insecure correct correctly properly reliable
     stable enough sufficient good better best bad worse bug buggy broken leak vulnerability
-    vulnerabilities vulnerable efficient robust scalable compliant complete finished tested verified ready
+    vulnerabilities vulnerable efficient robust scalable compliant complete
+    finished tested verified ready
 """
 _CONSTRUCTS = """
     endpoint route handler controller action table column field model job stage step workflow task
@@ -94,14 +96,15 @@ _SYNONYMS = """
     forward proxy upstream | port listen expose addr bind | host hostname domain
     url uri address endpoint link | route endpoint path mapping | health healthz livez liveness
     replica instance copy pod | worker thread process concurrency concurrent parallel
-    memory mem ram heap | cpu core processor | disk storage volume | tls ssl https
+    memory mem ram heap | cpu core processor | vm machine | disk storage volume | tls ssl https
     certificate cert | encrypt encryption cipher | hash digest | compress compression gzip
     image picture photo | email mail smtp | text string str varchar char | integer int bigint
     boolean bool | number num count | id identifier | primary pk | reference foreign fk
     dependency depend require package library gem | version ver release tag | language lang locale
     timezone tz zone | license licence | output out dist | temporary temp tmp | source src
     allow permit whitelist allowlist | skip ignore exclude omit | extend inherit subclass
-    check verify validate ensure assert | sort order | page paginate | base from | run exec execute cmd command
+    check verify validate ensure assert | sort order | page paginate | base from
+    run exec execute cmd command
     test spec | lint linter | format fmt formatter | build compile | documentation docs readme
     secret credential | permission role policy | currency money | amount total sum price
 """
@@ -131,13 +134,17 @@ _IDIOMS = {
     r"\bback(?:s|ed|ing)? off\b": "backoff",
     r"\b(?:kick|fire)(?:s|d|ed)? off\b": "starts",
     r"\b(\d[\d,]* \w+) an? (second|minute|hour|day|week|month|year)\b": r"\1 per \2",
+    r"\bthat (?=(?:uses|runs|has|requires|depends)\b)": "which ",
+    r"\bin order to\b": "to",
+    r"\b(?:that )?you can \w+(?=\.?$)": "",
     r"\bend-to-end\b": "e2e",
     r"\bentry point\b": "entrypoint",
     r"\bcommand[ -]line\b": "cli",
     r"\bpull request": "pull_request",
     r"\bout of the box\b": "by default",
     r"\b(?:at the moment|right now|these days|for now|under the hood|in fact|by the way)\b": "",
-    r"\b(?:not null(?:able)?|non-?null(?:able)?|not be (?:null|empty|blank)|mandatory)\b": "required",
+    r"\b(?:not null(?:able)?|non-?null(?:able)?)\b": "required",
+    r"\b(?:not be (?:null|empty|blank)|mandatory)\b": "required",
     r"\b(?:nullable|optional|be null)\b": "not required",
 }
 IDIOMS = tuple(_IDIOMS.items())

@@ -29,7 +29,9 @@ class Wording:
 
     def spells(self, word: str) -> bool:
         """The word itself, in any inflection."""
-        return stem(word) in self._stems or not self._joined.isdisjoint((word, stem(word)))
+        return stem(word) in self._stems or not self._joined.isdisjoint(
+            (word, stem(word), f"{word}s")
+        )
 
     def says(self, word: str) -> bool:
         """The word, a synonym, an abbreviation, or a compound that holds it."""
@@ -41,11 +43,11 @@ class Wording:
         """As `says`, but Java is not JavaScript."""
         if self.spells(name) or not self._stems.isdisjoint(synonyms(name)):
             return True
-        affixes = r"(?:py|lib|go|node)?%s(?:js|db|rs|py|lib|ql|io|x)?"
+        affixes = r"(?:py|lib|go|node)?%s(?:js|db|rs|py|lib|ql|io|x|rc|file|config)?"
         return any(re.fullmatch(affixes % re.escape(name), own) for own in self._words)
 
     def quotes(self, literal: str) -> bool:
-        """Every piece in order, whatever the punctuation. 16 is a way to say 16.2; 808 is not 8080."""
+        """Every piece in order, whatever the punctuation. 16 is short for 16.2; 808 is not 8080."""
         wanted = atoms(literal)
         if not wanted or "".join(wanted) in self._joined:
             return True
