@@ -170,6 +170,18 @@ def test_no_file_that_git_would_commit_holds_a_path_of_this_machine(site, monkey
     assert ("cursor server" in faults(site)) != on_path
 
 
+def test_off_the_path_claude_code_gets_a_private_entry_until_uninstall(site, monkeypatch):
+    monkeypatch.setenv("PATH", os.defpath)
+    state = Path.home() / ".claude.json"
+    state.write_text('{"numStartups": 1}')
+    init(site, "claude-code")
+    entry = json.loads(state.read_text())["projects"][str(site.root)]["mcpServers"]["memwarden"]
+    assert [entry["command"], *entry["args"]] == [*launcher.own_command(), "mcp"]
+    state.write_text(state.read_text().replace('"numStartups": 1', '"numStartups": 2'))
+    uninstall(site)
+    assert state.read_text() == '{"numStartups": 2}'
+
+
 def test_local_settings_that_are_committed_get_no_path_either(site):
     write(site.root, {".claude/settings.local.json": "{}"})
     subprocess.run(["git", "add", "-f", ".claude"], cwd=site.root, check=True)

@@ -31,7 +31,8 @@ class Plan:
 
 
 def plan_init(project: Project, clients: Sequence[Client], *, strict: bool = False) -> Plan:
-    targets = merge_targets([*project_targets(project, strict=strict), *_of(project, clients)])
+    theirs = (each for client in clients for each in client_targets(project, client, leaving=False))
+    targets = merge_targets([*project_targets(project, strict=strict), *theirs])
     return Plan(project, [(each, plan_change(each.path, each.added_to)) for each in targets])
 
 
@@ -84,7 +85,9 @@ def _is_attached(project: Project, client: Client) -> bool:
 
 
 def _of(project: Project, clients: Sequence[Client]) -> list[Target]:
-    return [target for client in clients for target in client_targets(project, client)]
+    return [
+        target for client in clients for target in client_targets(project, client, leaving=True)
+    ]
 
 
 def _may_hold_ours(target: Target, journal: Journal) -> bool:

@@ -62,7 +62,7 @@ class Change:
             if self.after is None:
                 self.path.unlink()
             else:
-                write_atomically(self.path, self.after)
+                write_atomically(self.path, self.after, _new_file_mode(self.path))
         except (OSError, ValueError) as error:
             return Change(self.path, self.before, self.before, cause_of(error))
         return self
@@ -111,6 +111,11 @@ def as_text(raw: bytes | None) -> str:
 
 def cause_of(error: Exception) -> str:
     return error.strerror or str(error) if isinstance(error, OSError) else str(error)
+
+
+def _new_file_mode(path: Path) -> int:
+    """Claude Code goes on to keep the user's account details in this one."""
+    return 0o600 if path.name == ".claude.json" else 0o644
 
 
 def _rewritten(raw: bytes | None, rewrites: Iterable[Rewrite]) -> bytes | None:

@@ -12,9 +12,14 @@ from memwarden.clients.install.changes import as_text, cause_of, read_file, real
 from memwarden.clients.install.edits import look_up
 from memwarden.clients.install.hook_entries import hook_programs
 from memwarden.clients.install.journal import Journal
-from memwarden.clients.install.server_entry import can_start, is_remote, server_entry
+from memwarden.clients.install.server_entry import (
+    can_start,
+    claude_code_state,
+    is_remote,
+    local_scope_entry,
+    server_entry,
+)
 from memwarden.clients.install.targets import (
-    COMMAND_KEYS,
     LOCAL_SETTINGS,
     contract_block,
     contract_path,
@@ -85,9 +90,13 @@ def _server_problem(project: Project, client: Client, text: str) -> Problem | No
     command, arguments = entry.get("command"), entry.get("args")
     if not isinstance(command, str) or not isinstance(arguments, list) or "mcp" not in arguments:
         return "fault", "does not start `memwarden mcp`.", _init(client)
-    if command == launcher.BY_VARIABLE:
-        command = _setting(project.root / LOCAL_SETTINGS, COMMAND_KEYS, str) or launcher.NAME
-        return None if can_start(command, project.root) else _not_found(command, _init(client))
+    if client.name is ClientName.CLAUDE_CODE:
+        keys = (*local_scope_entry(project).keys, "command")
+        if local := _setting(claude_code_state(), keys, str):
+            if can_start(local, project.root):
+                return None
+            fix = "Run `claude mcp remove --scope local memwarden`, then `memwarden init`."
+            return "fault", f"is overridden by an entry whose `{local}` cannot be found.", fix
     return _program_problem(project, client, command)
 
 

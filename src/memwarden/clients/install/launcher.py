@@ -8,9 +8,6 @@ import sysconfig
 from pathlib import Path
 
 NAME = "memwarden"
-COMMAND_VARIABLE = "MEMWARDEN_COMMAND"
-BY_VARIABLE = f"${{{COMMAND_VARIABLE}:-{NAME}}}"
-"""Claude Code expands this, so a shared file can lead to a path that only the local one holds."""
 
 
 def own_command() -> list[str]:
@@ -32,6 +29,10 @@ def is_only_in_active_virtualenv() -> bool:
         return False
     others = [folder for folder in os.get_exec_path() if Path(folder).parent != Path(active)]
     return shutil.which(NAME, path=os.pathsep.join(others)) is None
+
+
+def is_always_found() -> bool:
+    return is_on_path() and not is_only_in_active_virtualenv()
 
 
 def shell_line(argv: list[str]) -> str:

@@ -17,19 +17,24 @@ from memwarden.project.layout import Project
 def server_entry(project: Project, client: Client) -> Entry:
     if client.servers_file is None:
         return _desktop_entry(project, client)
-    command = launcher.NAME
-    if client.name is ClientName.CLAUDE_CODE and _needs_variable():
-        command = launcher.BY_VARIABLE
+    # It holds no path of this machine, so that it can be committed.
     place = client.workspace or ("." if is_below_top_level(project) else None)
-    return shared_entry(client, command, place)
-
-
-def shared_entry(client: Client, command: str, place: str | None) -> Entry:
-    """Holds no path of this machine, so that it can be committed."""
     arguments = ["mcp", "--project", place] if place else ["mcp"]
-    fields = {"command": command, "args": arguments, **client.fields}
+    fields = {"command": launcher.NAME, "args": arguments, **client.fields}
     syntax: Syntax = toml if client.name is ClientName.CODEX else jsonc
     return Entry(syntax, (client.servers_key, launcher.NAME), fields, _is_own_choice)
+
+
+def claude_code_state() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home(), ".claude.json")
+
+
+def local_scope_entry(project: Project) -> Entry:
+    """As `claude mcp add --scope local` writes it. It is private, and overrides `.mcp.json`."""
+    keys = ("projects", project.root.as_posix(), "mcpServers", launcher.NAME)
+    # Worktrees may share this entry, so it leaves the server to find the project.
+    place = project.root if is_below_top_level(project) else None
+    return Entry(jsonc, keys, _by_path(place), _is_own_choice)
 
 
 def registered(project: Project, client: Client) -> dict[str, Any] | None:
@@ -52,27 +57,22 @@ def can_start(command: str, root: Path) -> bool:
     return shutil.which(command) is not None
 
 
-def _needs_variable() -> bool:
-    found = launcher.is_on_path() and not launcher.is_only_in_active_virtualenv()
-    return not found and len(launcher.own_command()) == 1
-
-
 def _is_own_choice(entry: dict[str, Any]) -> bool:
     """A team server, or another way to start us such as `uv run`, is left as it is."""
     command, arguments = entry.get("command"), entry.get("args")
     if not isinstance(command, str) or not isinstance(arguments, list) or "mcp" not in arguments:
         return is_remote(entry)
-    if command == launcher.NAME:
-        return launcher.is_on_path()
     return "${" in command or can_start(command, Path.cwd())
 
 
-def _desktop_entry(project: Project, client: Client) -> Entry:
+def _by_path(root: Path | None) -> dict[str, object]:
     command, *arguments = launcher.own_command()
-    fields: dict[str, object] = {
-        "command": command,
-        "args": [*arguments, "mcp", "--project", str(project.root)],
-    }
+    place = ["--project", str(root)] if root else []
+    return {"command": command, "args": [*arguments, "mcp", *place]}
+
+
+def _desktop_entry(project: Project, client: Client) -> Entry:
+    fields = _by_path(project.root)
     # Claude Desktop starts servers with almost no environment.
     names = ("MEMWARDEN_HOME", "XDG_STATE_HOME", "HF_HOME")
     if env := {name: os.environ[name] for name in names if os.environ.get(name)}:

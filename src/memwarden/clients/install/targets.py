@@ -10,13 +10,17 @@ from memwarden.clients.install.catalogue import Client, ClientName
 from memwarden.clients.install.changes import Target, as_text, read_file
 from memwarden.clients.install.edits import Block, Edit, Items, Setting, Starter
 from memwarden.clients.install.hook_entries import Hooks
-from memwarden.clients.install.server_entry import is_below_top_level, server_entry
+from memwarden.clients.install.server_entry import (
+    claude_code_state,
+    is_below_top_level,
+    local_scope_entry,
+    server_entry,
+)
 from memwarden.hooks.settings import SETTINGS_FILES
 from memwarden.project.contract import BLOCK_BEGIN, BLOCK_END, agent_contract
 from memwarden.project.layout import Project
 
 LOCAL_SETTINGS = SETTINGS_FILES[ClientName.CLAUDE_CODE]
-COMMAND_KEYS = ("env", launcher.COMMAND_VARIABLE)
 
 
 def project_targets(project: Project, *, strict: bool = False) -> list[Target]:
@@ -27,10 +31,11 @@ def project_targets(project: Project, *, strict: bool = False) -> list[Target]:
     return [Target(project.policy_path, policy), Target(project.tasks_path, [tasks])]
 
 
-def client_targets(project: Project, client: Client) -> Iterator[Target]:
+def client_targets(project: Project, client: Client, *, leaving: bool) -> Iterator[Target]:
+    """With `leaving`, also the files that `init` edits only on some machines."""
     yield Target(client.servers_path(project.root), [server_entry(project, client)])
     if client.name is ClientName.CLAUDE_CODE:
-        yield from _claude_code_targets(project, client)
+        yield from _claude_code_targets(project, client, leaving)
     elif client.name in SETTINGS_FILES:
         yield Target(project.root / SETTINGS_FILES[client.name], [shared_hooks(project, client)])
     if path := contract_path(project, client):
@@ -62,7 +67,7 @@ def is_tracked(project: Project, relative: str) -> bool:
     return bool(project.git("ls-files", "--", relative))
 
 
-def _claude_code_targets(project: Project, client: Client) -> Iterator[Target]:
+def _claude_code_targets(project: Project, client: Client, leaving: bool) -> Iterator[Target]:
     path = project.root / LOCAL_SETTINGS
     program = launcher.own_command()
     entry = server_entry(project, client)
@@ -72,12 +77,12 @@ def _claude_code_targets(project: Project, client: Client) -> Iterator[Target]:
     shared = is_tracked(project, LOCAL_SETTINGS)
     place = str(project.root) if is_below_top_level(project) else None
     hooks = shared_hooks(project, client) if shared else Hooks.run_by(client.name, program, place)
-    by_variable = not shared and (found or {}).get("command") == launcher.BY_VARIABLE
-    command = Setting(jsonc, COMMAND_KEYS, program[0] if by_variable else None)
     # An entry that someone else wrote is for the person to approve in Claude Code.
-    plain = found in [{**entry.fields, "command": c} for c in (launcher.NAME, launcher.BY_VARIABLE)]
+    plain = found == entry.fields
     approval = Items(jsonc, ("enabledMcpjsonServers",), [launcher.NAME] * plain, _is_our_name)
-    yield Target(path, [approval, command, hooks])
+    yield Target(path, [approval, hooks])
+    if leaving or (plain and not launcher.is_always_found()):
+        yield Target(claude_code_state(), [local_scope_entry(project)])
     if project.git_dir:
         ignored = Block("# memwarden:begin", "# memwarden:end", f"**/{LOCAL_SETTINGS}")
         yield Target(project.git_dir / "info" / "exclude", [ignored])
