@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -121,3 +122,10 @@ def test_doctor_names_each_fault_with_a_fix_and_checks_the_rest(project, damage,
     assert [name for name in found if found[name]["status"] == "fault"] == [check]
     assert fix in found[check]["fix"]
     assert {"store", "key", "policy", "model", "claude-code hooks"} <= set(found)
+
+
+def test_doctor_points_to_the_backup_of_a_store_that_was_deleted(project):
+    project.operator.note("Keep me")
+    project.warden.close()
+    shutil.rmtree(project.warden.project.state_dir)
+    assert "memwarden restore" in checks(project.cli_json("doctor"))["store"]["fix"]

@@ -163,7 +163,7 @@ def memory_eval_stats(call: Call, args: NoArguments) -> Apply:
 @handles(_reading("memory_health", "Say whether the store is sound."))
 def memory_health(call: Call, args: NoArguments) -> Apply:
     store = check_store(call)
-    return answer({"healthy": store.status == "ok", "checks": [asdict(store)]})
+    return answer({"healthy": store.status != "fault", "checks": [asdict(store)]})
 
 
 @handles(_reading("memory_doctor", "Check the store, ledger, key, policy and model."))
