@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 
 from memwarden.call import Call
-from memwarden.memory.beliefs.records import DATED, Belief, belief_in, beliefs_in, stated_at
+from memwarden.memory.beliefs.records import DATED, Belief, belief_in, beliefs_for, stated_at
 from memwarden.memory.beliefs.truth import Reasoner
 from memwarden.memory.standing import Standing, freshness, standing
 from memwarden.store.models import Json, Memory
@@ -19,7 +19,7 @@ _RELATIONS = (("said earlier", "said later"), ("earlier value", "later value"))
 
 def present_all(call: Call, memories: Sequence[Memory]) -> list[Json]:
     """Cheaper than `present` on each: their beliefs are read at once."""
-    beliefs = beliefs_in(call.read, (memory.id for memory in memories))
+    beliefs = beliefs_for(call, (memory.id for memory in memories))
     return [present(call, memory, beliefs[memory.id]) for memory in memories]
 
 
@@ -64,10 +64,12 @@ def _doubts(call: Call, memory: Memory, belief: Belief) -> Json:
 
 
 def _conflicts(call: Call, memory: Memory, belief: Belief) -> Json:
+    if not belief.rivals:
+        return {}
     rivals = [other for other in call.read.memories(belief.rivals) if other.is_live(call.at)]
     if not rivals or not memory.is_live(call.at):
         return {}
-    theirs = beliefs_in(call.read, (other.id for other in rivals))
+    theirs = beliefs_for(call, (other.id for other in rivals))
     said = {other.id: (stated_at(other, theirs[other.id]), other.seq) for other in rivals}
     rivals.sort(key=lambda other: said[other.id], reverse=True)
     mine = (stated_at(memory, belief), memory.seq)

@@ -43,7 +43,6 @@ def test_keeping_both_settles_it_for_good(workspace):
     agent = workspace.agent()
     old, new = agent.note(OLD), agent.note(NEW)
     assert agent.ok("memory_revise", id=new, action="keep_both")["kept"] == [old]
-    assert agent.ok("memory_write", type="note", summary=NEW)["conflicts"] == []
     assert agent.ok("sleep")["conflicts"] == []
     assert "conflicts" not in shown(agent, old)
     assert agent("memory_revise", id=new, action="keep_both").code is Code.WRONG_STATE

@@ -195,7 +195,7 @@ def test_the_judge_finds_what_wording_does_not_show(workspace, agent, reply, fou
 
 
 def test_the_judge_can_withdraw_a_guess(workspace, agent):
-    pair = [agent.note("Totals are stored in cents"), agent.note("Totals are stored in a table")]
+    pair = [agent.note("Totals are stored in cents"), agent.note("Totals are stored in a column")]
     with ScriptedModel({"relation": "compatible"}) as model:
         workspace.trust(model.policy())
         assert agent.ok("sleep")["compatible"] == [pair]

@@ -20,7 +20,7 @@ def _memory(handle: str) -> str:
 class Memwarden(bmb.MemorySystem):  # type: ignore[misc]
     def __init__(self) -> None:
         self._session = Session()
-        self._written: set[str] = set()
+        self._ids: dict[str, str] = {}
         self._sandboxes: list[dict[str, bool]] = []
 
     def name(self) -> str:
@@ -34,23 +34,25 @@ class Memwarden(bmb.MemorySystem):  # type: ignore[misc]
 
     def reset(self) -> None:
         self.close()
-        self._session, self._written, self._sandboxes = Session(), set(), []
+        self._session, self._ids, self._sandboxes = Session(), {}, []
 
     def close(self) -> None:
         self._session.close()
 
     def store(self, claim: str, evidence: list[Json]) -> Any:
-        written = self._session.call("memory_write", type="claim", summary=claim)
-        memory_id = written["memory"]["id"]
-        merged = memory_id in self._written
-        self._written.add(memory_id)
+        """The benchmark names a belief by its exact text, where the tools take an id."""
+        merged, conflicts = claim in self._ids, []
+        if not merged:
+            written = self._session.call("memory_write", type="claim", summary=claim)
+            self._ids[claim], conflicts = written["memory"]["id"], written["conflicts"]
+        memory_id = self._ids[claim]
         handle = " ".join([memory_id, *self._add(memory_id, evidence)])
         explained = self._explain(memory_id)
         belief = explained["belief"]
         return bmb.StoreResult(
             belief_id=handle,
             merged=merged,
-            contradiction_detected=belief["state"] == "both" or bool(written["conflicts"]),
+            contradiction_detected=belief["state"] == "both" or bool(conflicts),
             truth_state=belief["state"],
             confidence=belief["confidence"],
             was_separated=not merged and bool(explained["look_alikes"]),

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from memwarden.call import Call
 from memwarden.ledger.change import Change
-from memwarden.memory.beliefs.detect.contradiction import contradiction
+from memwarden.memory.beliefs.detect.contradiction import between_sentences, contradiction
+from memwarden.memory.beliefs.detect.shortlist import close_sentences
 from memwarden.memory.beliefs.records import (
     CLOSED,
     DATED,
@@ -19,6 +20,7 @@ from memwarden.memory.recall.search import similar
 from memwarden.store.models import Json, Memory
 
 CANDIDATES = 10
+_PAIRS_A_WRITE = 6
 _MOST_A_WRITE = 5
 
 
@@ -34,9 +36,19 @@ def find_conflicts(call: Call, text: str) -> list[Memory]:
     return call.shared(Detector).find(call, text)
 
 
-def conflicting(text: str, candidates: Iterable[Memory]) -> list[Memory]:
-    found = [m for m in candidates if not is_summary(m) and contradiction(m.summary, text)]
-    return sorted(found, key=lambda memory: -memory.seq)[:_MOST_A_WRITE]
+def conflicting(
+    text: str, candidates: Iterable[Memory], pairs: int = _PAIRS_A_WRITE
+) -> list[Memory]:
+    """Parses only the closest `pairs` of sentences, which bounds what a write spends here."""
+    close = [
+        (pair, memory)
+        for memory in candidates
+        if not is_summary(memory)
+        for pair in close_sentences(memory.summary, text)
+    ]
+    close.sort(key=lambda found: (found[0].closeness, found[1].seq), reverse=True)
+    found = {m.id: m for pair, m in close[:pairs] if between_sentences(pair.older, pair.newer)}
+    return sorted(found.values(), key=lambda memory: -memory.seq)[:_MOST_A_WRITE]
 
 
 def record_conflicts(

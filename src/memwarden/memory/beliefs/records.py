@@ -5,6 +5,8 @@ from typing import ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from memwarden.call import Call
+from memwarden.ledger.change import Change
 from memwarden.ledger.reader import Reader
 from memwarden.store.models import Memory, Record
 from memwarden.text.canonical import short_hash
@@ -71,6 +73,15 @@ def beliefs_in(read: Reader, memory_ids: Iterable[str]) -> dict[str, Belief]:
     ids = list(memory_ids)
     stored = {belief.id: belief for belief in read.records(Belief, ids)}
     return {i: stored.get(i) or Belief.model_construct(id=i, scope=i) for i in ids}
+
+
+def beliefs_for(call: Call, memory_ids: Iterable[str]) -> dict[str, Belief]:
+    """Like `beliefs_in`, but outside a transaction each is read only once a call."""
+    if isinstance(call.read, Change):
+        return beliefs_in(call.read, memory_ids)
+    known: dict[str, Belief] = call.once("beliefs", dict)
+    known |= beliefs_in(call.read, (i for i in memory_ids if i not in known))
+    return known
 
 
 def stated_at(memory: Memory, belief: Belief) -> str:

@@ -103,7 +103,6 @@ def retract_memory(call: Call, change: Change, memory: Memory) -> Memory:
             call.gate.refuse(Code.OUTRANKED, reason)
         elif memory.type == "fact":
             call.require(Needs(Mode.STRICT))  # as for releasing one
-        memory = replace(memory, attributes=memory.attributes | {"retracted_by_agent": True})
     return change.put(replace(memory, state="retracted", retired_at=call.at))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from memwarden.call import Call
-from memwarden.memory.beliefs.records import beliefs_in, stated_at
+from memwarden.memory.beliefs.records import beliefs_for, stated_at
 from memwarden.memory.standing import Standing, standing
 from memwarden.store.models import Memory
 
@@ -13,7 +13,7 @@ _MOST_STEPS = 4
 
 def with_rivals(call: Call, hits: Sequence[Memory]) -> list[Memory]:
     """Each hit beside what conflicts with it: the best backed first, then the latest word."""
-    beliefs = beliefs_in(call.read, (hit.id for hit in hits))
+    beliefs = beliefs_for(call, (hit.id for hit in hits))
     if not any(belief.rivals for belief in beliefs.values()):
         return list(hits)
 
@@ -25,7 +25,7 @@ def with_rivals(call: Call, hits: Sequence[Memory]) -> list[Memory]:
 
     def rivals_of(memory: Memory) -> list[Memory]:
         rivals = [m for m in call.read.memories(beliefs[memory.id].rivals) if m.is_live(call.at)]
-        beliefs.update(beliefs_in(call.read, (m.id for m in rivals if m.id not in beliefs)))
+        beliefs.update(beliefs_for(call, (m.id for m in rivals if m.id not in beliefs)))
         return sorted(rivals, key=weight, reverse=True)[:_RIVALS_ADDED]
 
     ordered: dict[str, Memory] = {}

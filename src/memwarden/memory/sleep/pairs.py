@@ -39,6 +39,7 @@ PROMPT = Prompt(
     "Answer `conflict` if they cannot both be true and nothing shows which is current.",
 )
 _EXAMINED_A_CYCLE = 2000
+_PAIRS_A_MEMORY = 30
 _FOUND_A_CYCLE = 500
 _QUESTIONS_A_CYCLE = 50
 _JUDGED_NEIGHBOURS = 2
@@ -98,7 +99,9 @@ class PairSearch:
     def _examine(self, memory: Memory) -> None:
         near = similar(self._call, memory.summary, CANDIDATES + 1)
         near = [m for m in near if not is_summary(m) and not one_fact(m, memory)]
-        suspects = conflicting(memory.summary, (m for m in near if m.seq < memory.seq))
+        suspects = conflicting(
+            memory.summary, (m for m in near if m.seq < memory.seq), _PAIRS_A_MEMORY
+        )
         for other in suspects:
             self._weigh(other, memory, contradiction(other.summary, memory.summary))
         if self._judge is not None:

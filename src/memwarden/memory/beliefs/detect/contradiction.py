@@ -3,24 +3,27 @@
 from collections.abc import Iterator
 from itertools import product
 
+from memwarden.memory.beliefs.detect.shortlist import close_sentences
 from memwarden.memory.beliefs.detect.statements import Statement, read_statements
 from memwarden.memory.beliefs.detect.tokens import Kind, Token
 from memwarden.memory.beliefs.detect.vocabulary import vocabulary
-from memwarden.memory.beliefs.detect.wording import split_heading
 
 RETIRED = "one gives up what the other relies on"
 DENIED = "one denies what the other says"
 RIVAL_VALUES = "they give different values for one thing"
 
+_PAIRS_PARSED = 12
 _CONDITIONS = frozenset({"for", "when", "if", "during", "per", "unless", "of", "against"})
 _PLACES = frozenset({"in", "on", "at", "to", "into", "under", "inside"})
 
 
 def contradiction(older: str, newer: str) -> str | None:
     """Why the two texts seem unable to both be true, or None."""
-    (old_heading, older), (new_heading, newer) = split_heading(older), split_heading(newer)
-    if old_heading and new_heading and old_heading != new_heading:
-        return None
+    pairs = sorted(close_sentences(older, newer), reverse=True)[:_PAIRS_PARSED]
+    return next(filter(None, (between_sentences(p.older, p.newer) for p in pairs)), None)
+
+
+def between_sentences(older: str, newer: str) -> str | None:
     for old, new in product(read_statements(older), read_statements(newer)):
         if _apply_in_different_settings(old, new):
             continue
@@ -38,7 +41,9 @@ def contradiction(older: str, newer: str) -> str | None:
 
 def announces_change(older: str, newer: str, *, apart: bool) -> bool:
     """Whether a conflict reads as an update: it says so, or a new value came some time later."""
-    said_so = any(statement.changed for statement in read_statements(split_heading(newer)[1]))
+    said_so = any(
+        s.changed for p in close_sentences(older, newer) for s in read_statements(p.newer)
+    )
     return said_so or (apart and contradiction(older, newer) == RIVAL_VALUES)
 
 
@@ -221,7 +226,7 @@ def _follow_one_verb(old: Statement, new: Statement, a: Token, b: Token) -> bool
     if named and single and (old.verb or new.verb or not a.group == b.group == "name"):
         return True
     if old.verb != new.verb:
-        return False
+        return named and a.group == b.group and {old.verb, new.verb} <= vocabulary().light
     if (named and a.preposition) or (
         old.verb in ("store", "kept", "live", "host") and a.preposition
     ):

@@ -29,6 +29,7 @@ _PREPOSITIONS = _set(
     "into using against behind within until unless between inside"
 )
 _CHANGE = re.compile(r"\b(?:now|instead|anymore|nowadays|henceforth)\b", re.I)
+_NOUN_ENDING = re.compile(r"(?:ing|ion|enc(?:y|ie)|[ae]nce|ment|(?<!pref)er|ator)s?$")
 _ADDITION = re.compile(r"\b(?:also|too|as well|additionally|in addition|another|one of)\b", re.I)
 _DECIDING = _set("decided agreed picked adopted standardized standardised settled")
 _ROLES = _set("own lead maintain manag handl power")
@@ -58,8 +59,8 @@ class Statement:
 
 
 @lru_cache(maxsize=2048)
-def read_statements(text: str) -> tuple[Statement, ...]:
-    found = (_statement(clause, announced) for clause, announced in clauses(text))
+def read_statements(sentence: str) -> tuple[Statement, ...]:
+    found = (_statement(clause, announced) for clause, announced in clauses(sentence))
     return tuple(statement for statement in found if statement is not None)
 
 
@@ -129,7 +130,7 @@ def _end_of_subject(tokens: list[Token]) -> int:
     plain = [(i, t.word) for i, t in enumerate(tokens) if t.kind is Kind.WORD]
     after_noun = [(i, w) for i, w in plain if i and tokens[i - 1].word not in _DETERMINERS]
     for i, word in after_noun:
-        finite = stem(word) in known.verbs and not word.endswith(("ing", "ion", "ions", "ies"))
+        finite = stem(word) in known.verbs and not _NOUN_ENDING.search(word)
         finite = finite or word in ("chose", "picked", "adopted")
         if word in _AUXILIARIES or (finite and not _verb_follows(tokens, i)):
             return i

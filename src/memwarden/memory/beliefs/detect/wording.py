@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator
 
 _MOST_CHARS = 1200
-_MOST_CLAUSES = 8
+_MOST_SENTENCES = 8
+_MOST_CLAUSES = 4
+_LONGEST_CLAUSE = 300
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
 _CLAUSE_END = re.compile(
@@ -45,7 +47,7 @@ _REWRITES = [
         (r"\b(is|are) ((?:now |not )*)required\b(?! to)", r"\1 \2mandatory"),
         (r"\b(?:turned |switched |(?<=is )|(?<=are )|(?<=now ))off\b", "disabled"),
         (r"\b(?:turned on|switched on|(?<=is )on(?= by default|\W*$| in | for ))", "enabled"),
-        (r"\b(?:times?|timed) out\b", "timeout is"),
+        (r"\btimes? out\b", "timeout is"),
         (r"\bpull requests?\b", "PR"),
         (r"\bchecked in\b(?!\s\w)", "committed"),
         (
@@ -59,6 +61,8 @@ _REWRITES = [
         (r"\breal[ -]time\b", "realtime"),
         (r"\bnon-(?=[a-z])", "not "),
         (r"\b(?:is|are) (now )?(?:responsible for|in charge of)\b", r"\1owns"),
+        (r"\blocally$", "in development"),
+        (r"\b([a-z_]\w*)=(?=\w)", r"\1 is "),
         (r"\bby hand\b", "manually"),
         (r"\bright now\b", ""),
         (
@@ -107,18 +111,18 @@ def split_heading(text: str) -> tuple[str, str]:
     return found[1].casefold(), text[found.end() :]
 
 
-def clauses(text: str) -> Iterator[tuple[str, bool]]:
-    """Each clause that asserts something, and whether it was announced as a change."""
-    count = 0
-    for sentence in _SENTENCE_END.split(text[:_MOST_CHARS].replace("’", "'")):
-        sentence = " ".join(sentence.split())
-        if sentence.endswith("?") or _NO_ASSERTION.match(sentence):
-            continue
-        plain, announced = _ANNOUNCEMENT.subn("", _LABEL.sub("", sentence.rstrip(".!")))
-        for clause in _CLAUSE_END.split(plain):
-            count += 1
-            if count > _MOST_CLAUSES:
-                return
+def sentences(text: str) -> list[str]:
+    """The first few that assert something."""
+    found = (" ".join(s.split()) for s in _SENTENCE_END.split(text[:_MOST_CHARS].replace("’", "'")))
+    asserting = [s for s in found if s and not s.endswith("?") and not _NO_ASSERTION.match(s)]
+    return asserting[:_MOST_SENTENCES]
+
+
+def clauses(sentence: str) -> Iterator[tuple[str, bool]]:
+    """Each clause, and whether it was announced as a change."""
+    plain, announced = _ANNOUNCEMENT.subn("", _LABEL.sub("", sentence.rstrip(".!")))
+    for clause in _CLAUSE_END.split(plain)[:_MOST_CLAUSES]:
+        if len(clause) <= _LONGEST_CLAUSE:
             yield _simplified(clause), bool(announced)
 
 
