@@ -8,7 +8,7 @@ from sqlalchemy import Connection, TextClause, bindparam, delete, text
 
 from memwarden.store import tables
 from memwarden.store.models import Memory
-from memwarden.text.words import index_terms
+from memwarden.text.words import index_terms, whole_term
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,8 @@ _UNINDEX = (
 def index(connection: Connection, memory: Memory) -> None:
     parts = filter(None, (memory.summary, memory.detail, memory.key))
     terms = dict.fromkeys(term for part in parts for term in index_terms(part))
-    connection.execute(_statements(connection).add, {"seq": memory.seq, "terms": " ".join(terms)})
+    joined = " ".join([*terms, whole_term(memory.summary)])
+    connection.execute(_statements(connection).add, {"seq": memory.seq, "terms": joined})
 
 
 def unindex(connection: Connection, seq: int) -> None:

@@ -1,5 +1,6 @@
 """The few columns that ranking needs. They are unsealed hints: what is served is read again."""
 
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -26,7 +27,9 @@ class Scope:
             return memory.is_live(self.moment)
         standing = memory.state == "live" or (memory.retired_at or "") > self.moment
         expired = not memory.pinned and (memory.expires_at or "~") <= self.moment
-        return memory.created_at <= self.moment and standing and not expired
+        gaps = memory.attributes.get("hidden", [])  # between being retired and being restored
+        hidden = any(start <= self.moment < end for start, end in gaps)
+        return memory.created_at <= self.moment and standing and not (expired or hidden)
 
 
 class Candidate(NamedTuple):
@@ -55,37 +58,42 @@ _CANDIDATES = """
         m.attributes LIKE '%"demoted_at"_"%',
         coalesce(u.used_at, m.created_at), coalesce(u.uses, 0)
     FROM memories m LEFT JOIN usage u ON u.seq = m.seq
-    WHERE m.seq IN :seqs AND {} ORDER BY m.seq
+    WHERE m.seq IN {seqs} AND {scope}
 """
-_IN_SCOPE = "SELECT m.seq FROM memories m WHERE m.seq <= :upto AND {}"
+_IN_SCOPE = "SELECT m.seq FROM memories m WHERE m.seq <= :upto AND {scope}"
 _RECENT = _IN_SCOPE + " ORDER BY m.seq DESC LIMIT :limit"
 _NEWEST_AND = text(
     "SELECT seq, id FROM memories WHERE seq IN (:seq, (SELECT max(seq) FROM memories))"
 )
-_MARK_USED = text(
-    "INSERT INTO usage (seq, used_at, uses) SELECT seq, :at, 1 FROM memories WHERE seq IN :seqs"
+_MARK_USED = (
+    "INSERT INTO usage (seq, used_at, uses) SELECT seq, :at, 1 FROM memories WHERE seq IN {seqs}"
     " ON CONFLICT (seq) DO UPDATE SET used_at = excluded.used_at, uses = usage.uses + 1"
-).bindparams(bindparam("seqs", expanding=True))
+)
+# A list goes in as one JSON parameter: a parameter for each item doubles the statement's cost.
+_SEQS = {
+    "sqlite": "(SELECT value FROM json_each(:seqs))",
+    "postgresql": "(SELECT CAST(json_array_elements_text(CAST(:seqs AS json)) AS bigint))",
+}
 _LAST_USED = select(tables.usage.c.seq, tables.usage.c.used_at)
 _LAST_SEQ = 2**62
 
 
 def candidates(connection: Connection, seqs: Sequence[int], scope: Scope) -> list[Candidate]:
     """Those in scope, in seq order, with superseded keyed facts for the caller to judge."""
-    statement = _statement(_CANDIDATES, scope.past, bool(scope.types), earlier_facts=True)
-    rows = connection.execute(statement, _parameters(scope, seqs=seqs)).all()
-    return list(map(Candidate._make, rows))
+    statement = _scoped(connection, _CANDIDATES, scope, earlier_facts=True)
+    rows = connection.execute(statement, _parameters(scope, seqs=json.dumps(seqs))).all()
+    return sorted(map(Candidate._make, rows))
 
 
 def in_scope(connection: Connection, scope: Scope, upto: int) -> Sequence[int]:
     """Reads the whole table, unless the scope names types."""
-    statement = _statement(_IN_SCOPE, scope.past, bool(scope.types))
+    statement = _scoped(connection, _IN_SCOPE, scope)
     return connection.execute(statement, _parameters(scope, upto=upto)).scalars().all()
 
 
 def recent(connection: Connection, scope: Scope, limit: int, upto: int | None) -> Sequence[int]:
     """Newest first."""
-    statement = _statement(_RECENT, scope.past, bool(scope.types))
+    statement = _scoped(connection, _RECENT, scope)
     wanted = _parameters(scope, upto=_LAST_SEQ if upto is None else upto, limit=limit)
     return connection.execute(statement, wanted).scalars().all()
 
@@ -97,7 +105,8 @@ def newest_and(connection: Connection, seq: int) -> list[tuple[int, str]]:
 
 def mark_used(connection: Connection, seqs: Sequence[int], at: str) -> None:
     if seqs:
-        connection.execute(_MARK_USED, {"seqs": seqs, "at": at})
+        statement = _statement(_MARK_USED, connection.dialect.name)
+        connection.execute(statement, {"seqs": json.dumps(seqs), "at": at})
 
 
 def last_used(connection: Connection, seqs: Iterable[int]) -> dict[int, str]:
@@ -110,9 +119,16 @@ def _parameters(scope: Scope, **more: object) -> dict[str, Any]:
     return {"moment": scope.moment, "types": scope.types} | more
 
 
-@cache
-def _statement(template: str, past: bool, typed: bool, earlier_facts: bool = False) -> TextClause:
+def _scoped(
+    connection: Connection, template: str, scope: Scope, earlier_facts: bool = False
+) -> TextClause:
     now = f"({_NOW} OR {_EARLIER_FACT})" if earlier_facts else _NOW
-    sql = template.format((_THEN if past else now) + (" AND m.type IN :types" if typed else ""))
-    lists = (name for name in ("seqs", "types") if f":{name}" in sql)
-    return text(sql).bindparams(*(bindparam(name, expanding=True) for name in lists))
+    condition = (_THEN if scope.past else now) + (" AND m.type IN :types" if scope.types else "")
+    return _statement(template, connection.dialect.name, condition)
+
+
+@cache
+def _statement(template: str, dialect: str, condition: str = "") -> TextClause:
+    statement = text(template.format(seqs=_SEQS[dialect], scope=condition))
+    typed = ":types" in condition
+    return statement.bindparams(bindparam("types", expanding=True)) if typed else statement

@@ -3,6 +3,7 @@
 import re
 import threading
 import unicodedata
+import zlib
 from collections.abc import Iterator
 from functools import cache, lru_cache
 from typing import Any
@@ -56,9 +57,14 @@ def terms(text: str) -> list[str]:
 
 
 def index_terms(text: str) -> list[str]:
-    """`terms` with the stop words kept. A text of symbols alone is its own single term."""
-    found = [word if word in STOP_WORDS else stem(word) for word in _words(text)]
-    return found or ["x" + "".join(text.split()).encode(errors="replace")[:30].hex()]
+    """`terms` with the stop words kept."""
+    return [word if word in STOP_WORDS else stem(word) for word in _words(text)]
+
+
+def whole_term(text: str) -> str:
+    """One term for the entire text, which finds it even if it has no word of its own."""
+    spaced = " ".join(fold(text).split())
+    return f"_{zlib.crc32(spaced.encode(errors='replace')):x}"
 
 
 @lru_cache(maxsize=1 << 15)

@@ -188,3 +188,11 @@ def test_what_another_warden_writes_or_retires_is_seen_at_once(either):
     found = ids(reader.recall("tracing backend"))
     assert found[0] == new
     assert old not in found
+
+
+def test_its_own_text_finds_a_memory_behind_many_that_hold_all_its_words(workspace):
+    agent = workspace.agent()
+    first = agent.note("Use pnpm")
+    for number in range(40):
+        agent.note(f"Use pnpm in package{number}")
+    assert ids(agent.recall("use pnpm", limit=1)) == [first]

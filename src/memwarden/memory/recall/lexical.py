@@ -12,11 +12,12 @@ from sqlalchemy import Connection
 
 from memwarden.memory.recall.matrix import Seqs
 from memwarden.store import search
-from memwarden.text.words import index_terms, terms
+from memwarden.text.words import index_terms, terms, whole_term
 
 Postings = NDArray[np.int32]
 
 _MOST_TERMS = 128
+_VERBATIM = 1e-4  # only breaks ties, so that a memory's own text always finds it
 _COMMON_SHARE, _COMMON_COUNT = 0.25, 25
 _CACHED_SEQS = 4_000_000
 _TERM_COST = 64  # what an entry's own bytes come to, in seqs
@@ -56,17 +57,24 @@ class PostingCache:
         self._size = 0
         self._lock = threading.Lock()
 
-    def match(self, connection: Connection, text: str, upto: int) -> Matches:
+    def match(
+        self, connection: Connection, text: str, upto: int, rarest: int | None = None
+    ) -> Matches:
+        """Counts every term of `text`, or only so many of the `rarest` that any memory holds."""
         wanted = _query_terms(text)
-        weights, total, common = np.zeros(upto + 1), 0.0, set()
-        for term, seqs in zip(wanted, self._postings(connection, wanted, upto), strict=True):
-            held = seqs[: np.searchsorted(seqs, np.int32(upto), side="right")]
-            weight = _idf(max(len(held), 1), upto)
-            np.add.at(weights, held, weight)
+        found = self._postings(connection, [*wanted, whole_term(text)], upto)
+        # Another thread may have seen newer memories than this call has.
+        *lists, verbatim = (s[s <= upto] if len(s) and s[-1] > upto else s for s in found)
+        held = sorted(zip(wanted, lists, strict=True), key=lambda pair: len(pair[1]) or math.inf)
+        weights, total = np.zeros(upto + 1), 0.0
+        weights[verbatim] = _VERBATIM
+        for _, seqs in held[:rarest]:
+            weight = _idf(max(len(seqs), 1), upto)
+            np.add.at(weights, seqs, weight)
             total += weight
-            if len(held) > max(_COMMON_SHARE * upto, _COMMON_COUNT):
-                common.add(term)
-        return Matches(weights, total, _idf(1, upto), frozenset(common))
+        many = max(_COMMON_SHARE * upto, _COMMON_COUNT)
+        common = frozenset(term for term, seqs in held if len(seqs) > many)
+        return Matches(weights, total or _VERBATIM, _idf(1, upto), common)
 
     def _postings(self, connection: Connection, wanted: Sequence[str], upto: int) -> list[Postings]:
         with self._lock:

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 Seqs = NDArray[np.int64]
 Floats = NDArray[np.float32]
 
-_RESCORED = 600
+_RESCORED = 400
 """Past this many rows, sign bits choose which ones get an exact cosine."""
 
 

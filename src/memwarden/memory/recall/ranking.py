@@ -9,19 +9,20 @@ from memwarden.memory.recall.lexical import Matches
 from memwarden.memory.recall.matrix import Floats, Seqs
 
 Scores = NDArray[np.float64]
+Mask = NDArray[np.bool_]
 
-POOL = 50
+POOL = 30
 """How many memories each of the two searches puts on the shortlist."""
 REACH = 2
 """How far apart in write order neighbours can be."""
 
 _K1, _B = 0.9, 0.2  # BM25's; a term counts once in a memory
-_LONGEST = 3  # times the mean length: a long detail must not bury its own summary
+_LONGEST = 3  # times the median length: a long detail must not bury its own summary
 _FULL_MATCH = 1.5  # rare terms: the best of some poor matches is not scaled up to a good one
 _NARROWEST_SPREAD = 0.25  # of cosines: near-equals stay near-equals
 _SEMANTIC_SHARE = 0.5
 
-_PULL = {1: 0.45, 2: 0.25}  # of a hit's score, on the memories that follow it
+_PULL = np.array([0, 0.45, 0.25])  # by distance: the share of a hit's score that passes on
 _BACKWARD = 0.6
 _UNRELATED, _RELATED = 0.15, 0.3  # cosines between which a neighbour's pull fades in
 _TOP_BAND = 0.9  # no pull lifts a memory past one that is this near the best direct match
@@ -79,7 +80,8 @@ def rank(
 
 def _bm25(shortlist: Shortlist, matches: Matches) -> Scores:
     """Scaled to 0..1."""
-    lengths = np.minimum(shortlist.lengths / max(np.median(shortlist.lengths), 1), _LONGEST)
+    median = np.sort(shortlist.lengths)[len(shortlist.lengths) // 2]
+    lengths = np.minimum(shortlist.lengths / max(median, 1), _LONGEST)
     scores = matches.weights[shortlist.seqs] * (_K1 + 1) / (1 + _K1 * (1 - _B + _B * lengths))
     return np.asarray(scores / max(scores.max(), min(matches.total, _FULL_MATCH * matches.rarest)))
 
@@ -91,9 +93,7 @@ def _spread(similarities: Scores) -> Scores:
     return np.asarray(np.maximum(similarities - low, 0) / (ordered[0] - low))
 
 
-def _relevant(
-    similarities: Scores, coverage: Scores, store_size: int
-) -> tuple[NDArray[np.bool_], bool]:
+def _relevant(similarities: Scores, coverage: Scores, store_size: int) -> tuple[Mask, bool]:
     """Which memories bear on the question, and whether any of them looks like an answer."""
     evidence = similarities + _COVERAGE_WORTH * coverage
     evidence[coverage >= _MOSTLY_COVERED] = 1
@@ -105,36 +105,38 @@ def _relevant(
 
 def _pull(shortlist: Shortlist, relevance: Scores, meaning: Meaning | None) -> Scores:
     """What each memory gains from the hits written just before and after it."""
-    seqs, pulled = shortlist.seqs, np.zeros(len(relevance))
-    links = {distance: _pairs(shortlist, distance) for distance in _PULL}
-    flow = _flow(meaning, *links[1], len(seqs)) if meaning else None
-    for distance, (first, second) in links.items():
-        strength = np.full(len(first), _PULL[distance])
-        if meaning and flow is not None:
-            alike = meaning.similarity(meaning.vectors[first], meaning.vectors[second])
-            related = (alike + flow[first] + flow[second]) / 3
-            strength *= np.clip((related - _UNRELATED) / (_RELATED - _UNRELATED), 0, 1)
-        else:
-            strength /= 2  # without vectors, nothing shows whether write order means anything
-        pulled[second] += strength * relevance[first]
-        pulled[first] += _BACKWARD * strength * relevance[second]
-    return pulled
+    size = len(relevance)
+    first, second, distances = _neighbours(shortlist)
+    if meaning:
+        strength = _PULL[distances] * _relatedness(meaning, first, second, distances == 1)
+    else:
+        strength = _PULL[distances] / 2  # nothing shows whether write order means anything
+    forward = np.bincount(second, strength * relevance[first], size)
+    return np.asarray(forward + _BACKWARD * np.bincount(first, strength * relevance[second], size))
 
 
-def _pairs(shortlist: Shortlist, distance: int) -> tuple[Seqs, Seqs]:
-    """The places of memories that are `distance` apart in one thread."""
+def _neighbours(shortlist: Shortlist) -> tuple[Seqs, Seqs, Seqs]:
+    """The places of each pair within reach in one thread, and how far apart they are."""
     seqs, threads = shortlist.seqs, shortlist.threads
-    later = np.minimum(np.searchsorted(seqs, seqs + distance), len(seqs) - 1)
-    first = np.flatnonzero((seqs[later] == seqs + distance) & (threads[later] == threads))
-    return first, later[first]
+    first = np.repeat(np.arange(len(seqs)), REACH)
+    second = first + np.arange(len(first)) % REACH + 1
+    first, second = first[second < len(seqs)], second[second < len(seqs)]
+    distances = seqs[second] - seqs[first]
+    near = (distances <= REACH) & (threads[first] == threads[second])
+    return first[near], second[near], distances[near]
 
 
-def _flow(meaning: Meaning, first: Seqs, second: Seqs, size: int) -> Scores:
-    """How alike each memory is to those beside it: high in a conversation, low in loose notes."""
+def _relatedness(meaning: Meaning, first: Seqs, second: Seqs, adjacent: Mask) -> Scores:
+    """0..1 for each pair: high in a conversation, low in loose notes.
+
+    A short reply is unlike its question, so the pair's likeness to its own neighbours counts too.
+    """
     alike = meaning.similarity(meaning.vectors[first], meaning.vectors[second])
-    ends = np.concatenate((first, second))
-    totals = np.bincount(ends, np.concatenate((alike, alike)), size)
-    return np.asarray(totals / np.maximum(np.bincount(ends, minlength=size), 1))
+    ends, size = np.concatenate((first[adjacent], second[adjacent])), len(meaning.vectors)
+    totals = np.bincount(ends, np.concatenate((alike[adjacent], alike[adjacent])), size)
+    flow = totals / np.maximum(np.bincount(ends, minlength=size), 1)
+    related = (alike + flow[first] + flow[second]) / 3
+    return np.asarray(((related - _UNRELATED) / (_RELATED - _UNRELATED)).clip(0, 1))
 
 
 def _below_the_top(direct: Scores, lifted: Scores) -> Scores:

@@ -16,8 +16,9 @@ from memwarden.store import search_rows
 from memwarden.store.search_rows import Candidate, Scope
 from memwarden.text.words import stem, words
 
-_SEEDS = 10  # from each search: the hits whose neighbours join the shortlist
+_SEEDS = 6  # from each search: the hits whose neighbours join the shortlist
 _WIDEST = 2000
+_RAREST = 16  # terms: the others add cost to every write, and little else
 _OFFSETS = np.arange(-ranking.REACH, ranking.REACH + 1)
 
 
@@ -58,8 +59,8 @@ def ranked(
 def sharing_words(call: Call, text: str, scope: Scope, limit: int, upto: int) -> list[int]:
     """The seqs of live memories by term weight alone: no neighbours, lengths or trust."""
     connection = call.read.connection
-    matches = call.shared(Indexes).postings(call).match(connection, text, upto)
-    size = 2 * limit
+    matches = call.shared(Indexes).postings(call).match(connection, text, upto, _RAREST)
+    size = limit + limit // 2
     while best := matches.best(size).tolist():
         rows = search_rows.candidates(connection, best, scope)
         live = {row.seq for row in rows if row.state == "live"}
