@@ -32,8 +32,9 @@ def state(workspace):
 
 
 def give_it_work(workspace, agent):
+    workspace.ahead = timedelta(days=-91)
     agent.note("Indent with tabs", type="constraint")
-    workspace.ahead += timedelta(days=91)
+    workspace.ahead = timedelta()
     for text in (*EPISODES, "Always squash commits", "Never squash commits"):
         agent.note(text)
 
@@ -195,7 +196,7 @@ def test_the_judge_finds_what_wording_does_not_show(workspace, agent, reply, fou
 
 
 def test_the_judge_can_withdraw_a_guess(workspace, agent):
-    pair = [agent.note("Totals are stored in cents"), agent.note("Totals are stored in a column")]
+    pair = [agent.note("Prices are stored in cents"), agent.note("Prices are stored in a column")]
     with ScriptedModel({"relation": "compatible"}) as model:
         workspace.trust(model.policy())
         assert agent.ok("sleep")["compatible"] == [pair]

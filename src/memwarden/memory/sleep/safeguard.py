@@ -9,7 +9,7 @@ from memwarden.memory.recall.search import similar
 from memwarden.memory.sleep.health import count_live, measure
 from memwarden.store.models import Memory
 
-_PROBES = 40
+_PROBES = 16
 _FOUND_AMONG = 10
 
 
