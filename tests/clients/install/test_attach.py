@@ -226,6 +226,13 @@ def test_a_claude_file_that_leads_to_agents_md_gets_one_contract(site, linked):
     assert snapshot(site) == before
 
 
+def test_a_new_claude_file_does_not_hide_the_rules_in_agents_md(site):
+    write(site.root, {"AGENTS.md": "# Ours\n"})
+    assert b"\n@AGENTS.md\n" in init(site, "claude-code")["CLAUDE.md"].after
+    assert init(site, "claude-code")["CLAUDE.md"].action == "unchanged"
+    assert not faults(site)
+
+
 def test_taking_one_client_away_leaves_what_another_needs(site):
     init(site, "cursor", "codex")
     uninstall(site, "cursor")

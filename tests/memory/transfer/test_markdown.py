@@ -28,8 +28,8 @@ def test_each_statement_becomes_one_memory_that_stands_alone(text, expected):
     assert summaries(text) == expected
 
 
-def test_our_own_contract_is_not_imported_with_its_markers_or_without():
-    assert summaries(contract_block().add("Mine.\n")) == ["Mine."]
+def test_our_own_contract_is_not_imported_with_its_markers_or_without(tmp_path):
+    assert summaries(contract_block(tmp_path / "CLAUDE.md").add("Mine.\n")) == ["Mine."]
     assert summaries(agent_contract()) == []
 
 

@@ -145,7 +145,7 @@ def _not_found(command: str, fix: str) -> Problem:
 
 
 def _contract_problem(project: Project, client: Client, text: str) -> Problem | None:
-    if contract_block().add(text) == text:
+    if (path := contract_path(project, client)) is None or contract_block(path).add(text) == text:
         return None
     state = "an outdated copy of" if BLOCK_BEGIN in text else "no copy of"
     return "warning", f"has {state} the agent's contract.", _init(client)

@@ -21,6 +21,7 @@ from memwarden.project.contract import BLOCK_BEGIN, BLOCK_END, agent_contract
 from memwarden.project.layout import Project
 
 LOCAL_SETTINGS = SETTINGS_FILES[ClientName.CLAUDE_CODE]
+_INCLUDE = "\n@AGENTS.md\n"
 
 
 def project_targets(project: Project, *, strict: bool = False) -> list[Target]:
@@ -39,24 +40,37 @@ def client_targets(project: Project, client: Client, *, leaving: bool) -> Iterat
     elif client.name in SETTINGS_FILES:
         yield Target(project.root / SETTINGS_FILES[client.name], [shared_hooks(project, client)])
     if path := contract_path(project, client):
-        yield Target(path, [contract_block()])
+        yield Target(path, [contract_block(path)])
 
 
-def contract_block() -> Block:
+def contract_block(path: Path) -> Block:
     # One level down, so that the file keeps its own title.
-    return Block(BLOCK_BEGIN, BLOCK_END, re.sub(r"(?m)^#", "##", agent_contract()))
+    body = re.sub(r"(?m)^#", "##", agent_contract())
+    return Block(BLOCK_BEGIN, BLOCK_END, body + _INCLUDE * _would_hide_agents_file(path))
 
 
 def contract_path(project: Project, client: Client) -> Path | None:
     if client.contract_file is None:
         return None
     path, shared = project.root / client.contract_file, project.root / "AGENTS.md"
-    with suppress(OSError, ValueError):  # reported when the file is edited
-        text = as_text(read_file(path))
-        includes_shared = re.search(r"(?m)^@(\./)?AGENTS\.md\s*$", text) and shared.is_file()
-        if includes_shared and BLOCK_BEGIN not in text:
-            return shared
-    return path
+    text = _text_of(path)
+    includes_shared = re.search(r"(?m)^@(\./)?AGENTS\.md\s*$", text) and shared.is_file()
+    return shared if includes_shared and BLOCK_BEGIN not in text else path
+
+
+def _would_hide_agents_file(path: Path) -> bool:
+    """Claude Code reads AGENTS.md only while there is no CLAUDE.md, so ours must include it."""
+    if path.exists():
+        return _INCLUDE + BLOCK_END in _text_of(path)
+    is_first = path.name == "CLAUDE.md" and not (path.parent / ".claude" / path.name).exists()
+    return is_first and path.with_name("AGENTS.md").is_file()
+
+
+def _text_of(path: Path) -> str:
+    try:
+        return as_text(read_file(path))
+    except (OSError, ValueError):
+        return ""  # reported when the file is edited
 
 
 def shared_hooks(project: Project, client: Client) -> Hooks:
@@ -72,8 +86,8 @@ def _claude_code_targets(project: Project, client: Client, leaving: bool) -> Ite
     program = launcher.own_command()
     entry = server_entry(project, client)
     found = None
-    with suppress(OSError, ValueError):  # reported when the file is edited
-        found = entry.find(entry.add(as_text(read_file(client.servers_path(project.root)))))
+    with suppress(ValueError):  # reported when the file is edited
+        found = entry.find(entry.add(_text_of(client.servers_path(project.root))))
     shared = is_tracked(project, LOCAL_SETTINGS)
     place = str(project.root) if is_below_top_level(project) else None
     hooks = shared_hooks(project, client) if shared else Hooks.run_by(client.name, program, place)
