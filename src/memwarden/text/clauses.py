@@ -1,7 +1,7 @@
 """Split a statement into clauses that each stand alone, and join what is left of them."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from memwarden.text import grammar
@@ -18,6 +18,10 @@ _POINTS_BACK = re.compile(
     r"|th(?:is|at|ese|ose)(?! (?:year|month|week|quarter|spring|summer|autumn|fall|winter)))\b",
     re.IGNORECASE,
 )
+_AVERSIONS = grammar.word_set("avoids refuses dislikes hates rejects denies lacks opposes")
+_ASIDE = re.compile(r"^([A-Z]\w*(?: [A-Z]\w*)?), (?:who ([^,]+)|(an? [^,]+)), (?=[a-z])")
+_ITEM = r"[A-Z][\w+#]*(?: [A-Z]\w*)*|[a-z]+"
+_LIST = re.compile(rf"(?<= )((?:{_ITEM})(?:, (?:{_ITEM}))*,? and (?:{_ITEM}))(?= |$)")
 _LONGEST_SUBJECT = 6
 
 
@@ -34,12 +38,12 @@ class Clause:
 
     @property
     def negative(self) -> bool:
-        return not grammar.NEGATIONS.isdisjoint(self.predicate.lower().split())
+        return not (grammar.NEGATIONS | _AVERSIONS).isdisjoint(self.predicate.lower().split())
 
 
 def split_clauses(text: str) -> list[Clause]:
     """Both halves of "Ann lives in Rome and works at Fiat" name Ann. Lists stay whole."""
-    text = text.strip()
+    text = _ASIDE.sub(_as_clause, text.strip())
     masked = _ENCLOSED.sub(lambda found: "_" * len(found[0]), text)
     cuts = [
         cut for cut in _BOUNDARY.finditer(masked) if not _ABBREVIATION.search(text[: cut.start()])
@@ -71,6 +75,25 @@ def join_clauses(clauses: Sequence[Clause]) -> str:
     return " ".join(s if s.endswith(("!", "?")) else s + "." for s in sentences)
 
 
+def without_items(clause: Clause, unwanted: Callable[[str], bool]) -> Clause | None:
+    """The clause less some items of its list. None unless it has a list with others too."""
+    listed = _LIST.search(clause.predicate)
+    items = re.split(r",? and |, ", listed[0]) if listed else []
+    kept = [item for item in items if not unwanted(item)]
+    if not listed or len(kept) in (0, len(items)) or len({i.islower() for i in items}) > 1:
+        return None
+    before, after = clause.predicate[: listed.start()], clause.predicate[listed.end() :]
+    if after and items[0].islower():
+        return None  # "and" may join something longer than these two words
+    rest = " and ".join(filter(None, (", ".join(kept[:-1]), kept[-1])))
+    return Clause(clause.subject, before.removesuffix("both ") + rest + after, clause.dependent)
+
+
+def _as_clause(aside: re.Match[str]) -> str:
+    """Turns "Ann, a nurse, lives" into "Ann is a nurse and lives"."""
+    return f"{aside[1]} {aside[2] or 'is ' + aside[3]} and "
+
+
 def _verb_at(words: Sequence[str], index: int) -> bool:
     word = words[index].rstrip(".,")
     following = words[index + 1].rstrip(".,") if index + 1 < len(words) else ""
@@ -84,7 +107,13 @@ def _verb_at(words: Sequence[str], index: int) -> bool:
     )
     if plural and grammar.is_base_verb(word) and following not in grammar.AUXILIARIES:
         return True
-    return grammar.is_finite_verb(word, following)
+    after_name = index > 0 and (words[index - 1].istitle() or before == "user")
+    after_name = after_name and not _is_order(before)
+    acts = grammar.is_base_verb(following) or grammar.is_finite_verb(following)
+    # An unknown word in -s is a verb after a name, unless a verb follows: "Redis keys expire".
+    return grammar.is_finite_verb(
+        word, "the" if after_name and following and not acts else following
+    )
 
 
 def _verb_index(words: Sequence[str]) -> int | None:
@@ -119,7 +148,8 @@ def _continue(last: Clause, joint: str, piece: str) -> Clause | None:
     verb = _verb_index(words)
     if verb == 0 and last.subject:
         return _shared_subject(last, joint, piece, dependent)
-    if verb and (hard or last.subject) and words[0] not in grammar.PREPOSITIONS:
+    participle = verb and words[0] in ("a", "an") and words[verb].endswith("ed") and not hard
+    if verb and not participle and (hard or last.subject) and words[0] not in grammar.PREPOSITIONS:
         subject = _own_subject(last, " ".join(words[:verb]))
         return Clause(subject, " ".join(words[verb:]), dependent)
     if hard:
@@ -141,6 +171,10 @@ def _shared_subject(last: Clause, joint: str, piece: str, dependent: bool) -> Cl
         return None  # "builds and signs the image"
     if first.endswith("ed") and joint.strip() == ",":
         return None  # "a sedan, leased in May"
+    copula = last.predicate.split(" ")[0]
+    passive = first.endswith("ed") and re.match(r"\w+ (?:on|to|in|with|by|as)\b", piece)
+    if passive and copula in grammar.COPULAS and re.match(r"\w+ \w+(?:ed|en|t) ", last.predicate):
+        piece = f"{copula} {piece}"
     return Clause(last.subject, piece, dependent)
 
 
@@ -168,6 +202,9 @@ def _shared_verb(last: Clause, piece: str, dependent: bool) -> Clause | None:
     starts = [i for i, word in enumerate(before) if word in ("a", "an", "one", "two", "three")]
     if counted and starts and starts[0] <= 2:
         return Clause(last.subject, " ".join([*before[: starts[0]], piece]), dependent)
+    state = words[0].endswith("ing") or grammar.PREPOSITIONS.intersection(words[1:2])
+    if before[0] in grammar.COPULAS and words[0].islower() and (state or len(before) == 2):
+        return Clause(last.subject, f"{before[0]} {piece}", dependent)
     shared = grammar.PREPOSITIONS.intersection(before[2:], words[1:])
     if shared and before[1] not in grammar.PREPOSITIONS and before[0] not in grammar.AUXILIARIES:
         return Clause(last.subject, f"{before[0]} {piece}", dependent)

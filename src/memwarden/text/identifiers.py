@@ -10,6 +10,8 @@ from enum import StrEnum
 from functools import lru_cache
 from urllib.parse import unquote
 
+from memwarden.text.words import STOP_WORDS
+
 
 class Kind(StrEnum):
     EMAIL = "email"
@@ -143,6 +145,8 @@ def _digits(text: str) -> str:
 
 def _code(text: str) -> str:
     form = squeeze(text)
+    if "." not in text and len(re.findall(r"\d", form)) >= 7:
+        form = form.replace(".", "")  # in a long number, hyphens only group
     ticket = re.fullmatch(r"([a-z]+)0*(\d+)", form)
     return ticket[1] + ticket[2] if ticket else form
 
@@ -150,8 +154,9 @@ def _code(text: str) -> str:
 def _path(text: str) -> str:
     parts = re.split(r"[/\\]+", text)
     words = len(parts) == 2 and all(part.isalpha() for part in parts)
+    words = words and not (text.islower() and STOP_WORDS.isdisjoint(parts))
     if words or all(re.fullmatch(r"[A-Za-z]+-\d+", part) for part in parts):
-        raise ValueError  # and/or, TKT-1/TKT-2
+        raise ValueError  # and/or, Ann/Bo, TKT-1/TKT-2
     return fold("/".join(parts)).removeprefix("./").rstrip("/")
 
 
@@ -279,6 +284,6 @@ def find(wanted: Token, among: list[Token]) -> list[int]:
             if token.start - before.end > 2:
                 break
             joined += " " + token.text
-            if _code(joined) == wanted.form or (len(bare) > 11 and _hex(_code(joined)) == bare):
+            if wanted.form in (_code(joined.replace(" ", "-")), squeeze(joined)):
                 places.append(index)
     return places

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from memwarden.memory.forget.entries import Entry, outline
 from memwarden.memory.forget.names import Name, is_capitalised, is_label
-from memwarden.memory.forget.vocabulary import NAME_SUFFIXES, QUALIFIERS
+from memwarden.memory.forget.vocabulary import ALSO_WORDS, NAME_SUFFIXES, QUALIFIERS
 from memwarden.text.identifiers import Kind, Token, tidy, tokens
 from memwarden.text.words import STOP_WORDS
 
@@ -41,6 +41,10 @@ def read_alternatives(about: str, entries: Sequence[Entry]) -> list[Description]
     scope = _EVERYTHING.match(text)
     text = text[scope.end() :] if scope else text
     whole = read_description(text, entries, everything=bool(scope))
+    unglossed = re.sub(r" \([^()]*\)$", "", text)
+    if unglossed != text and (rest := read_description(unglossed, entries)).identifiers:
+        rest.everything = whole.everything
+        return [rest]
     parts = [read_description(p, entries, everything=bool(scope)) for p in _split(text)]
     one_name = re.fullmatch(r"[^\W\d]+, [^\W\d]+", text) or any(
         outline(text) in entry.outline for entry in entries if len(parts) > 1 and whole.names
@@ -61,6 +65,7 @@ def read_description(
     text: str, entries: Sequence[Entry], *, everything: bool = False
 ) -> Description:
     read = Description(everything)
+    text = _split_unknown_paths(_join_spaced_code(tidy(text), entries), entries)
     found = tokens(text)
     content = [t for t in found if t.form not in STOP_WORDS and not is_label(t.form)]
     bare = len(content) <= 3 and all(t.kind is Kind.WORD and t.text.islower() for t in content)
@@ -69,21 +74,52 @@ def read_description(
         joins = previous is not None and not previous.possessive and token.start - previous.end <= 2
         if token.kind is not Kind.WORD:
             read.identifiers.append(token)
-        elif _is_name(found, index, entries, joins) or (
+        elif _is_name(found, index, () if everything else entries, joins) or (
             token in content and (bare or token.possessive) and _known_name(token, entries)
         ):
             read.names.append((*read.names.pop(), token) if joins else (token,))
             previous = token
             continue
-        elif token.form not in STOP_WORDS:
+        elif token.form not in STOP_WORDS and token.form not in ("everything", "anything"):
             read.words.append(token)
         previous = None
+    _demote_glosses(read)
     anchors = [*read.identifiers, *(name[-1] for name in read.names)]
     starts = [t.start for t in (*read.identifiers, *(name[0] for name in read.names))]
     read.owned = any(token.possessive for token in anchors) or any(
-        re.search(r"\b(?:of|for) (?:\w+ )?$", tidy(text)[:start]) for start in starts
+        re.search(r"\b(?:of|for) (?:\w+ )?$", text[:start]) for start in starts
     )
     return read
+
+
+def _demote_glosses(read: Description) -> None:
+    """In "IPv6 address ::1" or "S3 path /a/b", the short code only says what the other is."""
+    if len(read.identifiers) == 2:
+        first, second = read.identifiers
+        other_kind = second.kind not in (Kind.CODE, Kind.NUMBER, Kind.DATE)
+        if first.kind is Kind.CODE and len(first.form) < 5 and other_kind:
+            read.words.append(read.identifiers.pop(0))
+
+
+def _join_spaced_code(text: str, entries: Sequence[Entry]) -> str:
+    """AB 123 CD is one code, if a memory writes it as one."""
+
+    def join(spaced: re.Match[str]) -> str:
+        code = tokens(spaced[0].replace(" ", "-"))[0]
+        holders = (entry for entry in entries if outline(code.form) in entry.outline)
+        known = any(t.kind is code.kind and t.form == code.form for e in holders for t in e.tokens)
+        return code.text if known and code.kind is Kind.CODE else spaced[0]
+
+    return re.sub(r"(?<!\S)[A-Z\d]+(?: [A-Z\d]+)+(?!\S)", join, text)
+
+
+def _split_unknown_paths(text: str, entries: Sequence[Entry]) -> str:
+    """phone/email is two words, unless a memory has it as a path, or a longer one like it."""
+
+    def split(pair: re.Match[str]) -> str:
+        return pair[0] if any(pair[0] in e.text for e in entries) else pair[0].replace("/", " ")
+
+    return re.sub(r"(?<!\S)[a-z]+/[a-z]+(?!\S)", split, text)
 
 
 def _is_name(found: list[Token], index: int, entries: Sequence[Entry], joins: bool) -> bool:
@@ -99,7 +135,7 @@ def _is_name(found: list[Token], index: int, entries: Sequence[Entry], joins: bo
         return False
     if token.text.isupper() and len(token.text) > 1:
         return beside and found[index + 1].text.isupper() and len(found) == 2  # else an acronym
-    if index > 0 or token.possessive or not token.text.isascii():
+    if index > 0 or token.possessive or not token.text.isascii() or token.form in ALSO_WORDS:
         return True
     # The first word may be capitalised only for being first.
     if token.form in STOP_WORDS or token.form in QUALIFIERS:

@@ -5,13 +5,22 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from memwarden.text.clauses import Clause, split_clauses
-from memwarden.text.identifiers import Token, fold, tidy, tokens
-from memwarden.text.words import terms
+from memwarden.text.identifiers import Token, fold, squeeze, tidy, tokens
+from memwarden.text.words import stem, terms
+
+
+def term(word: str) -> str:
+    return stem(squeeze(word))
+
+
+def terms_of(text: str) -> frozenset[str]:
+    """Its terms, with each hyphenated word also as one."""
+    return frozenset([*terms(text), *map(term, re.findall(r"\b\w+(?:[-']\w\w+)+", text))])
 
 
 def outline(text: str) -> str:
     """What is left of a text in any of its spellings: a quick test before the exact one."""
-    return re.sub(r"[\W_e0]", "", re.sub(r"[\W_]", "", fold(text)).replace("dot", ""))
+    return re.sub(r"[e0]", "", re.sub(r"[\W_]", "", fold(text)).replace("dot", ""))
 
 
 @dataclass(frozen=True)
@@ -39,7 +48,12 @@ class Entry:
     @cached_property
     def terms(self) -> frozenset[str]:
         """Not of its detail: a long text has any few words somewhere."""
-        return frozenset(terms(f"{self.summary} {self.key}"))
+        return terms_of(f"{self.summary} {self.key}")
+
+    @cached_property
+    def whole_terms(self) -> frozenset[str]:
+        """Without the parts of compounds: sam_admin is not sam."""
+        return frozenset(terms(self.key)) | {term(token.text) for token in tokens(self.summary)}
 
     @cached_property
     def clauses(self) -> list[Clause]:

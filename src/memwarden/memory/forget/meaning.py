@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 Embed = Callable[[Sequence[str]], "Vectors | None"]
 
 _RELATED_TOPIC = 0.4
+_KINSHIP_DISCOUNT = 0.6
 
 
 class Meaning:
@@ -32,12 +33,16 @@ class Meaning:
     def similarity(self, one: str, other: str) -> float:
         return float(self._vector(one) @ self._vector(other)) if self.available else 0.0
 
-    def distraction(self, topic: str, text: str) -> float:
-        """How plainly `text` is about some everyday topic that is unrelated to `topic`."""
+    def distraction(self, asked: Sequence[str], text: str) -> float:
+        """How plainly `text` is about some everyday topic that is unrelated to all of `asked`."""
         if not self.available:
             return 0.0
-        unrelated = self._topics @ self._vector(topic) < _RELATED_TOPIC
-        return float((self._topics[unrelated] @ self._vector(text)).max(initial=0))
+        topics = self._topics
+        kinship = topics @ self._vector(asked[0])
+        for phrase in asked[1:]:
+            kinship = kinship.clip(min=topics @ self._vector(phrase))
+        rated = topics @ self._vector(text) - _KINSHIP_DISCOUNT * kinship.clip(min=0)
+        return float(rated[kinship < _RELATED_TOPIC].max(initial=0))
 
     def _vector(self, text: str) -> "Vectors":
         if text not in self._known:

@@ -7,6 +7,7 @@ from enum import IntEnum
 
 from memwarden.memory.forget.entries import Entry, outline
 from memwarden.memory.forget.vocabulary import (
+    ABBREVIATIONS,
     ALSO_WORDS,
     NAME_SUFFIXES,
     PARTIES,
@@ -49,19 +50,20 @@ def is_capitalised(token: Token) -> bool:
 
 
 def mention(name: Name, entry: Entry) -> Mention | None:
-    if any(outline(part.text) not in entry.outline for part in name):
+    if outline(name[0].text) not in entry.outline:
         return None
     return max(_mentions(name, entry), key=lambda found: found.fit, default=None)
 
 
 def _spellings(text: str) -> set[str]:
-    return {squeeze(text.lstrip("@")), squeeze(text.lower().translate(_UMLAUTS))}
+    short = " ".join(ABBREVIATIONS.get(word, word) for word in text.lower().lstrip("@").split())
+    return {squeeze(short), squeeze(short.translate(_UMLAUTS))}
 
 
 def _mentions(name: Name, entry: Entry) -> Iterator[Mention]:
     parts = [token.text for token in name]
-    wanted = _spellings("".join(parts))
-    turned = _spellings("".join([parts[-1], *parts[:-1]]))
+    wanted = _spellings(" ".join(parts))
+    turned = _spellings(" ".join([parts[-1], *parts[:-1]]))
     found = entry.tokens
     for first, token in enumerate(found):
         if _IS_UNSPACED.fullmatch(parts[0]) and "".join(parts) in token.text != "".join(parts):

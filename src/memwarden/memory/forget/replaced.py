@@ -4,18 +4,17 @@ import re
 from collections.abc import Sequence
 
 from memwarden.memory.forget.description import Description, read_description
-from memwarden.memory.forget.entries import Entry, Found
+from memwarden.memory.forget.entries import Entry, Found, term
 from memwarden.memory.forget.holders import holds
 from memwarden.memory.forget.meaning import Meaning
 from memwarden.memory.forget.names import Fit, is_capitalised, is_label, mention
-from memwarden.memory.forget.topic import Rating, Topic, is_light
+from memwarden.memory.forget.topic import WORTH_SHOWING, Rating, Topic, is_light
 from memwarden.text.clauses import Clause
 from memwarden.text.identifiers import Kind, Token, fold, tokens
 from memwarden.text.words import terms
 
 _SPEAKER = re.compile(r"\b(?:users?|i|my|me|he|she|they|his|her|their)\b", re.IGNORECASE)
 _TIE = 0.01
-_WORTH_SHOWING = -0.1
 
 
 def find_replaced(about: str, summary: str, entries: Sequence[Entry], model: Meaning) -> Found:
@@ -34,13 +33,17 @@ def find_replaced(about: str, summary: str, entries: Sequence[Entry], model: Mea
         if all(holds(token, entry) for token in read.identifiers)
         and all(_names(token, entry) for token in required)
     ]
+    if not holders and not read.identifiers:
+        # Along a chain of changes, a description may call the current value by another name.
+        subjects = [token for token in required if term(token.text) not in topic.values]
+        holders = [e for e in entries if e.topic and all(_names(token, e) for token in subjects)]
     rated = [r for r in topic.rate(holders) if not _is_anothers(r, read, new.clauses[0])]
     accepted = [rating for rating in rated if topic.accepts(rating, len(rated))]
     for rating in _clear_best(accepted, new, model):
         found.certain[rating.entry.id] = topic.remainder(rating)
     found.doubt([rating.entry for rating in accepted], "it fits the description too")
     if not found.certain:
-        near = [r.entry for r in rated if r.coverage or _WORTH_SHOWING < r.meaning != 0]
+        near = [r.entry for r in rated if r.coverage or r.meaning > WORTH_SHOWING]
         found.doubt(near, "it is similar")
     return found
 
@@ -56,7 +59,7 @@ def _interpret(
 ) -> tuple[list[Token], Topic]:
     """A name in a description is its subject, the old value, the new value, or just a word."""
     news = new.clauses[0]
-    subject = set(terms(news.subject))
+    subject = set(terms(news.subject or news.predicate.split(" ")[0]))
     required, asked = [], list(read.words)
     values = {term for token in read.identifiers for term in terms(token.text)} - subject
     owners = {term for token in _owner(news) for term in terms(token.text)}
@@ -78,7 +81,8 @@ def _interpret(
 
 def _names(token: Token, entry: Entry) -> bool:
     found = mention((token,), entry)
-    return found is not None and found.fit > Fit.DOUBTFUL
+    plural = any(other.text == f"{token.text}s" for other in entry.tokens)
+    return plural or (found is not None and found.fit > Fit.DOUBTFUL)
 
 
 def _anyone_names(token: Token, entries: Sequence[Entry]) -> bool:

@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from memwarden.memory.forget.description import Description, read_alternatives
 from memwarden.memory.forget.entries import Entry, Found
 from memwarden.memory.forget.holders import Holder, add_lookalikes, find_holders, holds, is_weak
-from memwarden.memory.forget.meaning import Meaning
-from memwarden.memory.forget.names import is_label, mention
-from memwarden.memory.forget.topic import Rating, Topic, has_term, is_light
+from memwarden.memory.forget.meaning import NO_MEANING, Meaning
+from memwarden.memory.forget.names import Fit, is_label, mention
+from memwarden.memory.forget.topic import WORTH_SHOWING, Rating, Topic, has_term, is_light
+from memwarden.memory.forget.vocabulary import PARTIES
 from memwarden.text.clauses import Clause, join_clauses
 from memwarden.text.identifiers import Kind, fold
 from memwarden.text.words import terms
@@ -44,21 +46,41 @@ def _by_anchor(
     read: Description, entries: Sequence[Entry], model: Meaning, found: Found, bold: bool
 ) -> None:
     holders = find_holders(read, entries, found)
+    if bold and not holders and any(len(name) > 1 for name in read.names):
+        # A keyword list runs names together: "Ann Oslo address".
+        read = replace(read, names=[(part,) for name in read.names for part in name])
+        holders = [h for h in find_holders(read, entries, found) if _names_exactly(read, h.entry)]
     held = [holder.entry for holder in holders]
     if not read.names and all(map(is_weak, read.identifiers)):
         held = _numbered(read, held, found)
     elif _narrows(read, holders):
         topic = _topic(read, model, () if read.owned else _labels(read, holders))
+        before = len(found.certain)
         _by_topic(topic, held, found, bold, read.everything)
-        found.doubt(held, "it is about the same party")
-        return
+        if len(found.certain) == before:
+            found.certain |= dict.fromkeys(_mostly_fitting(topic, held), "")
+        # Words that fit nothing are a gloss on an address or on "patient Ann", but narrow a name.
+        whole_party = any(word.form in PARTIES - {"user"} for word in read.words)
+        if len(found.certain) > before or read.owned or (read.names and not whole_party):
+            found.doubt(held, "it is about the same party")
+            return
     for entry in held:
         found.certain[entry.id] = "" if entry.id in found.certain else _about_others(read, entry)
 
 
+def _names_exactly(read: Description, entry: Entry) -> bool:
+    return all((said := mention(name, entry)) and said.fit is Fit.EXACT for name in read.names)
+
+
+def _mostly_fitting(topic: Topic, held: list[Entry]) -> list[str]:
+    rated = [rating for rating in topic.rate(held) if topic.words and not rating.rival]
+    most = max((rating.coverage for rating in rated), default=0)
+    return [rating.entry.id for rating in rated if rating.coverage == most >= 0.5]
+
+
 def _numbered(read: Description, held: list[Entry], found: Found) -> list[Entry]:
     """Order 125 is not room 125. A long number or a full date is its own label."""
-    topic = _topic(read, Meaning(lambda _: None))
+    topic = _topic(read, NO_MEANING)
     matched = {e.id: sum(has_term(word, e.terms) for word in topic.words) for e in held}
     most = max(matched.values(), default=0)
     distinctive = any(len(token.form) > 4 for token in read.identifiers)
@@ -126,8 +148,12 @@ def _by_topic(
 ) -> None:
     if not topic.words:
         return
-    complete = [e for e in entries if all(has_term(word, e.terms) for word in topic.words)]
-    complete = _most_specific(topic, complete) if not everything else complete
+    having = [e for e in entries if all(has_term(word, e.terms) for word in topic.words)]
+    complete = [e for e in having if all(has_term(word, e.whole_terms) for word in topic.words)]
+    inside = {entry.id for entry in having} - {entry.id for entry in complete}
+    found.doubt([e for e in having if e.id in inside], "it has the words inside longer ones")
+    entries = [entry for entry in entries if entry.id not in inside]
+    complete = complete if everything else _most_specific(topic, complete)
     phrase = re.compile(rf"(?<![\w-]){re.escape(' '.join(topic.asked))}(?![\w-])")
     complete += [e for e in entries if e.rest and phrase.search(fold(e.rest))]
     rated = [] if complete else topic.rate(entries)
@@ -138,7 +164,9 @@ def _by_topic(
     if bold:
         for rating in _closest(topic, rated, everything):
             found.certain[rating.entry.id] = topic.remainder(rating)
-    found.doubt([r.entry for r in rated if r.coverage or r.meaning > 0], "it is similar")
+    found.doubt(
+        [r.entry for r in rated if r.coverage or r.meaning > WORTH_SHOWING], "it is similar"
+    )
     partial = (e for e in entries if any(has_term(word, e.terms) for word in topic.words))
     found.doubt(list(partial), "it has some of the words")
 

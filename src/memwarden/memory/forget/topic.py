@@ -7,25 +7,32 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from memwarden.memory.forget.entries import Entry
+from memwarden.memory.forget.entries import Entry, term, terms_of
 from memwarden.memory.forget.meaning import Meaning
 from memwarden.memory.forget.names import is_label
 from memwarden.memory.forget.vocabulary import PARTIES, QUALIFIERS, RELATIONS
 from memwarden.text import grammar
-from memwarden.text.clauses import Clause, join_clauses
+from memwarden.text.clauses import Clause, join_clauses, without_items
 from memwarden.text.words import STOP_WORDS, stem, terms, words
 
 RATED_MEMORIES = 30
 _RATED_CLAUSES = 12
-_DERIVED = re.compile(r"ari|al|ment|er|or|ship|ion|ic|ist|ing")
+_DERIVED = re.compile(r"i|ari|al|ment|er|or|ship|ion|ic|ist|ing")
+_OVER = re.compile(
+    r"\b(?:from (?:\w+ )?\d{4} (?:to|until)|between \d{4} and|\d{4}-\d{4}|used to|formerly)\b"
+)
 _QUALIFIERS = frozenset(map(stem, QUALIFIERS))
 _PARTIES = frozenset(map(stem, PARTIES))
 _RELATIONS = frozenset(map(stem, RELATIONS))
 
 # On the scale of `Rating.meaning`, for the default model.
-_ENOUGH = 0.0
-_ENOUGH_BESIDE_A_NAME = -0.17
+ENOUGH = 0.1
+WORTH_SHOWING = 0.02
+_ENOUGH_BESIDE_A_NAME = -0.1
 _PER_DOUBLING = 0.03
+# On the scale of `Meaning.similarity`.
+_LOOSELY_RELATED = 0.1
+_RELATED = 0.27
 _SYNONYM = 0.5
 
 
@@ -52,7 +59,7 @@ def is_light(word: str) -> bool:
 
 def has_term(word: str, among: Collection[str]) -> bool:
     """Whole words only, but "dietary" is "diet"."""
-    wanted = stem(word)
+    wanted = term(word)
     return wanted in among or any(_derives(wanted, t) or _derives(t, wanted) for t in among)
 
 
@@ -93,14 +100,14 @@ class Topic:
             return True
         if not self.model.available:
             return rating.named or rating.coverage >= 0.5
-        enough = _ENOUGH_BESIDE_A_NAME if rating.named else _ENOUGH
+        enough = _ENOUGH_BESIDE_A_NAME if rating.named else ENOUGH
         crowd = _PER_DOUBLING * math.log2(max(among / 2, 1))
         return rating.meaning + 0.1 * rating.coverage >= enough + crowd
 
     def remainder(self, best: Rating) -> str:
         """The clauses that are about something else."""
         clauses = best.entry.clauses
-        if len(clauses) == 1 or not (self.words or self.values):
+        if not (self.words or self.values):
             return ""
         kept: list[Clause] = []
         gone = False
@@ -108,11 +115,17 @@ class Topic:
             gone = clause is best.clause or (clause.dependent and gone) or self._goes(clause, best)
             if not gone:
                 kept.append(clause)
+            elif clause is best.clause and (shorter := without_items(clause, self._asks_for)):
+                kept.append(shorter)
         return join_clauses(kept)
+
+    def _asks_for(self, item: str) -> bool:
+        own = terms_of(item)
+        return not own.isdisjoint(self.values) or any(has_term(word, own) for word in self.words)
 
     def _goes(self, clause: Clause, best: Rating) -> bool:
         rating = self._rate(best.entry, clause, "")
-        own, shared = set(terms(clause.text)), set(terms(best.clause.text))
+        own, shared = terms_of(clause.text), terms_of(best.clause.text)
         if rating.rival:
             return False
         if any(has_term(word, own) and not has_term(word, shared) for word in self.words):
@@ -122,23 +135,29 @@ class Topic:
         if not self.model.available:
             return False
         related = self.model.similarity(self._gist(clause), self._gist(best.clause))
-        if clause.negative or best.clause.negative:
-            return related >= 0.3 or rating.meaning >= 0.05
-        return rating.meaning >= max(0.1, best.meaning - 0.05) and rating.coverage >= best.coverage
+        # A replacement was written to answer its topic, and a denial is often said twice.
+        if clause.negative and best.clause.negative:
+            return related >= _LOOSELY_RELATED or rating.meaning >= ENOUGH
+        if best.entry.topic or clause.negative or best.clause.negative:
+            return related >= _RELATED or rating.meaning >= ENOUGH
+        own_value = all(re.search(r"\d| [A-Z]", c.predicate) for c in (clause, best.clause))
+        return related >= _RELATED and rating.meaning >= 2 * ENOUGH and not own_value
 
     def _rate_clauses(self, entry: Entry) -> list[Rating]:
-        likely = sorted(entry.clauses, key=lambda c: -self._coverage(set(terms(c.text))))
+        likely = sorted(entry.clauses, key=lambda c: -self._coverage(terms_of(c.text)))
         return [self._rate(entry, clause, entry.topic) for clause in likely[:_RATED_CLAUSES]]
 
     def _rate(self, entry: Entry, clause: Clause, remembered: str) -> Rating:
         # A replacement is about its topic as a whole, so its later clauses only elaborate.
         remembered = remembered if clause is entry.clauses[0] else ""
-        own = set(terms(clause.text))
+        own = set(terms_of(clause.text))
         coverage = self._coverage(own | set(terms(remembered)))
         meaning = self._meaning(self._gist(clause))
         if remembered:
             meaning = max(meaning, self._meaning(remembered) - 0.1)
         named = bool(own.intersection(self.values))
+        if self.news and not named and _OVER.search(clause.text):
+            meaning -= 0.2  # what was true of a closed period stays true
         return Rating(entry, clause, coverage, meaning, named, self._is_rival(clause, own))
 
     def _coverage(self, among: Collection[str]) -> float:
@@ -161,7 +180,7 @@ class Topic:
         topic = self.phrase or news
         closeness = 0.7 * self.model.similarity(topic, gist)
         closeness += 0.3 * self.model.similarity(news, gist)
-        return closeness - 0.5 * self.model.distraction(topic, gist)
+        return closeness - 0.5 * self.model.distraction([topic, news], gist)
 
     def _is_rival(self, clause: Clause, own: set[str]) -> bool:
         said = {*map(stem, self.asked), *terms(self.news.text if self.news else "")}
@@ -172,7 +191,23 @@ class Topic:
         if self._swaps_a_word(self.asked, subject, own, said):
             return True
         new_subject = words(self.news.subject) if self.news else []
-        return self._swaps_a_word(new_subject, subject, own, said)
+        return self._swaps_a_word(new_subject, subject, own, said) or self._is_parallel(clause, own)
+
+    def _is_parallel(self, clause: Clause, own: set[str]) -> bool:
+        """Whether it says the same kind of thing as the news, but of another subject."""
+        if self.news is None or self.news.predicate.split()[:1] != clause.predicate.split()[:1]:
+            return False
+        ours, theirs = (
+            [word for word in words(c.subject) if not is_light(word) and word not in self.owners]
+            for c in (self.news, clause)
+        )
+        asked = set(map(stem, self.asked))
+        if not theirs or not any(has_term(w, asked) for w in ours) or self._coverage(own) == 1:
+            return False
+        if any(has_term(word, own) for word in ours):
+            return False
+        similarity = self.model.similarity(" ".join(ours), " ".join(theirs))
+        return "'s " not in clause.subject or similarity < _SYNONYM
 
     def _swaps_a_word(
         self, phrase: Sequence[str], subject: list[str], own: set[str], said: set[str]

@@ -41,6 +41,16 @@ ALSO_WORDS = word_set(
 )
 """Names of people that are ordinary words too."""
 
+ABBREVIATIONS = {
+    "street": "st",
+    "avenue": "ave",
+    "road": "rd",
+    "boulevard": "blvd",
+    "incorporated": "inc",
+    "corporation": "corp",
+    "limited": "ltd",
+}
+
 NAME_SUFFIXES = word_set("jr sr ii iii iv")
 
 EVERYDAY_TOPICS = tuple(

@@ -1,0 +1,1 @@
+"""Does a store forget what it was asked to, and nothing else?"""

@@ -1,0 +1,99 @@
+"""memwarden bench forget."""
+
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from memwarden.cli.options import JsonOption
+from memwarden.cli.output import fail, say, say_json, table
+
+if TYPE_CHECKING:
+    from memwarden.benchmarks.forget.scoring import Tally
+
+_OURS = "memwarden.benchmarks.forget.ours:Memwarden"
+_FILES = "Case files in ForgetEval's JSON Lines format. By default, cases are generated."
+
+
+def forget(
+    files: Annotated[list[Path] | None, typer.Argument(exists=True, help=_FILES)] = None,
+    adapter: Annotated[
+        list[str] | None, typer.Option(help="MODULE:FACTORY, in place of memwarden. Repeatable.")
+    ] = None,
+    count: Annotated[int, typer.Option(min=1, help="How many cases to generate.")] = 1000,
+    seed: Annotated[int, typer.Option(help="The generator's seed.")] = 0,
+    adversarial: Annotated[
+        bool, typer.Option("--adversarial", help="Run the model-labelled cases that ship with us.")
+    ] = False,
+    verbose: Annotated[bool, typer.Option("--verbose", "-v", help="Say why cases fail.")] = False,
+    json: JsonOption = False,
+) -> None:
+    """Measure whether a store forgets what it is asked to, and nothing else.
+
+    Example: memwarden bench forget --count 140
+    """
+    from memwarden.benchmarks.forget import adapters, cases, generator, scoring
+
+    sys.path.append(str(Path.cwd()))  # where a user's own adapter is likely to be
+    paths = [*(files or []), *[cases.ADVERSARIAL] * adversarial]
+    try:
+        chosen = [case for path in paths for case in cases.load(path)]
+        stores = {
+            "memwarden" if name == _OURS else name: adapters.load_adapter(name)
+            for name in adapter or [_OURS]
+        }
+    except (cases.CaseError, adapters.AdapterError) as error:
+        fail(str(error))
+    chosen = chosen or list(generator.generate(count, seed))
+    stores |= {"do nothing": adapters.DoNothing(), "delete everything": adapters.DeleteEverything()}
+    results = {}
+    for name, store in stores.items():
+        if name == "memwarden":
+            say(f"Embedding model: {getattr(store, 'model', None) or 'none'}", error=True)
+        with typer.progressbar(chosen, label=name, file=sys.stderr) as shown:
+            results[name] = scoring.run(shown, store)
+        getattr(store, "close", lambda: None)()
+    if json:
+        say_json({name: {c: _fields(t) for c, t in rows.items()} for name, rows in results.items()})
+    else:
+        _print(results, verbose)
+
+
+def _fields(tally: "Tally") -> dict[str, object]:
+    from memwarden.benchmarks.forget.scoring import wilson
+
+    intervals = {
+        f"{score}_interval": wilson(getattr(tally, score), tally.cases)
+        for score in ("original", "strict")
+    }
+    return asdict(tally) | intervals
+
+
+def _cell(passed: int, tally: "Tally") -> str:
+    from memwarden.benchmarks.forget.scoring import wilson
+
+    if not tally.cases:
+        return "N/A"
+    low, high = wilson(passed, tally.cases)
+    skipped = f", {tally.not_applicable} N/A" if tally.not_applicable else ""
+    return f"{passed}/{tally.cases} ({low:.1%}-{high:.1%}){skipped}"
+
+
+def _print(results: dict[str, dict[str, "Tally"]], verbose: bool) -> None:
+    from memwarden.benchmarks.forget.scoring import TOTAL
+
+    columns = list(results.values())
+    rows = [[name, *(_cell(c[name].strict, c[name]) for c in columns)] for name in columns[0]]
+    totals = [column[TOTAL] for column in columns]
+    rows.append(["by ForgetEval's own rule", *(_cell(t.original, t) for t in totals)])
+    rows.append(["bystanders lost", *(str(t.bystanders_lost) for t in totals)])
+    table(["Category", *results], rows, "Strict passes, with 95% Wilson intervals")
+    for total in totals[:-2] if verbose else []:
+        for case, faults in total.failures.items():
+            say(f"{case}: {'; '.join(faults)}")
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(forget)
