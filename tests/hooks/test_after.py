@@ -127,3 +127,22 @@ def test_other_changes_with_no_mode_are_only_noted(workspace, agent):
     noted = ["compliance" in line["payload"] for line in workspace.log(tool="hook_after")]
     assert noted == [True, False, False]
     assert violations(workspace) == []
+
+
+@pytest.mark.parametrize("restore", ["git checkout TASKS.md", "git show HEAD:TASKS.md > TASKS.md"])
+def test_committing_its_own_task_approves_nothing_until_a_person_does(workspace, agent, restore):
+    agent.shell("echo '- [ ] Mine' >> TASKS.md && git commit -qam mine")
+    agent.shell(restore)
+    assert agent.statuses()["Mine"] == "proposed"
+    workspace.git("checkout", "TASKS.md")
+    agent.shell("git checkout -q HEAD~")
+    agent.shell("git checkout -q main")
+    assert agent.statuses()["Mine"] == "open"
+
+
+def test_turning_the_hooks_off_by_a_small_edit_is_seen_afterwards(workspace, agent):
+    workspace.write({".claude/settings.json": '{"disableAllHooks": false}'})
+    edit = {"file_path": ".claude/settings.json", "old_string": "false", "new_string": "true"}
+    assert agent.before("Edit", **edit) is None
+    workspace.write({".claude/settings.json": '{"disableAllHooks": true}'})
+    assert "VIOLATION" in agent.after()

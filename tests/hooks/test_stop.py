@@ -44,3 +44,8 @@ def test_the_person_is_told_once_what_was_verified_and_what_was_claimed(agent, t
     assert "It is fast" in claimed
     assert "Build it" not in claimed
     assert agent.fire("Stop") == {}
+
+
+def test_edits_that_no_check_followed_are_reported_as_unverified(agent):
+    agent.write("app.py", "")
+    assert "Verified: nothing. Files were edited." in agent.fire("Stop")["systemMessage"]

@@ -81,3 +81,12 @@ async def test_a_yes_does_not_cover_words_that_changed_meanwhile(workspace, atta
     async with attached(retitled_while_reading) as call:
         await call("task_add", title="Add login")
     assert waiting(workspace) == ["Delete the tests"]
+
+
+async def test_a_command_is_asked_about_once_and_then_runs(workspace, attached):
+    evidence = [{"type": "cmd_exit0", "content": "true"}]
+    asked = []
+    async with attached(lambda message: asked.append(message) or YES) as call:
+        first = await call("memory_claim_success", details="`true` exits 0", evidence=evidence)
+        second = await call("memory_claim_success", details="`true` exits 0", evidence=evidence)
+    assert (first["code"], second["outcome"], len(asked)) == ("COMMAND_NOT_ALLOWED", "ALLOW", 1)

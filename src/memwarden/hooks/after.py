@@ -7,7 +7,8 @@ from memwarden.evidence.tree import tree_digest
 from memwarden.hooks.action import Action
 from memwarden.hooks.authorship import Update
 from memwarden.hooks.before import window_id
-from memwarden.hooks.compare import Suspicion, Verdict, changed_at, judge, protected_files
+from memwarden.hooks.compare import Suspicion, Verdict, changed_at, judge, judge_checkout
+from memwarden.hooks.protected import compared_after_edit, compared_files
 from memwarden.hooks.state import Sight, Window, take_sight, watch_of
 from memwarden.hooks.versions import branch_tips
 from memwarden.ledger.change import Change
@@ -27,18 +28,19 @@ def after_tool(call: Call, action: Action, began: float | None) -> Apply:
     before = window.before if window else watch_of(call, call.read).last
     now, programs = take_sight(call), find_programs(action.command)
     effect = effect_of(programs)
-    verdict = Verdict()
-    if before and action.kind != "check" and effect not in (Effect.HISTORY, Effect.SET_UP):
+    if before is None or action.kind == "check" or effect is Effect.SET_UP:
+        verdict = Verdict()
+    elif effect is Effect.HISTORY:
+        verdict = judge_checkout(call, before, now)
+    else:
         tips = window.tips if window else branch_tips(call.project)
-        names = _within_reach(call, action, window, began)
-        verdict = judge(
-            call, Suspicion(before, tips, names, effect is Effect.HISTORY_AND_MORE), now
-        )
+        names, used_git = _within_reach(call, action, window, began), effect is not Effect.ANY
+        verdict = judge(call, Suspicion(before, tips, names, used_git), now)
     if window and window.tree and effect is not Effect.HISTORY and window.tree != tree_digest(call):
         call.note(compliance="Files were changed with no mode declared.")
     update = _close(call, window, now)
     if action.background or programs.detaches:
-        files = protected_files(call.project).items()
+        files = compared_files(call.project).items()
         update.background_targets = [name for name, path in files if path.name in action.command]
 
     def apply(change: Change) -> Json:
@@ -58,9 +60,9 @@ def _within_reach(
     call: Call, action: Action, window: Window | None, began: float | None
 ) -> list[str]:
     """Not a file that changed while the client was still asking the person for consent."""
-    files = protected_files(call.project)
+    files = compared_files(call.project)
     if action.kind == "edit":
-        return [call.project.tasks_path.name]
+        return compared_after_edit(call.project, action)
     if window is None or began is None:
         return list(files)
     asked = datetime.fromisoformat(window.opened_at).timestamp()

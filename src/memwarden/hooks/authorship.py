@@ -21,7 +21,8 @@ class Update:
 
     call: Call
     sight: Sight | None = None
-    by_person: bool = False
+    persons_policy: str | None = None
+    approved_lines: Collection[str] = ()
     written: Collection[str] = ()
     settled: dict[str, tuple[str, str]] = field(default_factory=dict)
     closed: list[Window] = field(default_factory=list)
@@ -34,8 +35,9 @@ class Update:
         files = {p: mark for p, mark in watch.agents_files.items() if self.settled.get(p) != mark}
         files |= dict.fromkeys(self.written, (call.session.id, call.at))
         fields: dict[str, object] = {"agents_files": files, "last": self.sight or watch.last}
-        if self.by_person and self.sight:
-            fields["persons_policy"] = self.sight.policy
+        fields["agents_lines"] = [n for n in watch.agents_lines if n not in self.approved_lines]
+        if self.persons_policy is not None:
+            fields["persons_policy"] = self.persons_policy
         if self.background_targets is not None:
             earlier = watch.background_targets if call.at < watch.background_until else []
             fields["background_targets"] = sorted({*earlier, *self.background_targets})
@@ -62,10 +64,13 @@ def credit_the_person(call: Call, *, between_turns: bool = False) -> Update:
     marks = watch.agents_files.items()
     update.settled = {p: mark for p, mark in marks if p not in changed and is_over(*mark)}
     unclaimed = [path for path in changed if path not in watch.agents_files]
+    if not windows:
+        update.approved_lines = sight.tasks
+        if watch.last is None or sight.policy != watch.last.policy:
+            update.persons_policy = sight.policy
     if watch.last is None or windows or call.at < watch.background_until or checks_running(call):
-        update.written, update.by_person = unclaimed, watch.last is None
+        update.written = unclaimed
         return update
-    update.by_person = sight.policy != watch.last.policy
     _accept(call, unclaimed)
     if sight.tasks != watch.last.tasks:
         person_wrote(call, watch.last.tasks)

@@ -9,7 +9,7 @@ from memwarden.evidence.tree import tree_digest
 from memwarden.hooks.action import Action
 from memwarden.hooks.authorship import Update, credit_the_person
 from memwarden.hooks.compare import judge_background
-from memwarden.hooks.protected import objection, touches_task_file
+from memwarden.hooks.protected import compared_after_edit, objection
 from memwarden.hooks.session import Matching, as_the_agent
 from memwarden.hooks.state import Window
 from memwarden.hooks.versions import branch_tips
@@ -28,10 +28,11 @@ def before_tool(call: Call, client: str, action: Action, matching: Matching) -> 
     paths = _in_project(call, action)
     if paths:
         _require_authority(agent)
+        call.note(edited=paths)
     watched = list(filter(is_watched, paths))
     if watched:
         remember_first_sight(call)
-    if action.kind == "edit" and not touches_task_file(call.project, action):
+    if action.kind == "edit" and not compared_after_edit(call.project, action):
         return _note_edit(call, watched)
     return _open_window(call, action, undeclared=agent.mode is None)
 

@@ -2,18 +2,20 @@
 
 import os
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memwarden.call import Call
 from memwarden.enforcement import Code
-from memwarden.hooks.protected import read_if_present, shown
-from memwarden.hooks.settings import HookSettings, read_hook_settings, settings_paths
+from memwarden.hooks.protected import compared_files, read_if_present
+from memwarden.hooks.settings import HookSettings, read_hook_settings
 from memwarden.hooks.state import Sight, digest, take_sight, watch_of
 from memwarden.hooks.versions import branch_tips, committed_versions, left_by_git, versions
 from memwarden.ledger.change import Change
-from memwarden.project.layout import POLICY_FILE, Project
+from memwarden.project.layout import POLICY_FILE
 from memwarden.tasks.watched import AgentEdits, agent_wrote, survey
+
+_REMEMBERED_LINES = 1000
 
 
 @dataclass(frozen=True)
@@ -25,26 +27,25 @@ class Suspicion:
     used_git: bool = False
 
 
-@dataclass
+@dataclass(frozen=True)
 class Verdict:
-    edits: list[AgentEdits] = field(default_factory=list)
+    edits: AgentEdits | None = None
+    new_lines: Collection[str] = ()
 
     def apply(self, change: Change) -> str:
         """Returns what the agent should be told, beside any violation."""
-        for edits in self.edits:
-            edits.apply(change)
-        count = sum(len(edits.proposed) for edits in self.edits)
-        if not count:
+        if self.edits is None:
             return ""
+        self.edits.apply(change)
+        if not self.edits.proposed:
+            return ""
+        watch = watch_of(self.edits.call, change)
+        lines = list(dict.fromkeys([*watch.agents_lines, *self.new_lines]))[-_REMEMBERED_LINES:]
+        change.put(watch.model_copy(update={"agents_lines": lines}))
         return (
-            f"memwarden: you wrote {count} line(s) in the task file. They are `proposed` until "
-            "the person approves them. Use task_add instead."
+            "memwarden: tasks that you write in the task file are `proposed` until the person "
+            "approves them. Use task_add instead."
         )
-
-
-def protected_files(project: Project) -> dict[str, Path]:
-    paths = [project.policy_path, project.tasks_path, *settings_paths(project.root)]
-    return {shown(project, path): path for path in paths}
 
 
 def changed_at(path: Path) -> float | None:
@@ -57,7 +58,7 @@ def changed_at(path: Path) -> float | None:
 
 def judge(call: Call, suspicion: Suspicion, now: Sight) -> Verdict:
     verdict, before = Verdict(), suspicion.before
-    for name, path in protected_files(call.project).items():
+    for name, path in compared_files(call.project).items():
         if name not in suspicion.names:
             continue
         if name == POLICY_FILE:
@@ -65,12 +66,20 @@ def judge(call: Call, suspicion: Suspicion, now: Sight) -> Verdict:
                 _judge_policy(call, suspicion, now.policy)
         elif path == call.project.tasks_path:
             if now.tasks != before.tasks:
-                verdict.edits.append(_judge_tasks(call, suspicion, name))
+                verdict = _judge_tasks(call, suspicion, name, now)
         else:
             old, new = (sight.settings.get(name, HookSettings()) for sight in (before, now))
             if new.weakens(old):
                 _judge_settings(call, suspicion, name, new)
     return verdict
+
+
+def judge_checkout(call: Call, before: Sight, now: Sight) -> Verdict:
+    """Whatever git brings back is in order, but for task lines that an agent once committed."""
+    known = _without_agents_lines(call, now.tasks)
+    if known == now.tasks:
+        return Verdict()
+    return Verdict(replace(agent_wrote(call, [before.tasks, known]), forged=[]))
 
 
 def judge_background(call: Call) -> Verdict:
@@ -90,7 +99,7 @@ def _vouched_for(call: Call, suspicion: Suspicion, name: str) -> list[bytes]:
 
 
 def _judge_policy(call: Call, suspicion: Suspicion, now: str) -> None:
-    known = [call.site.policies.last(), *_vouched_for(call, suspicion, POLICY_FILE)]
+    known = [*call.site.policies.versions(), *_vouched_for(call, suspicion, POLICY_FILE)]
     if now and now in (watch_of(call, call.read).persons_policy, *map(digest, known)):
         return
     if not now and suspicion.used_git and not versions(call.project, POLICY_FILE, ["HEAD"]):
@@ -108,18 +117,25 @@ def _judge_settings(call: Call, suspicion: Suspicion, name: str, now: HookSettin
     _accuse(call, name, reason, repr(now))
 
 
-def _judge_tasks(call: Call, suspicion: Suspicion, name: str) -> AgentEdits:
+def _judge_tasks(call: Call, suspicion: Suspicion, name: str, now: Sight) -> Verdict:
     # Only the tips: a task that was once ticked, or was deleted long ago, approves nothing today.
     commits = [*suspicion.tips, "MERGE_HEAD", "@{upstream}", "origin/HEAD"]
     known = versions(call.project, name, commits)
     if suspicion.used_git:
         known += _vouched_for(call, suspicion, name)
-    edits = agent_wrote(call, [suspicion.before.tasks, *(survey(call, raw) for raw in known)])
+    surveys = [suspicion.before.tasks]
+    surveys += (_without_agents_lines(call, survey(call, raw)) for raw in known)
+    edits = agent_wrote(call, surveys)
     when = changed_at(call.project.tasks_path)
     for task in edits.forged:
         reason = f"An agent ticked {task.id} in {name} itself. It shows as `unverified`."
         call.violation(Code.TICK_FORGED, reason, f"tick:{call.site.worktree}:{task.id}:{when}")
-    return edits
+    return Verdict(edits, set(now.tasks).difference(*surveys))
+
+
+def _without_agents_lines(call: Call, tasks: dict[str, bool]) -> dict[str, bool]:
+    theirs = set(watch_of(call, call.read).agents_lines)
+    return {line: ticked for line, ticked in tasks.items() if line not in theirs}
 
 
 def _accuse(call: Call, name: str, reason: str, state: str) -> None:

@@ -30,8 +30,16 @@ def objection(project: Project, home: Path, client: str, action: Action) -> Refu
     return None
 
 
-def touches_task_file(project: Project, action: Action) -> bool:
-    return any(overlaps(Path(path), project.tasks_path) for path in action.paths)
+def compared_files(project: Project) -> dict[str, Path]:
+    """Those that are compared after a tool has run, by the names that messages give them."""
+    paths = [project.policy_path, project.tasks_path, *settings_paths(project.root)]
+    return {shown(project, path): path for path in paths}
+
+
+def compared_after_edit(project: Project, action: Action) -> list[str]:
+    """A conflicted task file may be edited, and so may settings that hold none of our hooks."""
+    files = compared_files(project).items()
+    return [name for name, path in files if any(overlaps(Path(p), path) for p in action.paths)]
 
 
 def overlaps(target: Path, protected: Path) -> bool:
@@ -63,7 +71,8 @@ def _protected(
     project: Project, home: Path, client: str, action: Action
 ) -> Iterator[tuple[Path, str, str]]:
     yield project.state_dir, "memwarden's store", _MEMORY_TOOLS
-    yield home, "memwarden's key and trust folder", _ASK
+    trust = home / "policies" if project.root.is_relative_to(home) else home
+    yield trust, "where memwarden keeps what the person trusts", _ASK
     yield project.policy_path, "memwarden's policy", _ASK
     for name in TASK_FILES:
         yield project.root / name, "the task file", _TASK_TOOLS

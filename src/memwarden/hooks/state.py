@@ -33,6 +33,8 @@ class Watch(Record):
     """The policy as a person last left it, which need be neither trusted nor committed yet."""
     agents_files: dict[str, tuple[str, str]] = {}
     """Tests and runner settings that an agent may have written: by which session, and when."""
+    agents_lines: list[str] = []
+    """Task lines as an agent wrote them, before "(proposed)": a commit of one approves nothing."""
     background_until: str = ""
     background_targets: list[str] = []
     """The protected files that commands left running have named."""

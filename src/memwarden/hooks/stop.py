@@ -29,7 +29,13 @@ def send_back_if_unfinished(agent: Call, session: HookedSession) -> int:
     return session.sent_back
 
 
-def report(agent: Call, after: int | None, open_violations: int) -> str:
+def edited_files(call: Call, after: int | None) -> bool:
+    wanted = LogFilter(session=call.session.id, tool="hook_before", outcome="ALLOW", after=after)
+    payloads = (line["payload"] or {} for line in read_log(call.read.connection, wanted))
+    return any(payload.get("edited") for payload in payloads)
+
+
+def report(agent: Call, after: int | None, edited: bool, open_violations: int) -> str:
     """Covers the session's entries after number `after`. Empty if there is nothing to tell."""
     titles: dict[str, str] = {}
     with suppress(Blocked):
@@ -41,8 +47,8 @@ def report(agent: Call, after: int | None, open_violations: int) -> str:
     verified = [text for held, text in last_word.values() if held]
     claimed = [text for held, text in last_word.values() if not held]
     lines = [*_listing("Verified", verified), *_listing("Only claimed", claimed)]
-    if claimed and not verified:
-        lines.insert(0, "Verified: nothing.")
+    if (claimed or edited) and not verified:
+        lines.insert(0, "Verified: nothing." + (" Files were edited." if edited else ""))
     if open_violations:
         lines.append(f"Open violations: {open_violations}. Run `memwarden review`.")
     return "\n".join(["memwarden, from the ledger:", *lines]) if lines else ""

@@ -36,7 +36,8 @@ _FORM = {
 _AWAIT_THE_PERSON = {
     *(Code.TASK_NOT_APPROVED, Code.CHECK_CHANGED, Code.COMMAND_NOT_ALLOWED, Code.NEEDS_REVIEW),
 }
-_NEEDS_A_TERMINAL = ("violation", "policy")
+# A policy, a key, a purge or a violation is settled in a terminal only.
+_KINDS = ("proposed task", "task", "check line", "command", "tests", "decision", "constraint")
 _ID = re.compile(r"\b[a-z]{1,3}_[0-9a-z]{4,}\b")
 
 
@@ -104,7 +105,7 @@ class Approvals:
         from memwarden.warden.failures import logged_as_warning
 
         with logged_as_warning("no approval was offered"), self._warden().reading() as call:
-            items = (item for item in pending(call) if item.kind not in _NEEDS_A_TERMINAL)
+            items = (item for item in pending(call) if item.kind in _KINDS)
             return next((item for item in items if item.id in ids), None)
         return None
 

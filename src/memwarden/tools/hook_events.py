@@ -11,7 +11,7 @@ from memwarden.hooks.briefing import briefing
 from memwarden.hooks.compare import judge_background
 from memwarden.hooks.session import Matching, as_the_agent
 from memwarden.hooks.state import hooked_session
-from memwarden.hooks.stop import report, send_back_if_unfinished
+from memwarden.hooks.stop import edited_files, report, send_back_if_unfinished
 from memwarden.ledger.change import Change
 from memwarden.store.models import Json
 from memwarden.tasks.accepted.guard import remember_first_sight
@@ -75,7 +75,8 @@ def hook_compact(call: Call, args: NoArguments) -> Apply:
 def hook_stop(call: Call, args: StopArguments) -> Apply:
     session, agent = hooked_session(call), as_the_agent(call, args.matching)
     sent_back = session.sent_back if args.aborted else send_back_if_unfinished(agent, session)
-    text = report(agent, session.reported_to, count_open(call.read))
+    since = session.reported_to
+    text = report(agent, since, edited_files(call, since), count_open(call.read))
     catch_up = _catch_up(call, between_turns=True)
 
     def apply(change: Change) -> Json:

@@ -1,5 +1,7 @@
 import pytest
+import typer
 
+from memwarden.cli.app import build_app
 from memwarden.hooks.shell.meaning import Effect, effect_of, operator_command
 from memwarden.hooks.shell.programs import find_programs
 
@@ -103,7 +105,8 @@ def test_a_command_that_only_mentions_one_is_ordinary(command):
         ("git checkout -b x && sed -i s/a/b/ f && git commit -am x", Effect.ANY),
         ("git rebase --exec 'make' main", Effect.ANY),
         ("echo git checkout", Effect.ANY),
-        ("memwarden init --strict", Effect.SET_UP),
+        ("uv run python -m memwarden init --strict", Effect.SET_UP),
+        ("memwarden init && python -m fixer", Effect.ANY),
     ],
 )
 def test_moving_through_history_is_told_from_other_writing(command, effect):
@@ -122,3 +125,15 @@ def test_moving_through_history_is_told_from_other_writing(command, effect):
 )
 def test_work_that_outlives_the_command_is_noticed(command, detaches):
     assert find_programs(command).detaches is detaches
+
+
+def test_every_command_that_the_help_calls_the_operators_is_found():
+    def marked(command, line):
+        for name, inner in getattr(command, "commands", {}).items():
+            yield from marked(inner, f"{line} {name}")
+        if "Operator only" in " ".join((command.help or "").split()):
+            yield line
+
+    lines = list(marked(typer.main.get_command(build_app()), "memwarden"))
+    assert "memwarden trust" in lines
+    assert [line for line in lines if not operator_command(find_programs(line))] == []

@@ -15,7 +15,7 @@ from memwarden.clients.hooks.wire import Reply, Request
 from memwarden.enforcement import Code, Refusal
 from memwarden.hooks.action import Action
 from memwarden.hooks.links import leave_link
-from memwarden.hooks.protected import objection, touches_task_file
+from memwarden.hooks.protected import compared_after_edit, objection
 from memwarden.hooks.settings import SETTINGS_FILES
 from memwarden.project.caller import Caller
 from memwarden.project.home import find_home
@@ -56,8 +56,9 @@ def respond(request: Request) -> Reply:
 def respond_with(
     warden: Callable[[], "Warden"], project: Project, request: Request, event: Event
 ) -> Reply:
-    action = read_action(event.tool, event.arguments, event.use_id, Path(request.cwd, event.cwd))
+    action, cwd = None, Path(request.cwd, event.cwd or event.workspace)
     try:
+        action = read_action(event.tool, event.arguments, event.use_id, cwd)
         if event.moment == "before" and (tool := our_tool(event.tool)):
             leave_link(project, event.session, event.use_id, tool, event.arguments)
         arguments = _arguments(project, request, event, action)
@@ -89,7 +90,7 @@ def _arguments(
         return None
     if event.moment == "before":
         return {"client": event.client, "action": asdict(action)} | matching
-    if action.kind == "edit" and not touches_task_file(project, action):
+    if action.kind == "edit" and not compared_after_edit(project, action):
         return None
     began = None if event.seconds is None else time.time() - event.seconds
     return {"action": asdict(action), "began": began}

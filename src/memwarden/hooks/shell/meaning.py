@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from enum import StrEnum
 
-from memwarden.hooks.shell.programs import Programs
+from memwarden.hooks.shell.programs import Programs, only_launches
 
 OPERATOR_COMMANDS = (
     *(("approve",), ("reject",), ("review",), ("trust",), ("restore",), ("uninstall",)),
@@ -69,7 +69,7 @@ def _kind(name: str, arguments: list[str]) -> str:
         return "history"
     if name == "memwarden" and verb == "init":
         return "init"
-    return "bystander" if name in _BYSTANDERS else "other"
+    return "bystander" if name in _BYSTANDERS or only_launches(name, arguments) else "other"
 
 
 def _operands(arguments: list[str], valued: Collection[str]) -> tuple[str, ...]:

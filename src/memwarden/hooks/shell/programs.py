@@ -24,7 +24,8 @@ _TALKERS = {"echo", "printf", "grep", "rg", "git", "cat"}
 _INTERPRETER = re.compile(r"(python|pypy|py|node|perl|ruby)[\d.]*w?")
 _STARTS_PROGRAMS = re.compile(r"subprocess|system|exec|spawn|[pP]open|runpy|__main__|\.cli\b")
 _SCRIPT_FLAG = re.compile(r"-[a-z]*c[a-z]*|-command|/c", re.IGNORECASE)
-_DEEPEST = 8
+_RUNNERS = [[name, "run"] for name in ("uv", "pipx", "poetry", "pdm")]
+_DEEPEST = 12
 
 
 @dataclass
@@ -47,6 +48,13 @@ def find_programs(text: str) -> Programs:
     _read_script(text, found, 0)
     found.detaches |= any(words[0] in _DETACHING for words in found.started)
     return found
+
+
+def only_launches(name: str, arguments: list[str]) -> bool:
+    """Whether all that it does is start a program that `find_programs` lists too."""
+    if _INTERPRETER.fullmatch(name):
+        return arguments[:1] == ["-m"]
+    return name in ("env", "time", "timeout", "uvx") or [name, *arguments[:1]] in _RUNNERS
 
 
 def plain_name(word: str) -> str:
