@@ -87,8 +87,8 @@ def task_add(call: Call, args: TaskAddArguments) -> Apply:
     def apply(change: Change) -> Json:
         fields = add_parent(change)
         parent = fields["task"]["id"]
-        wanted = (contract.TaskAddArguments(title=title, parent=parent) for title in args.subtasks)
-        subtasks = [prepare(call, each)(change)["task"] for each in wanted]
+        wanted = ({"title": title, "parent": parent} for title in args.subtasks)
+        subtasks = [prepare(call, contract.TASK_ADD.parse(each))(change)["task"] for each in wanted]
         call.note(task_id=parent)
         return fields | {"subtasks": subtasks}
 
@@ -115,8 +115,8 @@ def memory_claim_success(call: Call, args: ClaimSuccessArguments) -> Apply:
 )
 def memory_recent(call: Call, args: RecentArguments) -> Apply:
     # The caller asked for a count, and has no way to ask for more room.
-    query = contract.QueryArguments(limit=args.count, max_tokens=max(2000, 200 * args.count))
-    return _plain(contract.MEMORY_QUERY).prepare(call, query)
+    query = {"limit": args.count, "max_tokens": max(2000, 200 * args.count)}
+    return _plain(contract.MEMORY_QUERY).prepare(call, contract.MEMORY_QUERY.parse(query))
 
 
 @handles(_reading("memory_check_task_authority", "Say whether an approved task is unfinished."))
