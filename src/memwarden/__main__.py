@@ -1,5 +1,6 @@
 """The entry point. `mcp` and `hook` start without loading the rest of the command line."""
 
+import io
 import sys
 
 _SHARED_OPTIONS = ("--project", "--mode")
@@ -19,6 +20,9 @@ def main() -> None:
         sys.exit(serve(*arguments[2:]))
     from memwarden.cli.app import build_app
 
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a legacy console cannot show every character
+            stream.reconfigure(errors="backslashreplace")
     build_app()(arguments, prog_name="memwarden")
 
 

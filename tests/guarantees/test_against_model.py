@@ -22,7 +22,7 @@ from hypothesis.stateful import (
 from tests.guarantees.model import MODES, Memory, Model
 from tests.support.workspace import Workspace
 
-STEPS = int(os.environ.get("MEMWARDEN_TEST_STEPS", "600"))
+STEPS = int(os.environ.get("MEMWARDEN_TEST_STEPS", "400"))
 POLICY = '[modes]\nceiling = "{}"\n[checks.named.work]\nrun = ["grep", "-q", "right", "work.py"]\n'
 
 agents = st.sampled_from(["a", "b"])

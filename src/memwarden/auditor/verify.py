@@ -8,6 +8,7 @@ from sqlalchemy import Connection, select
 
 from memwarden.call import Call
 from memwarden.enforcement import Code
+from memwarden.ledger.chain import Chain
 from memwarden.ledger.entries import (
     DELETED,
     MEMORY,
@@ -50,7 +51,7 @@ class Audit:
 def audit(call: Call) -> Audit:
     connection, found = call.read.connection, Audit()
     with call.site.store.snapshot(connection):
-        _replay(connection, call.site.chain.genesis, found)
+        _replay(connection, call.site.chain, found)
         found.findings += [ledger_finding(first, last) for first, last in found.broken]
         found.findings += [ledger_finding(n, n) for n in sorted(found.without_payload)]
         found.findings += _compare_rows(call, found)
@@ -64,11 +65,11 @@ def _entries(connection: Connection) -> Iterator[tuple[Entry, str | None, str | 
         statement = first_page.where(_L.c.entry > rows[-1].entry)
 
 
-def _replay(connection: Connection, genesis: Link, found: Audit) -> None:
-    before, before_intact = genesis, True
+def _replay(connection: Connection, chain: Chain, found: Audit) -> None:
+    before, before_intact = chain.genesis, True
     for entry, salt, body in _entries(connection):
         found.entries += 1
-        number, intact = entry.entry, entry.is_intact()
+        number, intact = entry.entry, entry.is_intact(chain.keys.verifies)
         # Numbers may skip after a rollback, but the link to the entry before never does.
         if entry.previous != before.hash and before_intact and intact:
             gap = number - before.entry > 1

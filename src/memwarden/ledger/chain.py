@@ -102,7 +102,7 @@ class Chain:
         found = {} if afresh else {n: remembered[n] for n in numbers if n in remembered}
         if missing := numbers - found.keys():
             for number, entry in self.entries(connection, missing).items():
-                if entry.is_intact():
+                if entry.is_intact(self.keys.verifies):
                     attestation = Attestation(entry.signer, json.loads(entry.effects))
                     found[number] = remembered[number] = attestation
         return found

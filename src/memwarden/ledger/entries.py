@@ -1,7 +1,7 @@
 """The format of a ledger entry, and of the digests in it."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from memwarden.ledger.keys import signed_by
@@ -35,10 +35,8 @@ class Entry(NamedTuple):
     def content_hash(self) -> str:
         return sha256(canonical_json(["memwarden entry 1", *self[:-2]]))
 
-    def is_intact(self) -> bool:
-        return self.hash == self.content_hash() and signed_by(
-            self.signer, self.hash, self.signature
-        )
+    def is_intact(self, verifies: Callable[[str, str, str], bool] = signed_by) -> bool:
+        return self.hash == self.content_hash() and verifies(self.signer, self.hash, self.signature)
 
 
 class Link(NamedTuple):

@@ -1,5 +1,6 @@
 """This user's Ed25519 key, and the other keys whose signatures count."""
 
+import hmac
 from functools import lru_cache
 from pathlib import Path
 
@@ -27,6 +28,12 @@ class Keys:
 
     def sign(self, message: str) -> str:
         return self._private.sign(message.encode()).hex()
+
+    def verifies(self, signer: str, message: str, signature: str) -> bool:
+        """Ed25519 is deterministic, and signing again takes a third of the time of verifying."""
+        if signer != self.public:
+            return signed_by(signer, message, signature)
+        return hmac.compare_digest(self.sign(message).encode(), str(signature).encode())
 
     def knows(self, signer: str) -> bool:
         return signer == self.public or (signer.isalnum() and (self._known / signer).exists())
