@@ -7,7 +7,7 @@ from memwarden.hooks.shell.programs import Programs, only_launches
 
 OPERATOR_COMMANDS = (
     *(("approve",), ("reject",), ("review",), ("trust",), ("restore",), ("uninstall",)),
-    *(("token", "create"), ("token", "revoke"), ("store", "copy")),
+    *(("token", "create"), ("token", "list"), ("token", "revoke"), ("store", "copy")),
     # Not the operator's, but the client's: a made-up event would pass off an edit as a person's.
     ("hook",),
 )
