@@ -1,4 +1,4 @@
-"""Opt-in: set MCP_INSPECTOR_BIN to the `mcp-inspector` of @modelcontextprotocol/inspector 2."""
+"""Opt-in: set MEMWARDEN_TEST_INSPECTOR to the `mcp-inspector` of @modelcontextprotocol/inspector 2."""
 
 import json
 import os
@@ -9,8 +9,8 @@ import pytest
 from memwarden.clients.install.launcher import own_command
 from memwarden.tools.contract import LISTED
 
-INSPECTOR = os.environ.get("MCP_INSPECTOR_BIN")
-pytestmark = pytest.mark.skipif(not INSPECTOR, reason="MCP_INSPECTOR_BIN is not set")
+INSPECTOR = os.environ.get("MEMWARDEN_TEST_INSPECTOR")
+pytestmark = pytest.mark.skipif(not INSPECTOR, reason="MEMWARDEN_TEST_INSPECTOR is not set")
 
 
 def inspect(workspace, era, *arguments):

@@ -52,7 +52,8 @@ class Recording:
                 save_session(self._connection, call.session)
             with logged_as_warning("the signed head was not advanced"):
                 self._chain.head.advance(self._last or entry)
-            call.site.changed |= bool(change.effects)
+            # A hook may be a process of its own, which must not stop to copy the store.
+            call.site.changed |= bool(change.effects) and call.caller.channel != "hook"
             log().info("call", entry=entry.entry, tool=entry.tool, code=entry.code)
             if isinstance(outcome, Refusal):
                 return self._with_violations(blocked(outcome, entry.entry, call.refusal_fields))
