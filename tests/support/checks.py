@@ -71,5 +71,8 @@ class Checks:
 @pytest.fixture
 def checks(workspace, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    workspace.trust(POLICY)
+    workspace.write({"memwarden.toml": POLICY})
+    # Not through a call, which would take first sight before the test has made its project.
+    with workspace.warden.reading() as call:
+        call.site.policies.trust(POLICY.encode())
     return Checks(workspace, monkeypatch)

@@ -17,7 +17,7 @@ Snapshot = dict[str, str]
 
 _TOOL_CACHES = r"\.(?:pytest_cache|mypy_cache|ruff_cache|hypothesis|nyc_output|import_linter_cache)"
 _CACHED = re.compile(
-    rf"(?:^|/)(?:{_TOOL_CACHES}/|__pycache__/[^/]+\.pyc(?:\.\d+)?$|\.coverage$|\.DS_Store$)"
+    rf"/(?:{_TOOL_CACHES}/|__pycache__/[^/]+\.pyc(?:\.\d+)?$|\.coverage$|\.DS_Store$)"
 )
 _CODE = re.compile(
     r"(?:\.(?:py[ciwx]?|pth|[cm]?[jt]sx?|vue|svelte|go|rs|c|cc|cpp|h|hpp|cs|java|kt|scala|swift|rb"
@@ -126,7 +126,7 @@ def _listed(project: Project) -> set[str]:
     paths = {
         path
         for path in _candidates(project)
-        if not project.is_own_file(path) and (not _CACHED.search(path) or _hides_code(path))
+        if not project.is_own_file(path) and not _is_cache(path)
     }
     # Cargo's build folder. Pytest would collect from it, so Python stays in.
     tags = (path for path in paths if f"/{path}".endswith("/target/CACHEDIR.TAG"))
@@ -134,8 +134,11 @@ def _listed(project: Project) -> set[str]:
     return {path for path in paths if not path.startswith(built) or path.endswith(".py")}
 
 
-def _hides_code(path: str) -> bool:
-    return not path.endswith(".pyc") and bool(_CODE.search(path)) and ".gitignore" not in path
+def _is_cache(path: str) -> bool:
+    """Code that is put in a cache's folder is no cache."""
+    if not _CACHED.search(f"/{path}"):
+        return False
+    return path.endswith((".pyc", "/.gitignore")) or not _CODE.search(path)
 
 
 def _candidates(project: Project) -> Iterator[str]:

@@ -72,6 +72,12 @@ def test_killing_the_server_ends_its_check(pipe):
         assert held.read() == ""
 
 
+def test_a_check_that_is_killed_from_outside_is_not_red(workspace, checks):
+    workspace.write({"check.sh": "kill -TERM $$"})
+    run = checks.run("sh check.sh")
+    assert (run.passed, run.red) == (False, False)
+
+
 def test_a_missing_program_is_a_failure_that_names_it_and_is_not_red(workspace, checks):
     workspace.trust('[checks]\nallow = ["no-such-program"]')
     run = checks.run("no-such-program")

@@ -98,6 +98,7 @@ def language_of(path: str) -> Language | None:
     return next((lang for lang, suffix in _SUFFIXES.items() if re.search(f"{suffix}$", path)), None)
 
 
+@lru_cache(maxsize=1 << 17)
 def is_watched(path: str) -> bool:
     """Whether a check's verdict may depend on this file other than as the code under test."""
     return role_of(path) is not None or bool(_RECIPE.search(path))
