@@ -195,6 +195,13 @@ def test_the_judge_finds_what_wording_does_not_show(workspace, agent, reply, fou
     assert agent.ok("memory_status")["conflict_prompt"] == "conflict v1"
 
 
+def test_a_judge_that_fails_leaves_the_plain_path(workspace, agent):
+    pair = [agent.note("Always squash commits"), agent.note("Never squash commits")]
+    with ScriptedModel(500) as model:
+        workspace.trust(model.policy())
+        assert agent.ok("sleep")["conflicts"] == [pair]
+
+
 def test_the_judge_can_withdraw_a_guess(workspace, agent):
     pair = [agent.note("Prices are stored in cents"), agent.note("Prices are stored in a column")]
     with ScriptedModel({"relation": "compatible"}) as model:

@@ -6,9 +6,7 @@ from pathlib import Path
 
 from memwarden.memory.beliefs.detect.contradiction import contradiction
 
-PAIR_SETS = {
-    name: Path(__file__).with_name(f"pairs_{name}.jsonl") for name in ("tuning", "held_out")
-}
+PAIR_SETS = {name: Path(__file__).with_name(f"pairs_{name}.jsonl") for name in ("tuning", "latest")}
 
 
 @dataclass(frozen=True)

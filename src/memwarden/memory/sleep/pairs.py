@@ -56,7 +56,6 @@ class PairSearch:
     def __init__(self, call: Call, examined: int) -> None:
         self._call = call
         self._judge = call.policy.judge
-        self._met: set[str] = set()
         self.examined = examined
         self.questions = 0
         self.restaged: list[Restaging] = []
@@ -98,10 +97,11 @@ class PairSearch:
 
     def _examine(self, memory: Memory) -> None:
         near = similar(self._call, memory.summary, CANDIDATES + 1)
-        near = [m for m in near if not is_summary(m) and not one_fact(m, memory)]
-        suspects = conflicting(
-            memory.summary, (m for m in near if m.seq < memory.seq), _PAIRS_A_MEMORY
-        )
+        # Each pair is met once, from the side that was stored later.
+        near = [
+            m for m in near if m.seq < memory.seq and not (is_summary(m) or one_fact(m, memory))
+        ]
+        suspects = conflicting(memory.summary, near, _PAIRS_A_MEMORY)
         for other in suspects:
             self._weigh(other, memory, contradiction(other.summary, memory.summary))
         if self._judge is not None:
@@ -112,9 +112,8 @@ class PairSearch:
 
     def _weigh(self, one: Memory, other: Memory, why: str | None) -> None:
         name = conflict_id(one.id, other.id)
-        if name in self._met or self._call.read.record(Conflict, name):
+        if self._call.read.record(Conflict, name):
             return
-        self._met.add(name)
         older, newer = sorted((one, other), key=lambda m: (self._said(m), m.seq))
         relation = self._ask(older, newer)
         if why is None and relation in (None, "compatible"):

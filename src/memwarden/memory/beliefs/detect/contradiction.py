@@ -96,7 +96,10 @@ def _denies(negative: Statement, positive: Statement) -> bool:
     """A denial covers what is as specific as it is, or more. An exception to a rule does not."""
     if negative.episode != positive.episode:
         return False
-    denied, said = _topic(negative), _topic(positive)
+    # How it is done instead ("asynchronously, through a queue") does not narrow a denial.
+    means = {t.meaning for t in negative.tokens if t.preposition in ("through", "via", "using")}
+    said = _topic(positive)
+    denied = _topic(negative) - (means - said if negative.opposed else set())
     neutral = {"allow", "enabl", "mandatori", "true", "support"}
     if not denied - neutral or denied - said - neutral:
         return False
@@ -185,7 +188,9 @@ def _can_be_value(token: Token, statement: Statement) -> bool:
 def _fill_one_slot(old: Statement, new: Statement, a: Token, b: Token) -> bool:
     """Nothing says that the two are alternatives but the place that each has in its clause."""
     if a.in_subject or b.in_subject:
-        return all(t.in_subject or t.kind is Kind.NAME for t in (a, b))
+        return _topic(old) - {a.meaning} == _topic(new) - {b.meaning} and all(
+            t.in_subject or t.kind is Kind.NAME for t in (a, b)
+        )
     named = a.kind is Kind.NAME and b.kind is Kind.NAME
     if not _share_a_subject(old, new):
         return False
@@ -195,8 +200,10 @@ def _fill_one_slot(old: Statement, new: Statement, a: Token, b: Token) -> bool:
         return True
     if a.preposition != b.preposition and not {a.preposition, b.preposition} <= _PLACES:
         return False
+    if a.group == b.group == "command":
+        return True
     if _is_choice(a) != _is_choice(b) and {old.verb, new.verb} & {"run", "written", "use"}:
-        return named and old.verb == new.verb != "use"
+        return old.verb == new.verb != "use" and (named or a.preposition == b.preposition == "as")
     if _assigns_role(old, new) and _assigns_role(new, old):
         return not (_is_participle(a) and a is old.tokens[-1]) and not (
             _is_participle(b) and b is new.tokens[-1]
@@ -235,7 +242,8 @@ def _follow_one_verb(old: Statement, new: Statement, a: Token, b: Token) -> bool
         # Two kinds of one thing: soft deletes and hard deletes.
         return old.verb in ("use", "follow", "prefer", "") or (single and bool(a.preposition))
     placed = a.preposition == b.preposition and a.preposition not in ("", "on", "after", "before")
-    return placed and bool(old.verb) and (single or (old.passive and new.passive))
+    one_source = a.preposition == "from" and not _lists(old)
+    return placed and bool(old.verb) and (single or one_source or (old.passive and new.passive))
 
 
 def _head(token: Token, statement: Statement) -> str:

@@ -32,7 +32,7 @@ _CHANGE = re.compile(r"\b(?:now|instead|anymore|nowadays|henceforth)\b", re.I)
 _NOUN_ENDING = re.compile(r"(?:ing|ion|enc(?:y|ie)|[ae]nce|ment|(?<!pref)er|ator)s?$")
 _ADDITION = re.compile(r"\b(?:also|too|as well|additionally|in addition|another|one of)\b", re.I)
 _DECIDING = _set("decided agreed picked adopted standardized standardised settled")
-_ROLES = _set("own lead maintain manag handl power")
+_ROLES = _set("own lead maintain manag handl power approv")
 
 
 @dataclass(slots=True)
@@ -44,6 +44,8 @@ class Statement:
     former: frozenset[str] = frozenset()
     """What it says is no longer so: the X of `from X to Y` and `instead of X`."""
     negated: bool = False
+    opposed: bool = False
+    """It denies by an opposite word, such as `private` for `not public`."""
     changed: bool = False
     additive: bool = False
     episode: bool = False
@@ -236,5 +238,5 @@ def _affirmed(statement: Statement, token: Token) -> str:
         opposite = known.meaning(token.word[2:])
     if opposite is None or token.kind is not Kind.WORD:
         return token.meaning
-    statement.negated = not statement.negated
+    statement.negated, statement.opposed = not statement.negated, True
     return opposite

@@ -121,7 +121,7 @@ def _plain(piece: str, word: str, *, first: bool) -> list[Token]:
         return [Token(part, meaning(part)) for part in word.split("-") if part]
     if not word.isalpha() and word != ",":
         shape = "path" if "/" in word or re.search(r"\.[a-z]+$", word) else "code"
-        return [Token(word, word, Kind.NAME, shape)]
+        return [Token(word, word, Kind.NAME, "command" if " " in word else shape)]
     capital = not piece[1:].islower() if first else not piece.islower()
     named = capital and piece.lower() != piece and (word not in STOP_WORDS or word == "us")
     if named or piece[0] == "`" or (piece == "A" and not first):
