@@ -102,13 +102,28 @@ def test_a_slow_check_runs_once_and_the_same_call_collects_it(workspace, checks,
     assert not background.busy
 
 
-def test_a_background_result_is_dropped_when_the_tree_changes(workspace, checks, background, pipe):
+def test_a_background_run_starts_again_when_the_code_changes(workspace, checks, background, pipe):
     workspace.write({"check.sh": f"cat {pipe}"})
     assert checks.attempt("sh check.sh")["code"] == "CHECK_RUNNING"
-    pipe.write_text("finished")
-    workspace.write({"check.sh": "exit 1"})
+    with pipe.open("w"):
+        workspace.write({"check.sh": "exit 1"})
+        background.patience = 60
+        assert checks.run("sh check.sh").red
+
+
+def test_a_slow_check_that_rewrites_code_is_not_restarted_for_ever(
+    workspace, checks, background, pipe
+):
+    # Each run announces itself through the pipe, then waits for a file outside the tree.
+    script = f"echo $$ > version.py; : > {pipe}; until test -f .git/go; do sleep 0.02; done"
+    workspace.write({"check.sh": script})
+    for _ in range(2):
+        assert checks.attempt("sh check.sh")["code"] == "CHECK_RUNNING"
+        pipe.read_text()
+    assert checks.attempt("sh check.sh")["code"] == "CHECK_RUNNING"
+    workspace.write({".git/go": ""})
     background.patience = 60
-    assert checks.run("sh check.sh").red
+    assert checks.attempt("sh check.sh")["code"] == "TREE_CHANGED"
 
 
 def test_closing_the_server_ends_a_background_check(workspace, checks, background, pipe):

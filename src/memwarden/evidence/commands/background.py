@@ -19,6 +19,7 @@ _PROGRESS_SECONDS = 5.0
 @dataclass
 class Job:
     before: Snapshot
+    is_restart: bool = False
     process: Process = field(default_factory=Process)
     result: Future[Execution] = field(default_factory=Future)
     started_at: float = field(default_factory=time.monotonic)
@@ -55,11 +56,12 @@ class Background:
             job = self._jobs.get(key)
             if job and _speaks_for(job, now):
                 return job
+            is_restart = job is not None and not job.result.done()
             if job:
                 job.process.stop()
                 wait([self._jobs.pop(key).result], _PROGRESS_SECONDS)
             self._make_room()
-            self._jobs[key] = job = Job(now)
+            self._jobs[key] = job = Job(now, is_restart)
         threading.Thread(target=_run, args=(job, work), name="check", daemon=True).start()
         return job
 
@@ -87,7 +89,8 @@ class Background:
 def _speaks_for(job: Job, now: Snapshot) -> bool:
     if job.result.done():
         return job.result.exception() is None and job.result.result().after == now
-    return same_code(job.before, now)
+    # A check that rewrites code itself must reach TREE_CHANGED, not be restarted for ever.
+    return job.is_restart or same_code(job.before, now)
 
 
 def _run(job: Job, work: Callable[[Process], Execution]) -> None:
