@@ -7,6 +7,7 @@ from dataclasses import replace
 from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code
 from memwarden.ledger.change import Change
+from memwarden.memory.beliefs.records import beliefs_in
 from memwarden.memory.forget import finding
 from memwarden.memory.forget.entries import Found
 from memwarden.memory.forget.lifecycle import keep_remainder
@@ -37,6 +38,7 @@ def replaced_by(
         if older[-1].state != "live":
             raise Blocked(Code.WRONG_STATE, f"{named} is already {older[-1].state}.")
     older += [memory for memory in call.read.memories(described) if memory.state == "live"]
+    older += _restated(call, new, older)
     older = list({memory.id: memory for memory in older}.values())
     for old in older:
         theirs, ours = standing(call, old), standing(call, new)
@@ -46,6 +48,18 @@ def replaced_by(
             )
             call.gate.refuse(Code.OUTRANKED, reason)
     return older
+
+
+def _restated(call: Call, new: Memory, older: Sequence[Memory]) -> list[Memory]:
+    """Writing the winner of a conflict again, to replace the loser, leaves one copy of it."""
+    rivals = (i for b in beliefs_in(call.read, (m.id for m in older)).values() for i in b.rivals)
+    return [
+        rival
+        for rival in (call.read.memories(rivals) if older else [])
+        if (rival.state, rival.type, rival.summary) == ("live", new.type, new.summary)
+        and standing(call, rival) <= standing(call, new)
+        and rival.detail in (None, new.detail)
+    ]
 
 
 def store(

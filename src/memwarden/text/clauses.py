@@ -14,7 +14,8 @@ _ABBREVIATION = re.compile(r"\b(?:[A-Z]|Dr|Mrs?|Ms|Prof|St|Jr|Sr|Inc|Ltd|vs|e\.g
 _CONDITION = re.compile(r"(?:if|when|whenever|unless|after|before|once|because|although)\b", re.I)
 _RELATIVE = grammar.word_set("which who whom whose where when because so if unless although since")
 _POINTS_BACK = re.compile(
-    r"\b(?:there(?! (?:is|are|was|were)\b)|it|its|them|so|either|one(?=\W*$)"
+    r"\b(?:there(?! (?:is|are|was|were)\b)|it|its|them|so|either"
+    r"|(?:one|any|anymore|to|to be)(?=\W*$)"
     r"|th(?:is|at|ese|ose)(?! (?:year|month|week|quarter|spring|summer|autumn|fall|winter)))\b",
     re.IGNORECASE,
 )
@@ -22,6 +23,8 @@ _AVERSIONS = grammar.word_set("avoids refuses dislikes hates rejects denies lack
 _ASIDE = re.compile(r"^([A-Z]\w*(?: [A-Z]\w*)?), (?:who ([^,]+)|(an? [^,]+)), (?=[a-z])")
 _ITEM = r"[A-Z][\w+#]*(?: [A-Z]\w*)*|[a-z]+"
 _LIST = re.compile(rf"(?<= )((?:{_ITEM})(?:, (?:{_ITEM}))*,? and (?:{_ITEM}))(?= |$)")
+_SINGULAR = {"are": "is", "were": "was", "have": "has", "do": "does", "don't": "doesn't"}
+_HISSING = re.compile(r"(?:s|x|ch|sh|o)$")
 _LONGEST_SUBJECT = 6
 
 
@@ -89,6 +92,18 @@ def without_items(clause: Clause, unwanted: Callable[[str], bool]) -> Clause | N
     return Clause(clause.subject, before.removesuffix("both ") + rest + after, clause.dependent)
 
 
+def without_subject(clause: Clause, unwanted: Callable[[str], bool]) -> Clause | None:
+    """Of "Ann and Bo both like tea", what it says of the one who is wanted."""
+    parties = clause.subject.split(" and ")
+    kept = [party for party in parties if not unwanted(party)]
+    verb, *rest = [word for word in clause.predicate.split(" ") if word != "both"] or [""]
+    if (len(parties), len(kept)) != (2, 1) or "both" not in clause.predicate.split(" ")[:2]:
+        return None
+    if grammar.is_base_verb(verb):
+        verb = re.sub(r"(?<=[^aeiou])y$", "ie", verb) + ("es" if _HISSING.search(verb) else "s")
+    return Clause(kept[0], " ".join([_SINGULAR.get(verb, verb), *rest]))
+
+
 def _as_clause(aside: re.Match[str]) -> str:
     """Turns "Ann, a nurse, lives" into "Ann is a nurse and lives"."""
     return f"{aside[1]} {aside[2] or 'is ' + aside[3]} and "
@@ -111,9 +126,7 @@ def _verb_at(words: Sequence[str], index: int) -> bool:
     after_name = after_name and not _is_order(before)
     acts = grammar.is_base_verb(following) or grammar.is_finite_verb(following)
     # An unknown word in -s is a verb after a name, unless a verb follows: "Redis keys expire".
-    return grammar.is_finite_verb(
-        word, "the" if after_name and following and not acts else following
-    )
+    return grammar.is_finite_verb(word, "the" if after_name and not acts else following)
 
 
 def _verb_index(words: Sequence[str]) -> int | None:
@@ -154,7 +167,7 @@ def _continue(last: Clause, joint: str, piece: str) -> Clause | None:
         return Clause(subject, " ".join(words[verb:]), dependent)
     if hard:
         return Clause("", piece, dependent or not _is_order(words[0]))
-    if joint.strip() == ",":
+    if joint.strip() == "," and not (len(words) == 1 and last.predicate.count(" ") == 1):
         return None
     if _is_order(words[0]) and len(words) > 2 and _takes_base_verb(last):
         return Clause(last.subject, piece, dependent)

@@ -57,7 +57,7 @@ _MONTH = (
     r"|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)\.?"
 )
 _DAY = r"\d{1,2}(?:st|nd|rd|th)?"
-_LETTER = rf"(?:[^\W{UNSPACED}]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff])"
+_LETTER = rf"(?>[^\W{UNSPACED}]|[\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0dff])"
 _END = rf"(?![-.@]?{_LETTER})"
 _AT = r"(?:@|%40| @ | ?[\[({]at[\])}] ?)"
 _DOT = r"(?: ?[\[({](?:dot|\.)[\])}] ?| dot )"

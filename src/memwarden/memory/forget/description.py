@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from memwarden.memory.forget.entries import Entry, outline
 from memwarden.memory.forget.names import Name, is_capitalised, is_label
-from memwarden.memory.forget.vocabulary import ALSO_WORDS, NAME_SUFFIXES, QUALIFIERS
-from memwarden.text.identifiers import Kind, Token, tidy, tokens
+from memwarden.memory.forget.vocabulary import ALSO_WORDS, NAME_SUFFIXES, PARTIES, QUALIFIERS
+from memwarden.text.identifiers import Kind, Token, squeeze, tidy, tokens
 from memwarden.text.words import STOP_WORDS
 
 _EVERYTHING = re.compile(
@@ -72,8 +72,13 @@ def read_description(
     previous: Token | None = None
     for index, token in enumerate(found):
         joins = previous is not None and not previous.possessive and token.start - previous.end <= 2
+        before = found[index - 1].form if index else ""
         if token.kind is not Kind.WORD:
             read.identifiers.append(token)
+        elif "-" in token.text and before in ("handle", "username", "login", "id"):
+            read.identifiers.append(replace(token, kind=Kind.CODE, form=squeeze(token.text)))
+        elif before in PARTIES and token in content and _is_subject(before, token, entries):
+            read.names.append((token,))
         elif _is_name(found, index, () if everything else entries, joins) or (
             token in content and (bare or token.possessive) and _known_name(token, entries)
         ):
@@ -142,6 +147,15 @@ def _is_name(found: list[Token], index: int, entries: Sequence[Entry], joins: bo
         return _known_name(token, entries)
     written = _spellings(token, entries)
     return beside or not written or any(not spelling.islower() for spelling in written)
+
+
+def _is_subject(label: str, token: Token, entries: Sequence[Entry]) -> bool:
+    """A name in lower case shows by its place: "Project orion is late"."""
+    subject = f"{label.title()} {token.text}"
+    return token.text.islower() and any(
+        entry.summary.startswith(subject) and entry.clauses[0].subject == subject
+        for entry in entries
+    )
 
 
 def _spellings(token: Token, entries: Sequence[Entry]) -> list[str]:

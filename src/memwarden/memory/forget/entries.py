@@ -10,7 +10,7 @@ from memwarden.text.words import stem, terms
 
 
 def term(word: str) -> str:
-    return stem(squeeze(word))
+    return stem(squeeze(word.lstrip("@")))
 
 
 def terms_of(text: str) -> frozenset[str]:

@@ -5,17 +5,18 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from memwarden.memory.forget.description import Description, read_alternatives
-from memwarden.memory.forget.entries import Entry, Found
+from memwarden.memory.forget.entries import Entry, Found, term
 from memwarden.memory.forget.holders import Holder, add_lookalikes, find_holders, holds, is_weak
 from memwarden.memory.forget.meaning import NO_MEANING, Meaning
 from memwarden.memory.forget.names import Fit, is_label, mention
 from memwarden.memory.forget.topic import WORTH_SHOWING, Rating, Topic, has_term, is_light
 from memwarden.memory.forget.vocabulary import PARTIES
-from memwarden.text.clauses import Clause, join_clauses
+from memwarden.text.clauses import Clause, join_clauses, without_subject
 from memwarden.text.identifiers import Kind, fold
 from memwarden.text.words import terms
 
 _AS_GOOD = 0.04
+_FILES = frozenset(terms("record data info information file profile account"))
 
 
 def find_targets(about: str, entries: Sequence[Entry], model: Meaning, *, bold: bool) -> Found:
@@ -55,17 +56,28 @@ def _by_anchor(
         held = _numbered(read, held, found)
     elif _narrows(read, holders):
         topic = _topic(read, model, () if read.owned else _labels(read, holders))
+        subjects = {t for entry in held for c in entry.clauses for t in terms(c.subject)}
+        values = set() if read.owned else set(topic.owners) - subjects
+        topic = replace(topic, values=values, owners=set(topic.owners) - values)
         before = len(found.certain)
         _by_topic(topic, held, found, bold, read.everything)
         if len(found.certain) == before:
             found.certain |= dict.fromkeys(_mostly_fitting(topic, held), "")
         # Words that fit nothing are a gloss on an address or on "patient Ann", but narrow a name.
-        whole_party = any(word.form in PARTIES - {"user"} for word in read.words)
-        if len(found.certain) > before or read.owned or (read.names and not whole_party):
+        narrowed = read.names and (values or not _is_file(read))
+        if len(found.certain) > before or read.owned or narrowed:
             found.doubt(held, "it is about the same party")
             return
     for entry in held:
         found.certain[entry.id] = "" if entry.id in found.certain else _about_others(read, entry)
+
+
+def _is_file(read: Description) -> bool:
+    """Whether it asks for all that is kept on a party: "patient Ann medical record"."""
+    party = any(
+        word.form in PARTIES and word.end + 1 == read.names[0][0].start for word in read.words
+    )
+    return party and term(read.words[-1].form) in _FILES
 
 
 def _names_exactly(read: Description, entry: Entry) -> bool:
@@ -128,19 +140,22 @@ def _narrows(read: Description, holders: list[Holder]) -> bool:
 def _about_others(read: Description, entry: Entry) -> str:
     """Of "Ann is in Rome and Bo is in Oslo", forgetting Ann keeps Bo."""
 
+    def has_anchor(text: str) -> bool:
+        part = Entry("", text)
+        named = any(mention(name, part) for name in read.names)
+        return named or any(holds(token, part) for token in read.identifiers)
+
     def is_anothers(clause: Clause) -> bool:
-        part = Entry("", clause.text)
-        if any(mention(n, part) for n in read.names) or any(
-            holds(t, part) for t in read.identifiers
-        ):
+        if not clause.subject or clause.dependent or has_anchor(clause.text):
             return False
-        named = clause.subject[:1].isupper() and not is_light(fold(clause.subject.split()[0]))
-        return not clause.dependent and (named or clause.subject == shared)
+        named = clause.subject[0].isupper() and not is_light(fold(clause.subject.split()[0]))
+        return named or clause.subject == shared
 
     subjects = {clause.subject for clause in entry.clauses}
     shared = subjects.pop() if len(subjects) == 1 and not read.everything else None
-    kept = [clause for clause in entry.clauses if clause.subject and is_anothers(clause)]
-    return join_clauses(kept) if len(kept) < len(entry.clauses) else ""
+    clauses = (without_subject(clause, has_anchor) or clause for clause in entry.clauses)
+    kept = list(filter(is_anothers, clauses))
+    return join_clauses(kept) if kept != entry.clauses else ""
 
 
 def _by_topic(

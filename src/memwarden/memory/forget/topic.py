@@ -26,7 +26,7 @@ _PARTIES = frozenset(map(stem, PARTIES))
 _RELATIONS = frozenset(map(stem, RELATIONS))
 
 # On the scale of `Rating.meaning`, for the default model.
-ENOUGH = 0.1
+ENOUGH = 0.09
 WORTH_SHOWING = 0.02
 _ENOUGH_BESIDE_A_NAME = -0.1
 _PER_DOUBLING = 0.03
@@ -50,7 +50,8 @@ class Rating:
 
     @property
     def score(self) -> float:
-        return self.meaning + 0.25 * self.coverage + 0.2 * self.named - self.rival
+        over = bool(_OVER.search(self.clause.text))  # a closed period is seldom what changed
+        return self.meaning + 0.25 * self.coverage + 0.2 * (self.named - over) - self.rival
 
 
 def is_light(word: str) -> bool:
@@ -156,8 +157,6 @@ class Topic:
         if remembered:
             meaning = max(meaning, self._meaning(remembered) - 0.1)
         named = bool(own.intersection(self.values))
-        if self.news and not named and _OVER.search(clause.text):
-            meaning -= 0.2  # what was true of a closed period stays true
         return Rating(entry, clause, coverage, meaning, named, self._is_rival(clause, own))
 
     def _coverage(self, among: Collection[str]) -> float:
@@ -178,7 +177,10 @@ class Topic:
         if not self.model.available or not news:
             return 0.0
         topic = self.phrase or news
-        closeness = 0.7 * self.model.similarity(topic, gist)
+        # Up to its first name or number, a clause says what it is about: "started at".
+        frame = re.split(r" (?:an? |the )?[A-Z\d]", gist)[0]
+        closeness = 0.5 * self.model.similarity(topic, gist)
+        closeness += 0.2 * self.model.similarity(topic, frame)
         closeness += 0.3 * self.model.similarity(news, gist)
         return closeness - 0.5 * self.model.distraction([topic, news], gist)
 
