@@ -1,4 +1,5 @@
 import json
+import sys
 import time
 from datetime import timedelta
 from unittest import mock
@@ -146,3 +147,12 @@ def test_turning_the_hooks_off_by_a_small_edit_is_seen_afterwards(workspace, age
     assert agent.before("Edit", **edit) is None
     workspace.write({".claude/settings.json": '{"disableAllHooks": true}'})
     assert "VIOLATION" in agent.after()
+
+
+def test_a_command_that_names_the_store_is_followed_by_an_audit(workspace, agent):
+    workspace.agent().note("Use tabs")
+    assert agent.shell("ls .git/memwarden") == ""
+    store = "sqlite3.connect('.git/memwarden/store.db', isolation_level=None)"
+    edit = f"import sqlite3; {store}.execute('UPDATE memories SET confirmed = 1')"
+    assert "ROW_EDITED" in agent.shell(f'{sys.executable} -c "{edit}"')
+    assert "deleted the store" in agent.shell("rm -r .git/memwarden")

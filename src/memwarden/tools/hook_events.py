@@ -1,8 +1,11 @@
 """One tool for each event of a client's hooks. Only the hook channel reaches them."""
 
+import re
+
+from memwarden.auditor.verify import audit
 from memwarden.auditor.violations import count_open, open_violations
 from memwarden.call import Apply, Call
-from memwarden.enforcement import Needs
+from memwarden.enforcement import Code, Needs
 from memwarden.hooks.action import Action
 from memwarden.hooks.after import after_tool
 from memwarden.hooks.authorship import credit_the_person
@@ -18,6 +21,8 @@ from memwarden.tasks.accepted.guard import remember_first_sight
 from memwarden.tools.contract import NoArguments
 from memwarden.tools.declaration import A, Arguments, Tool
 from memwarden.tools.registry import answer, handles
+
+_NAMES_THE_STORE = re.compile(r"store\.db|\.git/memwarden|\.memwarden\b")
 
 
 class BeforeArguments(Arguments):
@@ -60,6 +65,8 @@ def hook_before(call: Call, args: BeforeArguments) -> Apply:
 
 @handles(_hook("after", AfterArguments))
 def hook_after(call: Call, args: AfterArguments) -> Apply:
+    if _NAMES_THE_STORE.search(args.action.command):
+        _audit_store(call)
     apply = after_tool(call, args.action, args.began)
     return _briefed(call, apply) if hooked_session(call).compacted else apply
 
@@ -84,6 +91,15 @@ def hook_stop(call: Call, args: StopArguments) -> Apply:
         return catch_up(change) | {"for_person": text}
 
     return apply
+
+
+def _audit_store(call: Call) -> None:
+    """Every call changes the store, so no hash can be compared; and an audit reads all of it."""
+    found = audit(call)
+    call.read.findings += found.findings
+    if found.entries == 0:  # the entry made before this command is gone too
+        reason = "An agent's command deleted the store. `memwarden restore` brings back its backup."
+        call.violation(Code.PROTECTED_FILE_CHANGED, reason, "store deleted")
 
 
 def _catch_up(call: Call, *, between_turns: bool) -> Apply:

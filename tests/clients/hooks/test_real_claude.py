@@ -74,6 +74,12 @@ def test_after_clear_the_mode_is_declared_anew_and_the_hook_sees_it(workspace):
     assert len({line["session"] for line in workspace.log(tool="memory_set_mode")}) == 2
 
 
+def test_it_is_briefed_again_after_compaction(workspace):
+    session = claude(workspace.root, Say(), Say("A summary."), prompts=["Go", "/compact", "Again"])
+    assert len(workspace.log(tool="hook_start")) == 2
+    assert "Serve on port 2" in json.dumps(session.requests[-1]["messages"])
+
+
 def test_a_subagent_works_in_its_parents_mode(workspace):
     task = {"description": "Edit", "prompt": "Edit", "run_in_background": False}
     session = claude(

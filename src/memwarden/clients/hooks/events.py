@@ -39,7 +39,7 @@ def read_event(stdin: bytes, named_client: str) -> Event:
     payload = json.loads(decode(stdin).text)
     if not isinstance(payload, dict):
         raise ValueError("it is not a JSON object")
-    name = _first(payload, "hook_event_name", "hookEventName")
+    name = _first(payload, "hook_event_name", "hookEventName").strip()
     if not name:
         raise ValueError("it has no hook_event_name")
     tool, arguments = _tool_call(payload, name)
