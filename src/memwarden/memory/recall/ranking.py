@@ -1,5 +1,6 @@
 """From term weights and cosines to one order. Pure arithmetic on the shortlisted memories."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -29,9 +30,9 @@ _TOP_BAND = 0.9  # no pull lifts a memory past one that is this near the best di
 
 _COVERAGE_WORTH = 0.25  # what holding all of the query's terms is worth, as a cosine
 _MOSTLY_COVERED = 0.5
-_ANSWERS, _BEARS_ON = 0.32, 0.2
-_FEW = 2  # returned when something bears on the question but nothing answers it
-_SMALL_STORE, _SMALL_STORE_ALLOWANCE = 100, 0.1
+_BEARS_ON, _ANSWERS = 0.18, 0.42
+_WORTH_A_HIT = 0.04  # between those two, each such step lets one more memory through
+_USUAL_STORE, _CHANCE_A_DECADE, _MOST_CHANCE = 150, 0.05, 0.04
 
 
 @dataclass(frozen=True)
@@ -68,8 +69,7 @@ def rank(
     if meaning:
         similarities = meaning.similarity(meaning.vectors, meaning.query)
         relevance += _SEMANTIC_SHARE * (_spread(similarities) - relevance)
-        kept, answered = _relevant(similarities, coverage, store_size)
-        most = most if answered else _FEW
+        kept, most = _relevant(similarities, coverage, store_size)
     direct = relevance * kept * shortlist.weights
     pulled = _pull(shortlist, relevance * kept, meaning) * shortlist.weights
     scores = _below_the_top(direct, direct + pulled * kept)
@@ -93,14 +93,15 @@ def _spread(similarities: Scores) -> Scores:
     return np.asarray(np.maximum(similarities - low, 0) / (ordered[0] - low))
 
 
-def _relevant(similarities: Scores, coverage: Scores, store_size: int) -> tuple[Mask, bool]:
-    """Which memories bear on the question, and whether any of them looks like an answer."""
-    evidence = similarities + _COVERAGE_WORTH * coverage
+def _relevant(similarities: Scores, coverage: Scores, store_size: int) -> tuple[Mask, int]:
+    """Which memories bear on the question, and how many to return: few, unless one answers it."""
+    # The more memories there are, the likelier a faint likeness is chance.
+    chance = min(_CHANCE_A_DECADE * math.log10(store_size / _USUAL_STORE), _MOST_CHANCE)
+    evidence = similarities + _COVERAGE_WORTH * coverage - chance
     evidence[coverage >= _MOSTLY_COVERED] = 1
-    # Among few memories, a faint likeness is less likely to be chance.
-    smallness = max(0, 1 - np.log(store_size) / np.log(_SMALL_STORE))
-    allowance = _SMALL_STORE_ALLOWANCE * smallness
-    return evidence >= _BEARS_ON - allowance, bool(evidence.max() >= _ANSWERS - allowance)
+    best = evidence.max()
+    most = len(evidence) if best >= _ANSWERS else 1 + int((best - _BEARS_ON) / _WORTH_A_HIT)
+    return evidence >= _BEARS_ON, max(most, 1)
 
 
 def _pull(shortlist: Shortlist, relevance: Scores, meaning: Meaning | None) -> Scores:

@@ -1,0 +1,34 @@
+from itertools import islice
+
+from memwarden.benchmarks.scratch import Scratch
+from memwarden.benchmarks.speed import corpus
+from memwarden.benchmarks.speed.filling import add_entries, add_notes
+from memwarden.benchmarks.speed.timing import Row, medians
+
+
+def test_a_store_filled_in_bulk_passes_the_audit_and_is_searchable(workspace):
+    scratch = Scratch(workspace.root, workspace.warden.home)
+    add_notes(scratch, islice(corpus.notes(), 20), None)
+    add_entries(scratch, 30)
+    assert len(workspace.log()) == 50
+    assert workspace.cli("audit", "verify").exit_code == 0
+    assert len(workspace.agent().recall("0x000007")) == 1
+
+
+def test_rivals_take_turns():
+    calls = []
+    medians(3, lambda: calls.append("a"), lambda: calls.append("b"), burst=2)
+    assert "".join(calls) == "aabbab"
+
+
+def test_a_target_is_judged_only_when_its_baseline_was_measured():
+    rows = [Row("", "ms", 5, 0.4, "peer", baseline) for baseline in (20, 10, None)]
+    assert [row.met for row in rows] == [True, False, None]
+    assert Row("", "bytes", 9001, 9000).met is False
+
+
+def test_the_command_reports_no_ratio_without_the_peer(workspace):
+    sizes = ("--memories", 3, "--large", 0, "--samples", 2)
+    rows = workspace.cli_json("bench", "speed", "--only", "memory", *sizes)["rows"]
+    assert rows[0]["measure"] == "Query p50 at 3"
+    assert all(row["value"] > 0 and row["ratio"] is None for row in rows)
