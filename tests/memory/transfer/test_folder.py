@@ -1,14 +1,7 @@
-import pytest
-
-from memwarden.project.policy import Policy
-from memwarden.tools import registry
-
 TOKEN = "ghp_" + "a1B2c3D4e5F6" * 3
 
 
 def test_each_note_in_a_folder_is_ingested_and_one_with_a_secret_is_named(workspace):
-    if registry.find("memory_ingest", Policy()) is None:
-        pytest.skip("memory_ingest has no handler")
     workspace.write(
         {
             "notes/2025-03-01.md": "The billing service stores invoices in PostgreSQL.\n",

@@ -1,0 +1,1 @@
+"""Turn text or a conversation into unverified claims."""

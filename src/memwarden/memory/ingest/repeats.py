@@ -1,0 +1,69 @@
+"""Tell a repeat from a look-alike: by wording alone, as no similarity score is safe."""
+
+import re
+import threading
+import unicodedata
+from collections import defaultdict
+from collections.abc import Collection
+
+from sqlalchemy import bindparam, select
+
+from memwarden.ledger.change import Change
+from memwarden.ledger.reader import Reader
+from memwarden.store import tables
+from memwarden.store.models import Memory
+
+_M = tables.memories
+_AFTER = select(_M.c.seq, _M.c.summary).where(_M.c.seq > bindparam("seq")).order_by(_M.c.seq)
+_SPELLED_OUT = {"can't": "can not", "cannot": "can not", "won't": "will not", "it's": "it is"}
+_ENDINGS = {"n't": " not", "'re": " are", "'ve": " have", "'ll": " will", "'m": " am"}
+_SHORT_FORM = re.compile("|".join(map(re.escape, _SPELLED_OUT | _ENDINGS)), re.IGNORECASE)
+_EDGE = "\"'“”`,;:()。"
+_WEIGHTLESS = frozenset({"the", "a", "an", "also", "currently", "really", "actually", "indeed"})
+_PLAIN_WORD = re.compile(r"[^\W\d_]+(?:['-][^\W\d_]+)*")
+
+
+def wording(text: str) -> str:
+    """Equal for two texts that differ only in case, spacing, punctuation and articles.
+
+    Order, numbers, signs and negations all count, and so does case in paths and identifiers.
+    """
+    text = unicodedata.normalize("NFC", text).replace("’", "'")
+    text = _SHORT_FORM.sub(lambda m: (_SPELLED_OUT | _ENDINGS).get(m[0].lower(), m[0]), text)
+    kept = []
+    for place, written in enumerate(words := text.split()):
+        word = written.strip(_EDGE).rstrip(".!" + _EDGE) or written
+        folded = word.casefold() if _PLAIN_WORD.fullmatch(word) else word
+        names_one = (word == "A" and place > 0) or place == len(words) - 1  # "plan A"
+        if folded not in _WEIGHTLESS or names_one:
+            kept.append(folded)
+    return " ".join(kept)
+
+
+class Wordings:
+    """Which rows may have a wording. It holds no text, and each hit is read through its seal."""
+
+    def __init__(self) -> None:
+        self._seqs: dict[int, list[int]] = defaultdict(list)
+        self._upto = 0
+        self._lock = threading.Lock()
+
+    def catch_up(self, read: Reader) -> None:
+        """Not for use in a transaction, whose rows may yet be rolled back."""
+        with self._lock:
+            for seq, summary in read.connection.execute(_AFTER, {"seq": self._upto}).all():
+                self._seqs[hash(wording(summary))].append(seq)
+                self._upto = seq
+
+    def find(self, read: Reader, wanted: Collection[str]) -> dict[str, list[Memory]]:
+        """The memories, in any state and oldest first, that have each of these wordings."""
+        if not isinstance(read, Change):
+            self.catch_up(read)
+        upto = self._upto
+        seqs = {seq for said in wanted for seq in self._seqs.get(hash(said), ())}
+        newer = read.connection.execute(_AFTER, {"seq": upto}).all()
+        seqs.update(seq for seq, summary in newer if wording(summary) in wanted)
+        found: dict[str, list[Memory]] = defaultdict(list)
+        for memory in read.memories_by_seq(sorted(seqs)):
+            found[wording(memory.summary)].append(memory)
+        return found
