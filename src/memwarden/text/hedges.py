@@ -19,7 +19,8 @@ _OPINION = r"""
     (?:i|we)(?:'d|\ would|\ do\ not|\ don't)?\ (?:think|believe|guess|suspect|assume|suppose|reckon
         |feel|imagine|hope|bet|doubt|presume|wonder|heard|say)
   | i\ (?:expect|recall|remember)|i'm\ (?:guessing|assuming)|i\ am\ (?:guessing|assuming)
-  | (?:i|we)\ (?:have|did|could|can|do)(?:n't|'t|\ ?not)\ (?:check|verif|confirm|test|know)\w*
+  | (?:i|we)\ (?:have|did|could|can|do)(?:n't|'t|\ ?not)\ (?:check|verif|confirm|test)\w*
+  | (?:i\ do(?:n't|\ not)\ know|we\ do(?:n't|\ not)\ know\ (?:if|whether|why|yet))
   | (?:my|best|a\ wild)\ (?:guess|hunch|impression|understanding)|in\ my\ opinion
   | as\ far\ as\ (?:i|we)|from\ what\ (?:i|we)|if\ (?:i|memory)\ (?:recall|remember|serves)
   | if\ i'm\ not\ mistaken|to\ my\ knowledge|afaik|afaict|iirc|imo|imho

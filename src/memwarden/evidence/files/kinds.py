@@ -34,6 +34,7 @@ _SUBJECTS = {
     r"\.(?:ba)?sh$": "shell bash",
     r"\.tf(?:vars)?$": "terraform infrastructure",
     r"\.sql$|schema\.": "sql database schema",
+    r"serverless\.ya?ml|template\.ya?ml": "lambda aws",
     r"\.proto$": "protobuf grpc",
     r"dockerfile|containerfile|compose\.ya?ml": "docker container image",
     r"makefile|\.mk$": "make",
@@ -65,4 +66,5 @@ def is_generated(path: str) -> bool:
 def describe(path: str) -> str:
     """The path, and the words by which people call such a file: `main.tf` is Terraform."""
     subjects = [words for shape, words in _SUBJECTS.items() if re.search(shape, path.lower())]
+    subjects += re.findall(r"^(\w+)file$", _name(path))  # Rakefile, justfile
     return " ".join([path, *subjects, *(["dependency"] if is_manifest(path) else [])])

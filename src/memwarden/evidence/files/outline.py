@@ -138,7 +138,11 @@ class Outline:
 
     def _name(self, number: int) -> str:
         labels = (split_pair(self._text(n)) for n in self._labels_in(number))
-        return " ".join([name_of(self._text(number)), *(pair[1] for pair in labels if pair)])
+        text = self._text(number)
+        is_header = number in self._children and not statements.is_definition(text)
+        return " ".join(
+            [text if is_header else name_of(text), *(pair[1] for pair in labels if pair)]
+        )
 
     def _surroundings(self, number: int, known: frozenset[int]) -> Surroundings:
         rivals, steps = [], []

@@ -9,7 +9,7 @@ _CONTROL = re.compile(
 )
 _FUNCTION = re.compile(
     r"\b(?:def|defp|fn|fun|func|function|sub)\s+(?:\([^)]*\)\s*)?([\w.]+)"
-    r"|^(?!(?i:create|alter) )[\w<>\[\],.?*&: ]+ [*&]?(?![A-Z]+\b)(\w+)\s*\((?:[^;=]*|.*\{)$"
+    r"|^(?!(?i:create|alter) |\w+: )[\w<>\[\],.?*&: ]+ [*&]?(?![A-Z]+\b)(\w+)\s*\((?:[^;=]*|.*\{)$"
 )
 _KEY = r"[\w.@/$\[\]'\"-]+"
 _PAIRS = (
@@ -24,7 +24,9 @@ _PAIRS = (
 _DECLARATION = re.compile(
     r"\b(?:class|struct|interface|enum|module|defmodule|trait|impl|type|object|message|model)\s+(\w+)"
 )
-_IMPORT = re.compile(r"\s*(?:import|from|use|using|require|#include|extern crate)\b(?!:)")
+_IMPORT = re.compile(
+    r"\s*(?:import|from|use|using|require|#include|extern crate)\b(?!:)|.{0,80}= require\b"
+)
 
 
 def split_pair(line: str) -> tuple[str, str] | None:
@@ -58,6 +60,10 @@ def is_function(line: str) -> bool:
     return bool(_FUNCTION.search(line.strip()[:LINE_CHARS])) or is_control(line)
 
 
+def is_definition(line: str) -> bool:
+    return is_function(line) or bool(_DECLARATION.search(line)) or "(" in line
+
+
 def is_import(line: str) -> bool:
     return bool(_IMPORT.match(line))
 
@@ -70,4 +76,6 @@ def is_annotation(line: str) -> bool:
 def is_setting(line: str) -> bool:
     """Whether the line gives a key a plain value, rather than doing something."""
     pair = split_pair(line)
+    if pair and line.endswith(","):  # a named argument, or a field
+        return True
     return pair is not None and bool(re.match(r"[\"'\d:\[]|[^(]*$|[\w.:]+\(\d+\)$", pair[1]))

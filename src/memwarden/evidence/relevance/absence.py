@@ -73,4 +73,7 @@ def _widest_pattern(pattern: str, clause: Clause, denied: list[Term]) -> str:
 def _names_scope(clause: Clause, absence: Absence, placed: list[Term]) -> bool:
     if all(map(kinds.is_manifest, absence.paths)) and shows_any("dependency", clause.terms):
         return True
-    return any(t.word == "ci" or (t.is_content and shows(absence.glob, t)) for t in placed)
+    # Naming the folder does not name one file in it.
+    name = absence.glob.rpartition("/")[2] if absence.paths == (absence.glob,) else absence.glob
+    content = [term for term in placed if term.is_content]
+    return shows_any(name, content) or any(t.word == "ci" or name in t.text for t in content)

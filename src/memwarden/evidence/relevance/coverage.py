@@ -45,7 +45,7 @@ def same_value(reading: Reading) -> str | None:
     if reading.has_unclaimed_value and not (is_pinned or states_switch(reading)):
         wrong += [term for term in asserted if term in reading.foreign]
         if not reading.states_value and clause.verb is not None:
-            direct = takewhile(lambda term: term.word not in ("in", "at", "under", "by"), asserted)
+            direct = takewhile(lambda term: term.word not in ("in", "at", "under"), asserted)
             wrong += [t for t in direct if t not in reading.shown and _could_be_a_value(t)]
     return not_shown(wrong) if wrong and not reading.declares_package else None
 
@@ -60,11 +60,12 @@ def names_a_purpose(reading: Reading) -> bool:
     means = [at for at, term in enumerate(terms) if term.word in _BY_MEANS_OF]
     named = clause.subject if clause.has(*_SERVES) else terms[means[-1] :] if means else ()
     tool = [term for term in named if term.is_content and not term.is_role]
-    return reading.declares_package and bool(tool) and all(t in reading.on_line for t in tool)
+    return bool(tool) and all(t in reading.on_line and reading.imports(t) for t in tool)
 
 
 def _could_be_a_value(term: Term) -> bool:
-    return term.kind is Kind.LIGHT and words.is_filler(term.word) and not term.word.endswith("ed")
+    is_noun = words.is_filler(term.word) and not term.word.endswith("ed")
+    return term.kind is Kind.LIGHT and is_noun and term.word != "default"
 
 
 def _is_only_a_number(reading: Reading) -> bool:
@@ -76,7 +77,13 @@ def _unseen_subject(reading: Reading) -> list[Term]:
     if any(term in reading.shown for term in subject):
         return []
     unseen = [term for term in subject if term.is_content]
-    is_told = sum(term.is_content and not term.quantity for term in reading.stated) > 1
+    told = sum(term.is_content and not term.quantity for term in reading.stated)
+    is_told = told > 1 or (
+        told == 1
+        and reading.pair is not None
+        and not reading.unclaimed_key
+        and any(term.quantity for term in reading.on_line)
+    )
     is_generic = all(term.is_role for term in unseen)
     is_excused = is_generic or (is_told and reading.states_value)
     return [] if is_excused and not _is_only_a_number(reading) else unseen

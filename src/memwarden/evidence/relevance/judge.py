@@ -1,7 +1,7 @@
 """Every clause of a claim must be shown by one piece of evidence. Words are never pooled."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memwarden.evidence.findings import Absence, Finding, Hits, Presence, Run, Sighting
 from memwarden.evidence.relevance import line_rules
@@ -11,9 +11,11 @@ from memwarden.evidence.relevance.presence import presence_objection
 from memwarden.evidence.relevance.reading import Reading, shows
 from memwarden.evidence.relevance.run_rules import run_objection
 from memwarden.evidence.relevance.terms import not_shown
+from memwarden.evidence.relevance.vocabulary import is_refusal
 from memwarden.text.display import shorten
 
 _CLAUSES = 24
+_WORDS = 60
 _SIGHTINGS_TRIED = 24
 
 
@@ -35,19 +37,55 @@ def judge(claim: str, findings: Sequence[Finding], *, widen: bool = True) -> Ver
     """`widen` lets an absence be tested against the rest of the tree, which takes longer."""
     clauses = parse(claim)
     main = [clause for clause in clauses if not (clause.is_aside or clause.is_contrast)]
-    if not main or len(clauses) > _CLAUSES:
-        problem = f"has more than {_CLAUSES} clauses" if main else "states nothing to check"
-        return Verdict((), f"The claim {problem}.")
+    if not main:
+        return Verdict((), "The claim states nothing to check.")
+    if len(clauses) > _CLAUSES or any(len(clause.terms) > _WORDS for clause in clauses):
+        return Verdict((), f"A fact has at most {_CLAUSES} clauses of {_WORDS} words. Split it.")
     support: list[Support] = []
     for clause in main:
         found = _support(clause, findings, widen)
-        if isinstance(found, str):
+        if isinstance(found, Support):
+            support.append(found)
+        elif reworded := _support_reworded(clause, clauses, findings):
+            support += reworded
+        else:
             return Verdict(tuple(support), found)
-        support.append(found)
     for clause in (clause for clause in clauses if clause not in main):
         if problem := _aside_objection(clause, findings, support):
             return Verdict(tuple(support), f'"{shorten(str(clause))}" is not covered: {problem}.')
     return Verdict(tuple(support))
+
+
+def _support_reworded(
+    clause: Clause, clauses: Sequence[Clause], findings: Sequence[Finding]
+) -> list[Support]:
+    for parts in (_with_its_threshold(clause, clauses), _halves(clause)):
+        found = [_support(part, findings, widen=True) for part in parts]
+        support = [part for part in found if isinstance(part, Support)]
+        if parts and len(support) == len(parts):
+            return support
+    return []
+
+
+def _with_its_threshold(clause: Clause, clauses: Sequence[Clause]) -> list[Clause]:
+    """In "CI fails if coverage is under 85%", it is the condition that the line states."""
+    conditions = (c for c in clauses if c.is_aside and set(c.terms) <= set(clause.context))
+    condition = next((c for c in conditions if any(t.quantity for t in c.terms)), None)
+    if condition is None or not any(is_refusal(term.word) for term in clause.terms):
+        return []
+    return [replace(clause, terms=(*clause.terms, *condition.terms))]
+
+
+def _halves(clause: Clause) -> list[Clause]:
+    """A rate or a range, such as "300 requests per 60 seconds", may be set on two lines."""
+    numbers = [at for at, term in enumerate(clause.terms) if term.quantity]
+    if len(numbers) != 2:
+        return []
+    joints = (at for at in range(*numbers) if clause.terms[at].word in ("per", "every", "to", "in"))
+    if (cut := next(joints, None)) is None:
+        return []
+    first, second = clause.terms[:cut], clause.terms[cut + 1 :]
+    return [replace(clause, terms=first), Clause((*clause.subject, *second), context=first)]
 
 
 def _support(clause: Clause, findings: Sequence[Finding], widen: bool) -> Support | str:

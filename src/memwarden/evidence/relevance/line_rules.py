@@ -4,13 +4,14 @@ from memwarden.evidence.relevance.breadth import one_place
 from memwarden.evidence.relevance.coverage import coverage, exact_terms, same_value
 from memwarden.evidence.relevance.polarity import same_bound, same_polarity
 from memwarden.evidence.relevance.reading import Reading
-from memwarden.evidence.relevance.subjects import best_line, own_number, same_subject
+from memwarden.evidence.relevance.subjects import best_line, own_number, same_kind, same_subject
 
 RULES = (
     exact_terms,
     coverage,
     same_value,
     same_subject,
+    same_kind,
     best_line,
     own_number,
     same_polarity,

@@ -7,6 +7,7 @@ from memwarden.evidence.relevance import vocabulary as words
 from memwarden.evidence.relevance.reading import Reading, shows_any
 from memwarden.evidence.relevance.terms import Term
 from memwarden.evidence.relevance.wording import atoms, wording
+from memwarden.text.words import stem
 
 _SWITCH = re.compile(
     r"(?<![\w.-])(?P<key>[\w.-]+)[\"'\]]?(?:: ?\w+\??| \"[^\"]*\")?(?:\s*(?:=>|[:=>(,])\s*|\s+)"
@@ -16,6 +17,9 @@ _SWITCH = re.compile(
 )
 _GENERAL_KEY = re.compile(r"(?:is_?)?(?:enabled?|disabled?|active|default|value)", re.IGNORECASE)
 _NEGATING = words.word_set("no not non never without skip ignore exclude except")
+_BARRED = words.word_set("""
+    blocked blocks rejected rejects refused hidden hides suppressed skipped skips omitted ignored
+""")
 _UPPER = words.word_set("max maximum below under less fewer older shorter smaller lower")
 _LOWER = words.word_set("""
     min minimum above over more newer longer larger greater bigger higher exceed exceeds
@@ -37,10 +41,11 @@ def same_polarity(reading: Reading) -> str | None:
     if any(term.quantity for term in reading.on_line) and clause.has(*_UPPER, *_LOWER):
         return None
     is_off = any(s["off"] and not _repeats(reading, s["off"]) for s in _switches(reading))
-    # "Not saved without a body" and "no longer than" are left to the parity of the denials.
-    if (is_off != _is_negated(reading)) == clause.is_denial:
+    is_barred = states_switch(reading) and any(t.word in _BARRED for t in reading.missing)
+    is_denial = clause.is_denial != is_barred
+    if (is_off != (_is_negated(reading) or _is_listed_as_denied(reading))) == is_denial:
         return None
-    return "it does not deny that" if clause.is_denial else "it says the opposite"
+    return "it does not deny that" if is_denial else "it says the opposite"
 
 
 def _switches(reading: Reading) -> list[re.Match[str]]:
@@ -75,6 +80,21 @@ def _is_negated(reading: Reading) -> bool:
     return any(wording(line).negates(term.word) and not said.negates(term.word) for term in terms)
 
 
+def _is_listed_as_denied(reading: Reading) -> bool:
+    """An item of `disabled_rules:` or of `ignore = [...]`."""
+    is_item = reading.line.startswith(("- ", '"', "'")) and reading.pair is None
+    if is_item and reading.sighting.enclosing:
+        key = reading.sighting.enclosing[0]
+    else:
+        key = reading.pair[0] if reading.pair and reading.pair[1].startswith("[") else ""
+    denials = [
+        atom
+        for atom in atoms(key)
+        if stem(atom) in ("ignor", "exclud", "skip") or words.is_denial(atom)
+    ]
+    return any(not any(_echoes(term, atom) for term in reading.terms) for atom in denials)
+
+
 def _echoes(term: Term, atom: str) -> bool:
     """The claim has the same negative word, as "skipped" or inside `noImplicitAny`."""
     is_counted = not term.is_exact and (term.word in words.NEGATIONS or words.is_denial(term.word))
@@ -84,7 +104,8 @@ def _echoes(term: Term, atom: str) -> bool:
 def same_bound(reading: Reading) -> str | None:
     """`>=3.11` is not "below 3.11", and `= 3` is not "more than 3"."""
     clause, bound = reading.clause, _claimed_bound(reading)
-    if bound is None or statements.is_control(reading.line):
+    is_a_test = re.search(r"\w\)? [<>]=? ", reading.line) and not reading.declares_package
+    if bound is None or is_a_test or statements.is_control(reading.line):
         return None
     is_limit = bound.startswith(("max", "min"))
     is_refused = clause.is_denial or any(words.is_refusal(term.word) for term in clause.terms)

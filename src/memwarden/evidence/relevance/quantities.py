@@ -42,7 +42,7 @@ _NUMBER = re.compile(
     rf"(?<![\d.])(?:(?P<product>{_FACTOR}[Ll]?(?: *(?:\*|<<) *{_FACTOR}){{1,6}})"
     r"|(?P<plain>\d+(?:[_']\d{3})*(?:\.\d+)*))(?P<suffix>%|[A-Za-z]*)"
 )
-_AFTER = re.compile(r",? ?(?:TimeUnit|ChronoUnit)\.\w+|[^\d,\n]{0,24}")
+_AFTER = re.compile(r",? ?(?:\w*[Uu]nit\W{1,4}|[\"':])[A-Za-z]+|[^\d,\n]{0,24}")
 # Without a unit, these are seconds or milliseconds by convention.
 _TIMER = re.compile(r"timeout|ttl|interval|delay|sleep|max.?age|deadline", re.IGNORECASE)
 

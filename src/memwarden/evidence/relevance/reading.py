@@ -3,11 +3,13 @@
 import re
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import pairwise
 
 from memwarden.evidence.files import kinds, statements
 from memwarden.evidence.findings import Sighting, Surroundings
+from memwarden.evidence.relevance import vocabulary as words
 from memwarden.evidence.relevance.clauses import Clause
-from memwarden.evidence.relevance.quantities import is_same, quantities_in
+from memwarden.evidence.relevance.quantities import is_same, quantities_in, units_of
 from memwarden.evidence.relevance.spellings import spell_out
 from memwarden.evidence.relevance.terms import Kind, Term
 from memwarden.evidence.relevance.wording import atoms, wording
@@ -34,6 +36,11 @@ def shows_any(text: str, terms: Iterable[Term]) -> bool:
     return any(shows(text, term) for term in terms)
 
 
+def is_general(word: str) -> bool:
+    is_plain = words.is_filler(word) or words.is_link(word) or word in words.GRAMMAR
+    return is_plain or bool(units_of(word)) or word in ("max", "min", "interval")
+
+
 def pieces(term: Term) -> list[Term]:
     """`make lint` and `Store.find` can be spread over a line and what encloses it."""
     if term.kind is not Kind.LITERAL:
@@ -56,14 +63,23 @@ class Reading:
         self.on_line = [
             term
             for term in self.stated
-            if shows(self.line, pieces(term)[-1]) or shows(self.line, term)
+            if shows(self.line, pieces(term)[-1])
+            or shows(self.line, term)
+            or self._is_run_together(term)
         ]
 
     def states(self, term: Term) -> bool:
         """In the line, the keys that enclose it, or the file's name."""
         if term.quantity:
             return shows(self.block, term)
+        if self._is_run_together(term):
+            return True
         return shows(self._whole, term) or all(shows(self._whole, part) for part in pieces(term))
+
+    def _is_run_together(self, term: Term) -> bool:
+        """`northeurope` shows both words of "North Europe"."""
+        pairs = (a.word + b.word for a, b in pairwise(self.clause.terms) if term in (a, b))
+        return any(joined in wording(self.line).atoms for joined in pairs)
 
     @cached_property
     def around(self) -> Surroundings:
@@ -117,6 +133,15 @@ class Reading:
         sentence = (*self.terms, *self.clause.context)
         return any(not (_NOT_A_VALUE.fullmatch(c) or shows_any(c, sentence)) for c in constants)
 
+    @cached_property
+    def unclaimed_key(self) -> list[str]:
+        """The telling words of the line's key that the sentence does not mention."""
+        key = atoms(self.pair[0]) if self.pair else []
+        telling = (atom for atom in key if len(atom) > 2 and not is_general(atom))
+        return [
+            atom for atom in telling if not shows_any(atom, (*self.terms, *self.clause.context))
+        ]
+
     def _is_nearby(self, term: Term) -> bool:
         """A function's other statements give context, and a file's imports give a topic."""
         if term.quantity:
@@ -125,6 +150,9 @@ class Reading:
             return True
         is_topic = term in self.clause.subject or term.is_role
         return is_topic and self.states_value and shows(self._head, term)
+
+    def imports(self, term: Term) -> bool:
+        return self.declares_package or wording(self._head).spells(term.word)
 
     @cached_property
     def _head(self) -> str:

@@ -1,6 +1,7 @@
 """Rules against a right value that belongs to something else."""
 
 import re
+from itertools import pairwise
 
 from memwarden.evidence.files.statements import name_of
 from memwarden.evidence.findings import Rival
@@ -40,7 +41,8 @@ def _naming(reading: Reading, rival: Rival) -> list[Term]:
     strays = [term for term in terms if any(_strays_to(reading, term, a, name) for a in name)]
     said = [atom for atom in name if shows_any(atom, terms)]
     is_subject = any(term.is_content and term in reading.clause.subject for term in strays)
-    is_clear = len(said) * 2 >= len(name) or (is_subject and _is_parallel(rival))
+    is_half_named = len(said) * 2 >= len(name) and any(term.is_content for term in strays)
+    is_clear = is_half_named or said == name or (is_subject and _is_parallel(rival))
     return strays if is_clear else []
 
 
@@ -77,6 +79,28 @@ def _telling(name: str) -> list[str]:
     ]
 
 
+def same_kind(reading: Reading) -> str | None:
+    """Refresh tokens are not `access_token`, and production is not staging.yml."""
+    place, said = wording(f"{reading.block}\n{reading.sighting.path}"), wording(str(reading.clause))
+    for term in (term for term in reading.terms if not place.spells(term.word)):
+        others = [w for w in words.alternatives(term.word) if place.spells(w) and not said.says(w)]
+        if not reading.states(term) and (
+            other := next(iter(others), None) or _displaced(reading, term)
+        ):
+            return f'it is about "{other}", not "{term.text}"'
+    return None
+
+
+def _displaced(reading: Reading, term: Term) -> str | None:
+    """The word that the line's key has where the clause's subject has `term`."""
+    subject = reading.clause.subject
+    if term not in reading.foreign or term not in subject[:-1] or reading.pair is None:
+        return None
+    noun, key = subject[subject.index(term) + 1], atoms(reading.pair[0])
+    before = (first for first, second in pairwise(key) if stem(second) == stem(noun.word))
+    return next((atom for atom in before if atom in reading.unclaimed_key), None)
+
+
 def best_line(reading: Reading) -> str | None:
     """No other line of the file fits the clause's words better while giving another value."""
     numbers = [term for term in reading.on_line if term.quantity]
@@ -93,7 +117,8 @@ def best_line(reading: Reading) -> str | None:
         is_alike = (
             quantities_in(line) and not shows_any(line, numbers) if numbers else is_switch(line)
         )
-        if is_alike and there > here and shows_any(name_of(line), there):
+        is_unplaced = any(not reading.states(term) for term in there)
+        if is_alike and there > here and is_unplaced and shows_any(name_of(line), there):
             return f"another line fits {quoted(t for t in topic if t in there)} better"
     return None
 

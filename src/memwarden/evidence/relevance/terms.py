@@ -74,7 +74,7 @@ def read_token(text: str, *, is_quoted: bool, starts_sentence: bool) -> list[Ter
 
 
 def _word(text: str, capital_means_nothing: bool) -> Term:
-    if fold(text) in _CLOSED and text != "GET":
+    if fold(text) in _CLOSED and text not in ("GET", "US"):
         return Term(text, Kind.GRAMMAR)
     is_acronym = len(text) > 1 and text.removesuffix("s").isupper()
     text = text.removesuffix("s") if is_acronym else text
@@ -94,7 +94,8 @@ def join_amounts(terms: Sequence[Term]) -> Iterator[Term]:
         digits = term.quantity.digits if term.quantity else NUMBER_WORDS.get(term.word)
         if term.word in ("a", "an") and units and units[0][0] == "time":
             digits = "1"
-        if digits is None or (term.word == "one" and after.kind is Kind.GRAMMAR):
+        is_article = term.word == "one" and (after.kind is Kind.GRAMMAR or term is terms[0])
+        if digits is None or (is_article and not units):
             yield term
         elif units:
             next(pairs)

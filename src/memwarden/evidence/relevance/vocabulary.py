@@ -35,6 +35,7 @@ _LINKS = """
     permit support accept expose listen bind bound store save send sent return respond answer
     hardcode hardcoded fix default pull ship equal mark treat consider consist find found wire
     register attach mount wrap pass invoke execute implement enforce wait last launch
+    written taken shown given known end bring offer ask let rest stand tell show
 """
 _FILLERS = """
     project repo repository codebase code app application service system program thing setting
@@ -43,7 +44,8 @@ _FILLERS = """
     version number count amount total size length level mode type kind name item entry line
     current new main overall standard plain normal regular actual particular specific time way
     unit period duration window rate source part section block step job task script command rule
-    default top root local daemon people someone
+    default top root local daemon people someone min max minimum maximum above below more less
+    fewer larger smaller longer shorter older newer first
 """
 # What a tool or a file is for. "Logging is done with zap" needs only zap in the manifest.
 _ROLES = """
@@ -108,6 +110,13 @@ _SYNONYMS = """
     test spec | lint linter | format fmt formatter | build compile | documentation docs readme
     secret credential | permission role policy | currency money | amount total sum price
 """
+# Alternatives: evidence that has one of them, and not the claim's, is about something else.
+_ALTERNATIVES = """
+    production/prod staging development/dev | debug release | read write | upload download
+    min/minimum max/maximum | ingress/inbound egress/outbound | public private | input output
+    asc/ascending desc/descending | primary replica/secondary | producer consumer | sync async
+    frontend backend | internal external | hourly daily/nightly weekly monthly
+"""
 # What well-known tools do, so that `ruff check` bears on "lint is clean".
 _TOOLS = {
     "lint": "ruff flake8 pylint eslint biome clippy vet golangci rubocop shellcheck phpcs "
@@ -135,6 +144,7 @@ _IDIOMS = {
     r"\b(?:kick|fire)(?:s|d|ed)? off\b": "starts",
     r"\b(\d[\d,]* \w+) an? (second|minute|hour|day|week|month|year)\b": r"\1 per \2",
     r"\bthat (?=(?:uses|runs|has|requires|depends)\b)": "which ",
+    r"\bin favou?r of\b": "for",
     r"\bin order to\b": "to",
     r"\b(?:that )?you can \w+(?=\.?$)": "",
     r"\bend-to-end\b": "e2e",
@@ -170,6 +180,14 @@ def _meanings() -> dict[str, frozenset[str]]:
 def synonyms(word: str) -> frozenset[str]:
     """The stems that show `word` when they are in the evidence."""
     return _meanings().get(stem(word), frozenset())
+
+
+def alternatives(word: str) -> list[str]:
+    for group in _ALTERNATIVES.replace("\n", "|").split("|"):
+        options = [option.split("/") for option in group.split()]
+        if any(stem(word) in map(stem, option) for option in options):
+            return [other for o in options if stem(word) not in map(stem, o) for other in o]
+    return []
 
 
 def is_link(word: str) -> bool:

@@ -7,6 +7,7 @@ from memwarden.evidence.relevance.vocabulary import GRAMMAR, synonyms
 from memwarden.text.words import fold, stem
 
 _ATOM = re.compile(r"\d+(?:\.\d+)*|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[^\W\d_A-Z]+")
+_RUN_TOGETHER = re.compile(r"^(max|min|num|auto)(?!im|ut|if|ber|mat)([a-z]{3,})$")
 _JOINED_ATOMS = 4
 _NEGATING_PREFIXES = ("un", "non", "no", "in", "dis")
 
@@ -24,8 +25,11 @@ class Wording:
             for length in range(1, _JOINED_ATOMS + 1)
             for start in range(len(self.atoms))
         }
-        self._stems = {stem(atom) for atom in self.atoms}
-        self._words = {atom for atom in self.atoms if atom.isalpha() and atom not in GRAMMAR}
+        parts = [p for atom in self.atoms for found in _RUN_TOGETHER.findall(atom) for p in found]
+        self._stems = {stem(atom) for atom in (*self.atoms, *parts)}
+        self._words = {
+            atom for atom in (*self.atoms, *parts) if atom.isalpha() and atom not in GRAMMAR
+        }
 
     def spells(self, word: str) -> bool:
         """The word itself, in any inflection."""
@@ -85,5 +89,5 @@ def _is_part_of(word: str, compound: str) -> bool:
     root = stem(word)
     if len(root) < 4:
         return False
-    ends = stem(compound).endswith(root) or compound.endswith(word)
+    ends = stem(compound).endswith(root) or compound.endswith(word) or compound == f"{word}rc"
     return (compound.startswith(root) and len(compound) != len(root) + 2) or ends

@@ -1,0 +1,89 @@
+import pytest
+
+from memwarden.enforcement import Gate
+from memwarden.evidence.files.sources import Cache, Sources, Unproven
+from memwarden.evidence.files.values import value_equals
+from memwarden.project.layout import Project
+
+FILES = {
+    "a.toml": '[tool."my.app"]\nratio = 1.50\non = true\nhosts = ["a", "b"]\n',
+    "a.json": '{\n // note\n "url": "http://x//y", /* b */\n "jobs": [\n{"n": 1},\n{"n": 2},\n],}',
+    "a.yml": "base: &b\n  py: 3.10\nci:\n  <<: *b\non: push\n---\nkind: Job\n",
+    "a.ini": "top = 1\n[db]\nPort: 5432 ; local\nrate = 5%\n",
+    "a.properties": "server.port=8443\n",
+    ".prettierrc": "tabWidth: 2\n",
+}
+
+
+@pytest.fixture
+def check(tmp_path):
+    def check(content, files=FILES):
+        for name, text in files.items():
+            (tmp_path / name).write_text(text)
+        return value_equals(Sources(Project(tmp_path, None), Gate(), Cache()), content).observed
+
+    return check
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        ("a.toml::tool.my.app.ratio::1.50", 2),
+        ('a.toml::tool."my.app".on::true', 3),
+        ("a.toml::tool.my.app.hosts.1::b", 4),
+        ('a.toml::tool.my.app.hosts::["a","b"]', 4),
+        ("a.json::url::http://x//y", 3),
+        ("a.json::jobs[1].n::2", 6),
+        ("a.yml::base.py::3.10", 2),
+        ("a.yml::ci.py::3.10", 3),
+        ('a.yml::on::"push"', 5),
+        ("a.yml::kind::Job", 7),
+        ("a.ini::top::1", 1),
+        ("a.ini::db.Port::5432", 3),
+        ("a.ini::db.rate::5%", 4),
+        ("a.properties::server.port::8443", 1),
+        (".prettierrc::tabWidth::2", 1),
+    ],
+)
+def test_a_value_is_found_as_it_is_written(check, content, line):
+    assert check(content).startswith(f"{content.partition('::')[0]}:{line}: ")
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("a.ini::db.Port::543", "db.Port = 5432"),
+        ("a.yml::base.py::3.1", "base.py = 3.10"),
+        ("a.yml::kind::job", "kind = Job"),
+        ("a.toml::tool.my.app.hosts::a", "[a, b]"),
+        ("a.json::jobs.2.n::2", "no key"),
+    ],
+)
+def test_anything_else_fails_and_says_what_is_there(check, content, cause):
+    with pytest.raises(Unproven) as failure:
+        check(content)
+    assert cause in failure.value.reason
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("b.json", "{", "cannot be read"),
+        ("b.json", "[" * 100_000, "nested too deeply"),
+        ("b.yml", "a: &a [*a]", "nested too deeply"),
+        ("b.yml", "a: 1\n b: [", "line 2"),
+        ("b.toml", "a = ", "cannot be read"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_a_broken_file_is_named(check, name, text, cause):
+    with pytest.raises(Unproven, match=cause):
+        check(f"{name}::a::1", {name: text})
+
+
+def test_yaml_aliases_are_not_expanded_and_tags_build_nothing(check):
+    levels = [f"l{n + 1}: &l{n + 1} [{', '.join([f'*l{n}'] * 9)}]" for n in range(30)]
+    text = "\n".join(["l0: &l0 x", *levels, "run: !!python/name:os.getcwd ''", "port: 80"])
+    assert check("b.yml::port::80", {"b.yml": text}).endswith("port = 80")
+    with pytest.raises(Unproven, match="l30 is not x"):
+        check("b.yml::l30::x", {"b.yml": text})
