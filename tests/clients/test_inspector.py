@@ -1,4 +1,4 @@
-"""Opt-in: set MEMWARDEN_TEST_INSPECTOR to the `mcp-inspector` of @modelcontextprotocol/inspector 2."""
+"""Opt-in: set MEMWARDEN_TEST_INSPECTOR to the executable of the MCP Inspector, version 2."""
 
 import json
 import os

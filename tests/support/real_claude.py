@@ -5,7 +5,7 @@ throwaway HOME and a dummy API key. A mock Messages API in that namespace plays 
 the project's `.mcp.json`, hooks and permission rules run for real and no account is needed.
 
 Needs Linux, `unshare`, `ip`, and a dedicated install of the npm package
-`@anthropic-ai/claude-code`. Name its executable with `claude=` or `REAL_CLAUDE_BIN`; PATH is
+`@anthropic-ai/claude-code`. Name its executable with `claude=` or `MEMWARDEN_TEST_CLAUDE`; PATH is
 never searched for it. Only the network is isolated: scripted calls do change real files.
 
     session = run(project, [ToolCall("mcp__memwarden__memory_set_mode", {"mode": "STRICT"})])
@@ -89,9 +89,9 @@ def run(
     hooks still apply. `form_answer` is what the user enters in every elicitation form; `None`
     declines. `env` adds variables, e.g. a PATH on which the server's command is found.
     """
-    binary = claude or os.environ.get("REAL_CLAUDE_BIN")
+    binary = claude or os.environ.get("MEMWARDEN_TEST_CLAUDE")
     if not binary or not os.access(binary, os.X_OK):
-        raise DriverError("pass claude= or set REAL_CLAUDE_BIN to a Claude Code executable")
+        raise DriverError("pass claude= or set MEMWARDEN_TEST_CLAUDE to a Claude Code executable")
     unshare, ip = _require("unshare"), _require("ip")
     calls = {_call_id(i): step for i, step in enumerate(script) if isinstance(step, ToolCall)}
     if allowed_tools is None:

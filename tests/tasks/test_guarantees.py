@@ -31,9 +31,7 @@ def rewrite(desk, box, title, stamp, check):
 @settings(max_examples=12)
 @given(st.lists(st.sampled_from([*STEPS, "complete", "fix"]) | rewrites, min_size=5, max_size=12))
 @example(["start", "complete", "fix", "complete", "break", "verify", "complete", "fix", "verify"])
-def test_an_agent_makes_a_task_done_only_by_the_server_running_the_approved_check(
-    tmp_path_factory, steps
-):
+def test_done_means_the_check_passed(tmp_path_factory, steps):
     with Workspace(tmp_path_factory.mktemp("project")) as workspace:
         desk = Desk(workspace)
         (task,) = desk.open(policy=f'default = "{EASY}"\n')

@@ -17,12 +17,20 @@ class _Stderr:
 
 
 @cache
+def _level() -> int:
+    name = os.environ.get("MEMWARDEN_LOG", "warning").upper()
+    return logging.getLevelNamesMapping().get(name, logging.WARNING)
+
+
+def logs_calls() -> bool:
+    return _level() <= logging.INFO
+
+
+@cache
 def log() -> Any:
     """A logger of our own, which leaves a host program's structlog settings alone."""
     import structlog  # slow to import, and a quiet run never needs it
 
-    name = os.environ.get("MEMWARDEN_LOG", "warning").upper()
-    level = logging.getLevelNamesMapping().get(name, logging.WARNING)
     return structlog.wrap_logger(
         _Stderr(),
         processors=[
@@ -30,5 +38,5 @@ def log() -> Any:
             structlog.processors.TimeStamper(fmt="iso"),
             structlog.processors.JSONRenderer(),
         ],
-        wrapper_class=structlog.make_filtering_bound_logger(level),
+        wrapper_class=structlog.make_filtering_bound_logger(_level()),
     ).bind()

@@ -15,7 +15,7 @@ from memwarden.ledger.chain import Decision
 from memwarden.ledger.change import Change
 from memwarden.ledger.entries import Entry, Link
 from memwarden.ledger.findings import Finding
-from memwarden.project.logs import log
+from memwarden.project.logs import log, logs_calls
 from memwarden.store.models import Json
 from memwarden.store.sessions import load_session, save_session
 from memwarden.tools.registry import Handler
@@ -54,7 +54,8 @@ class Recording:
                 self._chain.head.advance(self._last or entry)
             # A hook may be a process of its own, which must not stop to copy the store.
             call.site.changed |= bool(change.effects) and call.caller.channel != "hook"
-            log().info("call", entry=entry.entry, tool=entry.tool, code=entry.code)
+            if logs_calls():
+                log().info("call", entry=entry.entry, tool=entry.tool, code=entry.code)
             if isinstance(outcome, Refusal):
                 return self._with_violations(blocked(outcome, entry.entry, call.refusal_fields))
             return self._with_violations(self._allowed(entry, outcome | _follow_up(change, entry)))
