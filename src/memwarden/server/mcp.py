@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import anyio
 from mcp import types
@@ -19,16 +19,19 @@ from memwarden.project.contract import agent_contract
 from memwarden.server.approvals import Approvals
 from memwarden.tools.declaration import Tool
 
-if TYPE_CHECKING:
-    from memwarden.warden import Warden
-
 Context = ServerRequestContext[Any, Any]
 _RAW_CALL = "memwarden/call"
 _LOADED_ON_DEMAND = ("memory_explain", "memory_revise", "memory_ingest", "memory_forget")
 
 
+class Decides(Protocol):
+    """The Warden, or something in front of it."""
+
+    def call(self, tool: str, args: object = None, *, caller: Caller | None = None) -> Result: ...
+
+
 def build_server(
-    warden: Callable[[], "Warden"],
+    warden: Callable[[], Decides],
     identify: Callable[[Context], Caller],
     tools: Callable[[], Awaitable[Sequence[Tool[Any]]]],
     approvals: Approvals | None = None,

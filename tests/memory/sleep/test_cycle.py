@@ -98,6 +98,12 @@ def test_pairs_opposites_and_contested_episodes_are_not_summarised(agent):
     assert agent.ok("sleep")["summaries"] == []
 
 
+def test_notes_that_share_only_scattered_words_are_not_summarised(agent):
+    for a, b, c in (("red", "api", "queue"), ("old", "job", "index"), ("big", "cli", "store")):
+        agent.note(f"Yesterday {a} workers restarted {b} hosts during {c} maintenance")
+    assert agent.ok("sleep")["summaries"] == []
+
+
 def test_only_unused_unpinned_unconfirmed_rules_are_demoted(workspace, agent):
     unused, _, pinned = (
         agent.note(text, type="constraint") for text in ("Use tabs", "Sign commits", "Run lint")

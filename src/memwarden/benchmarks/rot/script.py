@@ -2,7 +2,7 @@
 
 import random
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,10 @@ _STATEMENT_SHARE = 0.5
 @dataclass(frozen=True)
 class Turn:
     text: str
-    topic: str | None
+    topic: str | None = None
     """The question that `text` answers. None for filler."""
-    value: str | None
-    asks: str | None
+    value: str | None = None
+    asks: str | None = None
     """The question that is put after it."""
 
 
@@ -28,15 +28,14 @@ def script(seed: int, *, contradictions: bool = True, turns: int = TURNS) -> lis
     played = []
     for _ in range(turns):
         thing, person = rng.choice(data["things"]), rng.choice(data["people"])
-        said: tuple[str, str | None, str | None]
-        said = (rng.choice(data["filler"]).format(thing=thing, person=person), None, None)
+        turn = Turn(rng.choice(data["filler"]).format(thing=thing, person=person))
         if rng.random() < _STATEMENT_SHARE:
             topic = rng.choice(data["topics"])
             question, old = topic["question"], current.get(topic["question"])
             text, current[question] = _statement(rng, topic, old)
             if contradictions or old is None:
-                said = (text, question, current[question])
-        played.append(Turn(*said, rng.choice(list(current)) if current else None))
+                turn = Turn(text, question, current[question])
+        played.append(replace(turn, asks=rng.choice(list(current))) if current else turn)
     return played
 
 

@@ -19,6 +19,7 @@ AUTHOR = "sleep"
 EPISODIC_TYPES = ("observation", "note", "claim")
 _FEWEST = 3
 _MOST = 50
+_MOST_GAPS = 2
 _RECENT = 5000
 _NEW_A_CYCLE = 100
 _COMMON_TERM = 200
@@ -37,6 +38,10 @@ class Group:
         core = self.core & its_terms if self.members else its_terms
         widest = max(self.widest, len(its_terms))
         if len(core) < 2 or 2 * len(core) < widest or len(self.members) >= _MOST:
+            return False
+        # Words in common here and there make no shared statement.
+        compared = [memory, *self.members[:1]]
+        if any(_shared_wording(m.summary, core).count("…") > _MOST_GAPS for m in compared):
             return False
         for member in self.members[:_FEWEST]:
             opposed = bool(_NEGATION.search(member.summary)) != bool(
