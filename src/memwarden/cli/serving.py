@@ -1,0 +1,40 @@
+"""Start the HTTP server, and say where it is."""
+
+import os
+
+from memwarden.cli.actor import Actor
+from memwarden.cli.output import fail, say
+from memwarden.server.http.addresses import is_loopback
+from memwarden.server.http.console import SIGN_IN
+from memwarden.server.http.links import LINK_MINUTES
+from memwarden.server.http.running import address_of, listen, run
+from memwarden.server.http.service import Service
+from memwarden.server.http.settings import Settings
+from memwarden.tools.served_commit import commit_of
+
+
+def serve_until_interrupted(actor: Actor, settings: Settings) -> None:
+    service = Service(actor.warden, settings)
+    with actor.warden.reading() as call:
+        commands = call.policy.serve.commands
+    try:
+        listener = listen(settings)
+    except OSError as error:
+        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
+        fail(f"Cannot listen on {settings.host}:{settings.port}: {cause}. Try --port or --host.")
+    with listener:
+        address, project = address_of(listener), actor.warden.project
+        commit = commit_of(project)
+        say(f"memwarden is serving {project.root} on {address}")
+        say(f"  Evidence  checked in this checkout, {f'at {commit}' if commit else 'no commit'}")
+        say(f"  Commands  {'run here' if commands else 'off ([serve] commands turns them on)'}")
+        say(f"  MCP       {address}/mcp")
+        say(f"  REST      {address}/api/tools/NAME, described at /openapi.json")
+        if actor.caller.is_operator:
+            say(f"  Console   {address}{SIGN_IN}?code={service.links.issue(actor.caller)}")
+            say(f"            The link works once, within {LINK_MINUTES} minutes.")
+        else:
+            say("  Console   no link, as no operator started this. An operator's token opens it.")
+        if not is_loopback(settings.host):
+            say("Tokens cross the network in the clear: put a TLS proxy in front.", error=True)
+        run(service, listener)

@@ -1,0 +1,1 @@
+"""`memwarden serve`: MCP over HTTP, REST, metrics and the console."""

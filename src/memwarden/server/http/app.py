@@ -1,0 +1,71 @@
+"""Assemble the web application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.responses import Response
+
+from memwarden.server.http import browse_routes, console, monitoring, tool_routes
+from memwarden.server.http.guard import Guard
+from memwarden.server.http.mcp import McpEndpoint
+from memwarden.server.http.replies import JsonReply, Refused, documented
+from memwarden.server.http.service import Service
+
+_SUMMARY = "A project memory and a task list that a coding agent cannot lie to."
+
+
+def build_app(service: Service) -> FastAPI:
+    mcp = McpEndpoint(service)
+
+    @asynccontextmanager
+    async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+        async with mcp.manager.run():
+            yield
+
+    app = FastAPI(
+        title="memwarden",
+        summary=_SUMMARY,
+        version=version("memwarden"),
+        lifespan=lifespan,
+        docs_url=None,  # both viewers load their scripts from a CDN
+        redoc_url=None,
+        redirect_slashes=False,
+        default_response_class=JsonReply,
+        responses=documented(401, 403, 421, 429, 503),
+        generate_unique_id_function=lambda route: route.name,
+        exception_handlers={RequestValidationError: _invalid, HTTPException: _unrouted},
+    )
+    app.state.service = service
+    app.add_middleware(Guard, service=service)
+    for path in ("/mcp", "/mcp/"):
+        app.add_route(path, mcp, include_in_schema=False)  # type: ignore[arg-type]
+    for part in (tool_routes, browse_routes, monitoring, console):
+        app.include_router(part.router)
+    _document_tokens(app)
+    return app
+
+
+def _document_tokens(app: FastAPI) -> None:
+    """The guard checks tokens for every route at once, so FastAPI does not know of them."""
+    describe = app.openapi
+
+    def with_tokens() -> dict[str, object]:
+        schema = describe()
+        schema["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+        return schema | {"security": [{"token": []}]}
+
+    app.openapi = with_tokens  # type: ignore[method-assign]
+
+
+async def _invalid(request: Request, error: RequestValidationError) -> Response:
+    faults = "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors()[:5])
+    raise Refused(422, "invalid_arguments", f"{faults}.", "See /openapi.json.")
+
+
+async def _unrouted(request: Request, error: HTTPException) -> Response:
+    name = "wrong_method" if error.status_code == 405 else "not_found"
+    raise Refused(error.status_code, name, f"{error.detail}.", "See /openapi.json.", error.headers)

@@ -1,0 +1,5 @@
+"""What the operator reads."""
+
+from fastapi import APIRouter
+
+router = APIRouter(prefix="/api", tags=["operator"])

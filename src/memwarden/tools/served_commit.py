@@ -1,0 +1,18 @@
+"""A server checks evidence in its own checkout, so a remote caller is told which commit that is."""
+
+from memwarden.call import Call
+from memwarden.project.layout import Project
+from memwarden.store.models import Json
+from memwarden.tools.registry import status_section
+
+
+def commit_of(project: Project) -> str | None:
+    """None outside git, and before the first commit."""
+    return (project.git("rev-parse", "--verify", "--quiet", "HEAD") or b"").decode().strip() or None
+
+
+@status_section
+def _served_commit(call: Call) -> Json:
+    if call.caller.channel != "http":
+        return {}
+    return {"commit": commit_of(call.project), "commands": call.commands_allowed}
