@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from memwarden.project.markers import AGENT_MARKERS
+from tests.support.served import Served
 from tests.support.workspace import Workspace
 
 settings.register_profile(
@@ -47,6 +48,12 @@ def _toolchain_homes():
 def workspace(tmp_path):
     with Workspace(tmp_path / "project") as opened:
         yield opened
+
+
+@pytest.fixture
+def served(workspace):
+    with Served(workspace) as running:
+        yield running
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-"""Ledger lines as CSV."""
+"""Ledger lines as CSV or JSON Lines."""
 
 import csv
 import io
@@ -17,6 +17,10 @@ def as_csv(lines: Iterable[Json]) -> Iterator[str]:
         cells = [line[name] for name in (*FIELDS, "erased_by")]
         text = payload and json.dumps(payload, ensure_ascii=False)
         yield _row([*cells, (payload or {}).get("reason"), text])
+
+
+def as_json_lines(lines: Iterable[Json]) -> Iterator[str]:
+    return (json.dumps(line) + "\n" for line in lines)
 
 
 def _row(cells: Iterable[object]) -> str:

@@ -33,10 +33,14 @@ class LogFilter:
     after: int | None = None
     before: int | None = None
     """Entry numbers, both left out."""
+    changed: str | None = None
+    """A row that the entry wrote, as `ledger.entries.target` names it."""
 
     def conditions(self) -> list[ColumnElement[bool]]:
         named = ("outcome", "tool", "code", "agent", "session")
         found = [_L[name] == value for name in named if (value := getattr(self, name))]
+        if self.changed:
+            found.append(_L.effects.contains(f'"{self.changed}"', autoescape=True))
         bounds: list[tuple[Any, Any]] = [
             (_L.at.__ge__, self.since),
             (_L.at.__le__, self.until),

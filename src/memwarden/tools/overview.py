@@ -4,23 +4,67 @@ from collections import Counter
 
 from sqlalchemy import func, select
 
+from memwarden.auditor.violations import count_open
 from memwarden.call import Call
-from memwarden.ledger.log import LogFilter, totals
+from memwarden.enforcement import Code, Outcome
+from memwarden.ledger.log import LogFilter, read_log, totals
+from memwarden.ledger.timeline import outcomes_over_time
+from memwarden.memory.sleep.health import HealthCache
 from memwarden.store import tables
 from memwarden.store.models import Json
 from memwarden.tools.review import pending
+from memwarden.tools.served_commit import checkout
 
 _M = tables.memories.c
 _LIVE_BY_TYPE = select(_M.type, func.count()).where(_M.state == "live").group_by(_M.type)
 
 
-def overview(call: Call) -> Json:
+def overview(call: Call, since: str | None = None) -> Json:
     connection = call.read.connection
     return {
         "project": str(call.project.root),
         "store": call.site.store.location,
         "public_key": call.site.keys.public,
         "memories": {row[0]: row[1] for row in connection.execute(_LIVE_BY_TYPE)},
-        "ledger": totals(connection, LogFilter()),
+        "ledger": totals(connection, LogFilter(since=since)),
         "review": dict(Counter(item.kind for item in pending(call))),
+    }
+
+
+def dashboard(call: Call, since: str | None) -> Json:
+    """`since` narrows the ledger's figures. The rest is the state now."""
+    policy = {"state": call.in_force.state, "note": call.policy_note}
+    return {
+        **overview(call, since),
+        **checkout(call),
+        "signed_in_as": call.caller.label,
+        "policy": policy | {"ceiling": call.policy.modes.ceiling},
+        "blocks": _blocks(call, since),
+        "timeline": outcomes_over_time(call.read.connection, since),
+        "health": vars(call.shared(HealthCache).current(call)),
+        "chain": _chain(call),
+    }
+
+
+def _blocks(call: Call, since: str | None) -> list[Json]:
+    codes = totals(call.read.connection, LogFilter(outcome=Outcome.BLOCK, since=since))["codes"]
+    remedies = {code.value: code.remedy for code in Code}
+    return [
+        {"code": code, "count": count, "remedy": remedies.get(code, "")}
+        for code, count in codes.items()
+        if code != Code.CHECK_RUNNING
+    ]
+
+
+def _chain(call: Call) -> Json:
+    """What is known without replaying the ledger, which is `audit_verify`'s work."""
+    connection = call.read.connection
+    tip = call.site.chain.tip(connection)
+    audits = LogFilter(tool="audit_verify", outcome=Outcome.ALLOW)
+    audit = next(read_log(connection, audits, newest_first=True, page=1), None)
+    return {
+        "last_entry": tip.entry,
+        "hash": tip.hash,
+        "open_violations": count_open(call.read),
+        "last_audit": audit and {"entry": audit["entry"], "at": audit["at"]},
     }

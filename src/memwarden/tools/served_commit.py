@@ -11,8 +11,10 @@ def commit_of(project: Project) -> str | None:
     return (project.git("rev-parse", "--verify", "--quiet", "HEAD") or b"").decode().strip() or None
 
 
+def checkout(call: Call) -> Json:
+    return {"commit": commit_of(call.project), "commands": call.commands_allowed}
+
+
 @status_section
 def _served_commit(call: Call) -> Json:
-    if call.caller.channel != "http":
-        return {}
-    return {"commit": commit_of(call.project), "commands": call.commands_allowed}
+    return checkout(call) if call.caller.channel == "http" else {}

@@ -9,7 +9,7 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from memwarden.server.http import browse_routes, console, monitoring, tool_routes
+from memwarden.server.http import browse_routes, console, ledger_routes, monitoring, tool_routes
 from memwarden.server.http.guard import Guard
 from memwarden.server.http.mcp import McpEndpoint
 from memwarden.server.http.replies import JsonReply, Refused, documented
@@ -43,7 +43,7 @@ def build_app(service: Service) -> FastAPI:
     app.add_middleware(Guard, service=service)
     for path in ("/mcp", "/mcp/"):
         app.add_route(path, mcp, include_in_schema=False)  # type: ignore[arg-type]
-    for part in (tool_routes, browse_routes, monitoring, console):
+    for part in (tool_routes, ledger_routes, browse_routes, monitoring, console):
         app.include_router(part.router)
     _document_tokens(app)
     return app

@@ -1,5 +1,107 @@
-"""What the operator reads."""
+"""The overview, memories, tasks and the review queue, for the operator. They leave no entry."""
 
-from fastapi import APIRouter
+from collections import Counter
+from functools import partial
+from itertools import islice
+from typing import Annotated
 
-router = APIRouter(prefix="/api", tags=["operator"])
+from fastapi import APIRouter, Path, Query
+from pydantic import Field
+
+from memwarden.ledger.entries import target
+from memwarden.ledger.log import LogFilter, read_log
+from memwarden.memory.beliefs.explanation import explain
+from memwarden.memory.browse import Life, MemoryFilter, browse
+from memwarden.memory.browse import Status as MemoryStatus
+from memwarden.server.http import shapes
+from memwarden.server.http.parameters import Name, Paged, Parameters, Since
+from memwarden.server.http.replies import documented
+from memwarden.server.http.service import Operator, Serving
+from memwarden.store.models import Json
+from memwarden.tasks.board import read_board
+from memwarden.tasks.records import Progress
+from memwarden.tasks.task import Status as TaskStatus
+from memwarden.tools.contract import MemoryType
+from memwarden.tools.overview import dashboard
+from memwarden.tools.review import pending
+
+_TASK_CHANGES = 50
+
+router = APIRouter(prefix="/api", tags=["operator"], responses=documented(422))
+_get = partial(router.get, response_model_exclude_unset=True)
+
+
+class Period(Parameters):
+    since: Since | None = None
+
+
+class MemorySearch(Paged):
+    q: Name = Field("", description="Live memories are ranked as by recall; others match words")
+    type: MemoryType | None = None
+    status: MemoryStatus | None = None
+    state: Life = "live"
+
+
+class TaskSearch(Paged):
+    q: Name = Field("", description="Words that the title must hold")
+    status: TaskStatus | None = None
+
+
+@_get("/overview", response_model=shapes.Overview)
+def get_overview(asked: Annotated[Period, Query()], service: Serving, caller: Operator) -> Json:
+    """`since` narrows `ledger`, `blocks` and `timeline`."""
+    with service.warden.reading(caller) as call:
+        return dashboard(call, asked.since)
+
+
+@_get("/memories", response_model=shapes.MemoryPage)
+def list_memories(
+    asked: Annotated[MemorySearch, Query()], service: Serving, caller: Operator
+) -> Json:
+    """Newest first, or best first for a search."""
+    text = asked.q.strip()
+    wanted = MemoryFilter(text=text, type=asked.type, status=asked.status, life=asked.state)
+    with service.warden.reading(caller) as call:
+        return asked.page(browse(call, wanted, asked.cursor))
+
+
+@_get("/memories/{id}", response_model=shapes.MemoryDetail, responses=documented(404))
+def get_memory(id: Annotated[Name, Path()], service: Serving, caller: Operator) -> Json:
+    """What `memory_explain` shows."""
+    with service.warden.reading(caller) as call:
+        return explain(call, call.read.require_memory(id), None)
+
+
+@_get("/tasks", response_model=shapes.TaskPage, responses=documented(409))
+def list_tasks(asked: Annotated[TaskSearch, Query()], service: Serving, caller: Operator) -> Json:
+    """In the order of the server's own task file."""
+    with service.warden.reading(caller) as call:
+        board, file = read_board(call), call.project.tasks_path.name
+    words = asked.q.casefold().split()
+    found = [
+        task.describe()
+        for task in board.tasks
+        if asked.status in (None, task.status) and all(w in task.title.casefold() for w in words)
+    ]
+    return asked.page_of(found) | {
+        "authority": board.authority,
+        "file": file,
+        "problem": board.problem or None,
+        "counts": Counter(task.status.value for task in board.tasks),
+    }
+
+
+@_get("/tasks/{id}", response_model=shapes.TaskDetail, responses=documented(404, 409))
+def get_task(id: Annotated[Name, Path()], service: Serving, caller: Operator) -> Json:
+    with service.warden.reading(caller) as call:
+        task = read_board(call).require(id)
+        wanted = LogFilter(changed=target(Progress.kind, task.id))
+        lines = read_log(call.read.connection, wanted, newest_first=True, page=_TASK_CHANGES)
+        return {"task": task.describe(), "changes": list(islice(lines, _TASK_CHANGES))}
+
+
+@_get("/review", response_model=shapes.ReviewPage)
+def list_review(asked: Annotated[Paged, Query()], service: Serving, caller: Operator) -> Json:
+    """What awaits the operator, violations first."""
+    with service.warden.reading(caller) as call:
+        return asked.page_of(pending(call))
