@@ -1,0 +1,1 @@
+"""What ingestion keeps of model-labelled conversations, and how much junk it stores."""
