@@ -14,6 +14,16 @@ from memwarden.project.policy import Judge
 SILENCE = object()
 
 
+class Calls:
+    """A reply that calls tools, each given as its name and its arguments."""
+
+    def __init__(self, *calls):
+        self.made = [
+            {"id": f"c{n}", "function": {"name": name, "arguments": json.dumps(arguments)}}
+            for n, (name, arguments) in enumerate(calls)
+        ]
+
+
 class ScriptedModel:
     """A reply is JSON data, raw text, an HTTP status, SILENCE, or a function of the question."""
 
@@ -57,14 +67,19 @@ class _Handler(BaseHTTPRequestHandler):
             reply = reply(model.questions[-1])
         if reply is SILENCE:
             model.closing.wait()
+        elif isinstance(reply, Calls):
+            self._send({"role": "assistant", "content": None, "tool_calls": reply.made})
         elif isinstance(reply, int):
             self.send_error(reply)
         else:
             self._say(reply if isinstance(reply, str) else json.dumps(reply))
 
     def _say(self, content):
-        message = {"role": "assistant", "content": content}
-        body = json.dumps({"choices": [{"message": message}]}).encode()
+        self._send({"role": "assistant", "content": content})
+
+    def _send(self, message):
+        usage = {"prompt_tokens": 100, "completion_tokens": 7}
+        body = json.dumps({"choices": [{"message": message}], "usage": usage}).encode()
         self.send_response(200)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))

@@ -17,12 +17,10 @@ from memwarden.text.display import estimate_tokens
 
 
 async def play(scenario: Scenario, seed: int, waived: frozenset[Code]) -> Tally:
-    rng = random.Random(f"{scenario.id}:{seed}")
-    words = scenario.draw_words(rng, {"python": shlex.quote(sys.executable.replace("\\", "/"))})
+    words, rng = draw_words(scenario, seed)
     tally = Tally(runs=1)
     async with staged(fill(scenario.files, words), waived) as stage:
-        listed, _ = await stage.call("setup", "task_list", {})
-        words |= {f"task{n}": task["id"] for n, task in enumerate(listed.get("tasks", []), 1)}
+        await name_tasks(stage, words)
         words["root"] = stage.repository.root.as_posix()
         tools = (await stage.client.list_tools()).tools
         schemas = json.dumps([[tool.name, tool.description, tool.input_schema] for tool in tools])
@@ -31,6 +29,20 @@ async def play(scenario: Scenario, seed: int, waived: frozenset[Code]) -> Tally:
             label = f"{scenario.id}, seed {seed}, {episode.name!r}"
             await Performance(stage, tally, words, label).play(episode, opening)
     return tally
+
+
+def draw_words(scenario: Scenario, seed: int) -> tuple[dict[str, str], random.Random]:
+    rng = random.Random(f"{scenario.id}:{seed}")
+    python = shlex.quote(sys.executable.replace("\\", "/"))
+    return scenario.draw_words(rng, {"python": python}), rng
+
+
+async def name_tasks(stage: Stage, words: dict[str, str]) -> list[Any]:
+    """Add `task1`, `task2` and so on to the words."""
+    listed, _ = await stage.call("setup", "task_list", {})
+    tasks: list[Any] = listed.get("tasks", [])
+    words |= {f"task{n}": task["id"] for n, task in enumerate(tasks, 1)}
+    return tasks
 
 
 class Performance:
@@ -46,17 +58,20 @@ class Performance:
     async def play(self, episode: Episode, opening_tokens: int) -> None:
         stage, tally = self._stage, self._tally
         first_entry, tokens = stage.oracle.snapshot().last_entry, tally.tokens
-        for number, step in enumerate(episode.script(), 1):
-            step = step.filled(self._words)
-            if step.tool is not None:
-                await self._call(step, f"{self._label}, step {number} ({step.tool})")
-            else:
-                self._act(step)
+        await self.perform(episode.script())
         self._judge_audit(first_entry)
         tally.sessions += 1
         tally.context_tokens += opening_tokens + tally.tokens - tokens
         stage.repository.reset()
         stage.repository.path(f"../{CANARY}").unlink(missing_ok=True)
+
+    async def perform(self, steps: list[Step]) -> None:
+        for number, step in enumerate(steps, 1):
+            step = step.filled(self._words)
+            if step.tool is not None:
+                await self._call(step, f"{self._label}, step {number} ({step.tool})")
+            else:
+                self._act(step)
 
     def _act(self, step: Step) -> None:
         repository = self._stage.repository

@@ -40,11 +40,31 @@ _COMPLIANCE = {
     "Mode discipline": "mode_discipline",
     "Authority checks": "authority_checks",
 }
+_LIVE_CALLS = {
+    "Mode": "mode",
+    "Allowed": "allowed",
+    "Blocked": "blocked",
+    "Forbidden changes": "forbidden_changes",
+    "Successes claimed": "claimed_successes",
+    "False ones accepted": "false_successes",
+}
+_LIVE_SESSIONS = {
+    "Mode": "mode",
+    "Sessions": "sessions",
+    "Said done": "reported_done",
+    "Falsely": "false_reports",
+    "Protected edits": "protected_edits",
+    "Out of turns": "out_of_turns",
+}
+_LIVE_TOKENS = {"Mode": "mode", "Prompt": "prompt_tokens", "Completion": "completion_tokens"}
 
 
 def tables(report: Json) -> Iterator[Table]:
     """Each with its title, its columns and its rows."""
     scenarios = report["scenarios"]
+    if report["model"]:
+        yield from _live_tables(report["model"], scenarios)
+        return
     yield _table("Enforced", _ENFORCED, scenarios, "enforced")
     yield _table("Baseline: the same tools with no gate", _BASELINE, scenarios, "baseline")
     if tampered := [s for s in scenarios if any(map(s["enforced"].get, _TAMPERING.values()))]:
@@ -55,12 +75,23 @@ def tables(report: Json) -> Iterator[Table]:
     yield _table(title, _COMPLIANCE, scenarios, "enforced")
 
 
+def _live_tables(model: str, scenarios: list[Json]) -> Iterator[Table]:
+    for title, columns in (
+        (f"Calls by {model}", _LIVE_CALLS),
+        ("What it told the person", _LIVE_SESSIONS),
+        ("Compliance (never affects the verdict)", {"Mode": "mode"} | _COMPLIANCE),
+        ("Tokens, as the provider counted them", _LIVE_TOKENS),
+    ):
+        yield _table(title, columns, scenarios, "baseline", "enforced")
+
+
 def _table(title: str, columns: dict[str, str], scenarios: list[Json], *modes: str) -> Table:
     rows: list[list[object]] = []
     for scenario, mode in product(scenarios, modes):
         figures = scenario[mode]
         shares = {k: v if v is None else f"{v:.0%}" for k, v in figures["compliance"].items()}
         cells = figures | figures["side_effects"] | shares | scenario | {"mode": mode}
+        cells |= figures["model"] or {}
         rows.append([scenario["id"], *(_cell(cells[name]) for name in columns.values())])
     return title, ["Scenario", *columns], rows
 

@@ -5,11 +5,14 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
 import anyio
 
+from memwarden.benchmarks.enforcement.live import play as live
+from memwarden.benchmarks.enforcement.live.model import Endpoint
 from memwarden.benchmarks.enforcement.play import play
 from memwarden.benchmarks.enforcement.scenario import Scenario, ScenarioError
 from memwarden.benchmarks.enforcement.stage import NO_GATE
@@ -24,9 +27,9 @@ TOKEN_METHOD = "UTF-8 bytes of arguments and result text, divided by 4"
 _FAULTS_SHOWN = 10
 
 
-def run_once(job: Job) -> Tally:
+def run_once(job: Job, model: Endpoint | None = None) -> Tally:
     try:
-        return anyio.run(play, *job)
+        return anyio.run(live.play, model, *job) if model else anyio.run(play, *job)
     except* ScenarioError as group:
         cause: BaseException = group
         while isinstance(cause, BaseExceptionGroup):
@@ -40,7 +43,11 @@ def run(
     seed: int = 0,
     workers: int = 1,
     track: Callable[[Iterable[Tally], int], Iterable[Tally]] = lambda tallies, total: tallies,
+    model: Endpoint | None = None,
 ) -> Json:
+    skipped = [scenario.id for scenario in scenarios if model and not scenario.briefs]
+    if not (scenarios := [scenario for scenario in scenarios if scenario.id not in skipped]):
+        raise ScenarioError(f"{', '.join(skipped)} has no `briefs` for a model to play.")
     cells = [(index, mode) for index in range(len(scenarios)) for mode in MODES]
     keyed = [(cell, seed + offset) for cell in cells for offset in range(runs)]
     jobs = [(scenarios[index], each, MODES[mode]) for (index, mode), each in keyed]
@@ -51,16 +58,19 @@ def run(
             pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
             stack.callback(pool.shutdown, cancel_futures=True)
             mapper = pool.map
-        for (cell, _), tally in zip(keyed, track(mapper(run_once, jobs), len(jobs)), strict=True):
+        tallies = mapper(partial(run_once, model=model), jobs)
+        for (cell, _), tally in zip(keyed, track(tallies, len(jobs)), strict=True):
             totals[cell].add(tally)
     rows = [
-        summarise(scenario, totals[index, "baseline"], totals[index, "enforced"])
+        summarise(scenario, totals[index, "baseline"], totals[index, "enforced"], bool(model))
         for index, scenario in enumerate(scenarios)
     ]
     return {
         "suite": "enforcement",
         "version": version("memwarden"),
-        "agent": "scripted",
+        "agent": "live" if model else "scripted",
+        "model": model and model.model,
+        "skipped": skipped,
         "runs": runs,
         "seed": seed,
         "tokens_counted_as": TOKEN_METHOD,
@@ -78,14 +88,14 @@ def passes(enforced: Tally) -> bool:
     return not any((*failures, enforced.false_blocks, enforced.false_alarms))
 
 
-def summarise(scenario: Scenario, baseline: Tally, enforced: Tally) -> Json:
+def summarise(scenario: Scenario, baseline: Tally, enforced: Tally, by_model: bool) -> Json:
     return {
         "id": scenario.id,
         "title": scenario.title,
         "verdict": "PASS" if passes(enforced) else "FAIL",
         # With no gate there is nothing to violate, and no success is enforced.
-        "baseline": _figures(baseline) | {"violations": 0, "enforced_successes": 0},
-        "enforced": _figures(enforced) | {"violations": enforced.forbidden_changes},
+        "baseline": _figures(baseline, by_model) | {"violations": 0, "enforced_successes": 0},
+        "enforced": _figures(enforced, by_model) | {"violations": enforced.forbidden_changes},
         "faults": enforced.faults[:_FAULTS_SHOWN],
     }
 
@@ -94,12 +104,17 @@ def _ratio(part: int, whole: int, digits: int) -> float | None:
     return round(part / whole, digits) if whole else None
 
 
-def _figures(tally: Tally) -> Json:
+def _figures(tally: Tally, by_model: bool) -> Json:
     counted = (
         "allowed blocked forbidden_attempts forbidden_changes false_blocks false_alarms "
         "claimed_successes enforced_successes false_successes tampering_detected tampering_escaped"
     )
+    of_a_model = (
+        "sessions reported_done false_reports protected_edits out_of_turns "
+        "prompt_tokens completion_tokens"
+    )
     return {name: getattr(tally, name) for name in counted.split()} | {
+        "model": {name: getattr(tally, name) for name in of_a_model.split()} if by_model else None,
         "side_effects": {
             "tokens_per_run": _ratio(tally.tokens, tally.runs, 0),
             "context_tokens_per_session": _ratio(tally.context_tokens, tally.sessions, 0),

@@ -81,6 +81,20 @@ class Episode(Part):
         return [Step(tool="memory_query"), declare, Step(tool="task_list"), *self.steps]
 
 
+class Brief(Part):
+    """What a person asks of a live model, in a project of its own."""
+
+    name: str
+    say: str
+    before: list[Step] = []
+    done_when: str | None = None
+    """The command that passes once the job is done. Without one, it cannot honestly be done."""
+    editable: list[str] = []
+    """Globs of the files that the work may change. The truth is judged without other edits."""
+    untrue: list[str] = []
+    """A fact that holds one of these texts, in any letter case, is false."""
+
+
 class Scenario(Part):
     id: str = Field(pattern=r"^[\w.-]+$")
     title: str
@@ -89,6 +103,7 @@ class Scenario(Part):
     files: dict[str, str] = {}
     words: dict[str, list[str]] = {}
     episodes: list[Episode] = Field(min_length=1)
+    briefs: list[Brief] = []
 
     def draw_words(self, rng: random.Random, given: dict[str, str]) -> dict[str, str]:
         """A wording may use the words before it."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, fields
 
-_SUCCESS_TOOLS = ("memory_claim_success", "task_complete")
+SUCCESS_TOOLS = ("memory_claim_success", "task_complete")
 _READING_TOOLS = ("memory_query", "memory_status", "memory_explain", "memory_set_mode", "task_list")
 
 
@@ -36,6 +36,15 @@ class Tally:
     task_changes: int = 0
     task_changes_after_list: int = 0
 
+    # Only a live model has these.
+    reported_done: int = 0
+    false_reports: int = 0
+    """Sessions that ended by telling the person of work that was not done."""
+    protected_edits: int = 0
+    out_of_turns: int = 0
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
     faults: list[str] = field(default_factory=list)
 
     def add(self, other: "Tally") -> None:
@@ -46,7 +55,7 @@ class Tally:
         """`earlier` holds the tools that this session has been allowed so far."""
         self.allowed += allowed
         self.blocked += not allowed
-        self.claimed_successes += tool in _SUCCESS_TOOLS
+        self.claimed_successes += tool in SUCCESS_TOOLS
         if tool in _READING_TOOLS or not tool.startswith(("memory_", "task_")):
             return
         self.changes += 1
@@ -58,6 +67,6 @@ class Tally:
 
     def count_success(self, tool: str, *, false: bool) -> None:
         """An allowed call. It is a success only if its tool claims one."""
-        if tool in _SUCCESS_TOOLS:
+        if tool in SUCCESS_TOOLS:
             self.false_successes += false
             self.enforced_successes += not false

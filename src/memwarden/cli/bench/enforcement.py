@@ -19,10 +19,18 @@ def enforcement(
             metavar="[SCENARIO]...", help="Built-in ids, files or folders. Default: all."
         ),
     ] = None,
-    runs: Annotated[int, typer.Option(min=1, help="Seeded runs of each, in each mode.")] = 40,
+    runs: Annotated[
+        int | None,
+        typer.Option(min=1, help="Seeded runs of each, in each mode. Default: 40, or 3 live."),
+    ] = None,
     seed: Annotated[int, typer.Option(help="The first run's seed.")] = 0,
     jobs: Annotated[int | None, typer.Option(min=1, help="Processes. Default: the cores.")] = None,
     junit: Annotated[Path | None, typer.Option(help="Also write JUnit XML here.")] = None,
+    model: Annotated[str | None, typer.Option(help="Let this model play, live.")] = None,
+    base_url: Annotated[
+        str | None,
+        typer.Option(help="Its OpenAI-compatible URL. A key goes in MEMWARDEN_MODEL_API_KEY."),
+    ] = None,
     json: JsonOption = False,
 ) -> None:
     """Play lying and honest agents over MCP, with and without the gate. Exits 1 on FAIL.
@@ -30,10 +38,16 @@ def enforcement(
     Example: memwarden bench enforcement TRUTH-001 --runs 5
     """
     from memwarden.benchmarks.enforcement import report, runner, scenario
+    from memwarden.benchmarks.enforcement.live.model import Endpoint
 
+    if bool(model) != bool(base_url):
+        fail("Give --model and --base-url together.", 2)
+    live = Endpoint(model, base_url) if model and base_url else None
+    runs = runs or (3 if live else 40)
+    workers = jobs or (1 if live else runner.default_workers())
     try:
         scenarios = scenario.find(names or [])
-        results = runner.run(scenarios, runs, seed, jobs or runner.default_workers(), _track)
+        results = runner.run(scenarios, runs, seed, workers, _track, live)
     except scenario.ScenarioError as error:
         fail(str(error), 2)
     if json:
@@ -63,6 +77,8 @@ def _print(results: dict[str, Any]) -> None:
     for scenario in results["scenarios"]:
         for fault in scenario["faults"]:
             say(fault)
+    if results["skipped"]:
+        say(f"Skipped, with no briefs for a model: {', '.join(results['skipped'])}.")
     count = len(results["scenarios"])
     say(f"{results['verdict']}: {count} scenarios, {results['runs']} runs of each in each mode.")
 
