@@ -8,7 +8,7 @@ from memwarden.enforcement import Code
 from memwarden.ledger.entries import read_payload
 from memwarden.ledger.findings import Finding
 from memwarden.ledger.reader import Reader
-from memwarden.store import tables
+from memwarden.store import direct, tables
 from memwarden.store.models import Json, Record
 from memwarden.text.canonical import short_hash
 
@@ -57,7 +57,7 @@ def is_new(read: Reader, finding: Finding) -> bool:
 
 
 def count_open(read: Reader) -> int:
-    return read.connection.scalar(_COUNT_OPEN) or 0
+    return int(direct.rows(read.connection, _COUNT_OPEN, {})[0][0])
 
 
 def open_violations(read: Reader) -> list[Json]:

@@ -11,7 +11,7 @@ from memwarden.enforcement import Code, Mode, Outcome
 from memwarden.ledger.entries import PAYLOAD, Entry, Link, genesis, payload_hash
 from memwarden.ledger.head import Head
 from memwarden.ledger.keys import Keys
-from memwarden.store import tables
+from memwarden.store import direct, tables
 from memwarden.store.database import Store
 from memwarden.store.models import Json
 from memwarden.store.upsert import upsert
@@ -23,7 +23,7 @@ _BY_NUMBERS = select(tables.ledger).where(_COLUMNS.entry.in_(bindparam("numbers"
 _ADD_ENTRY = tables.ledger.insert()
 _PUT_PAYLOAD = upsert(tables.payloads)
 _PUT_SEAL = upsert(tables.seals)
-_REMEMBERED_ENTRIES = 4096
+_REMEMBERED_ENTRIES = 2048
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +56,7 @@ class Chain:
         self._attested: dict[int, Attestation] = {}
 
     def tip(self, connection: Connection) -> Link:
-        row = connection.execute(_TIP).first()
+        row = direct.first(connection, _TIP, {})
         return Link(*row) if row else self.genesis
 
     def append(
@@ -80,17 +80,17 @@ class Chain:
         digest = unsigned.content_hash()
         entry = unsigned._replace(hash=digest, signature=self.keys.sign(digest))
         number = entry.entry
-        connection.execute(_ADD_ENTRY, entry._asdict())
+        direct.run(connection, _ADD_ENTRY, entry._asdict())
         row = {"entry": number, "salt": salt, "body": body, "erased_by": None}
-        connection.execute(_PUT_PAYLOAD, row)
+        direct.run(connection, _PUT_PAYLOAD, row)
         sealed = [name for name in effects if not name.startswith(f"{PAYLOAD}:")]
         if sealed:
             connection.execute(_PUT_SEAL, [{"target": name, "entry": number} for name in sealed])
         return entry
 
     def entries(self, connection: Connection, numbers: Iterable[int]) -> dict[int, Entry]:
-        rows = connection.execute(_BY_NUMBERS, {"numbers": list(numbers)})
-        return {row.entry: Entry(*row) for row in rows}
+        rows = direct.rows(connection, _BY_NUMBERS, {"numbers": list(numbers)})
+        return {row[0]: Entry(*row) for row in rows}
 
     def attestations(
         self, connection: Connection, numbers: set[int], *, afresh: bool = False

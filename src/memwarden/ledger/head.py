@@ -7,6 +7,8 @@ from memwarden.ledger.entries import Entry, Link
 from memwarden.ledger.keys import signed_by
 from memwarden.project.home import private_folder
 
+_LONGEST = 4096
+
 
 class Head:
     """One fixed-width line, overwritten in place and never synced: losing it only makes it lag."""
@@ -20,9 +22,13 @@ class Head:
 
     def read(self) -> Link | None:
         try:
-            line = self._path.read_bytes()
+            descriptor = os.open(self._path, os.O_RDONLY)
         except FileNotFoundError:
             return None
+        try:
+            line = os.read(descriptor, _LONGEST)
+        finally:
+            os.close(descriptor)
         seen = self._last_seen
         if line != seen[0]:
             seen = self._last_seen = (line, _parse(line))

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -11,7 +12,7 @@ from memwarden.enforcement import Blocked, Code
 from memwarden.ledger.chain import Attestation, Chain
 from memwarden.ledger.entries import DELETED, MEMORY, row_digest, target
 from memwarden.ledger.findings import Finding, ledger_finding, row_finding
-from memwarden.store import tables
+from memwarden.store import direct, tables
 from memwarden.store.models import Memory, Record
 from memwarden.text.display import shorten
 
@@ -78,7 +79,7 @@ class Reader:
         """Memories in any state, in write order, a page at a time."""
         order = _M.c.seq.desc() if newest_first else _M.c.seq.asc()
         first_page = statement = MEMORY_ROWS.where(*where).order_by(order).limit(page)
-        while rows := self._rows(statement, {}):
+        while rows := _named(MEMORY_ROWS, self.connection.execute(statement)):
             yield from self._memories(rows)
             last = rows[-1]["seq"]
             statement = first_page.where(_M.c.seq < last if newest_first else _M.c.seq > last)
@@ -102,9 +103,7 @@ class Reader:
         return self.chain.keys.knows(signer) or signer in self.team
 
     def _rows(self, statement: Select[Any], parameters: dict[str, Any]) -> Sequence[Row]:
-        result = self.connection.execute(statement, parameters)
-        names = tuple(map(str, result.keys()))
-        return [dict(zip(names, row, strict=True)) for row in result.all()]
+        return _named(statement, direct.rows(self.connection, statement, parameters))
 
     def _many(self, statement: Select[Any], keys: Sequence[object]) -> Iterator[Memory]:
         for batch in _batches(keys):
@@ -129,6 +128,8 @@ class Reader:
         ]
 
     def _sealed(self, rows: Sequence[Row]) -> Iterator[tuple[Row, bool]]:
+        if not rows:
+            return
         numbers = {row["sealed_by"] for row in rows} - {None}
         attested = self.chain.attestations(self.connection, numbers)
         for row in rows:
@@ -158,14 +159,28 @@ class Reader:
         return self.chain.attestations(self.connection, {number}, afresh=True).get(number)
 
     def _notice_deletion(self, name: str, statement: Select[Any], wanted: dict[str, Any]) -> None:
-        number = self.connection.scalar(_SEAL, {"target": name})
+        number = self._sealed_by(name)
         attestation = None if number is None else self._afresh(number)
         if attestation is None or attestation.effects.get(name, DELETED) == DELETED:
             return
         # Another process may have written or erased it between the reads above.
         gone = not self._rows(statement, wanted)
-        if gone and number == self.connection.scalar(_SEAL, {"target": name}):
+        if gone and number == self._sealed_by(name):
             self.findings.append(row_finding(Code.ROW_DELETED, name, number))
+
+    def _sealed_by(self, name: str) -> int | None:
+        row = direct.first(self.connection, _SEAL, {"target": name})
+        return row[0] if row else None
+
+
+def _named(statement: Select[Any], rows: Iterable[Sequence[Any]]) -> list[Row]:
+    names = _column_names(statement)
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+@cache
+def _column_names(statement: Select[Any]) -> tuple[str, ...]:
+    return tuple(map(str, statement.selected_columns.keys()))
 
 
 def _batches(keys: Iterable[object]) -> Iterator[list[object]]:

@@ -3,6 +3,7 @@
 import os
 import subprocess
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from memwarden.project.files import TEMPORARY_PREFIX
@@ -37,7 +38,7 @@ class Project:
         with_store = (f for f in folders if (f / STATE_FOLDER / "store.db").exists())
         return cls(next(with_store, start), None)
 
-    @property
+    @cached_property
     def state_dir(self) -> Path:
         return self.git_dir / "memwarden" if self.git_dir else self.root / STATE_FOLDER
 
@@ -45,7 +46,7 @@ class Project:
     def store_path(self) -> Path:
         return self.state_dir / "store.db"
 
-    @property
+    @cached_property
     def policy_path(self) -> Path:
         return self.root / POLICY_FILE
 

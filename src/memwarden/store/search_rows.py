@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, TextClause, bindparam, select, text
 
-from memwarden.store import tables
+from memwarden.store import direct, tables
 from memwarden.store.models import Memory
 
 
@@ -81,7 +81,7 @@ _LAST_SEQ = 2**62
 def candidates(connection: Connection, seqs: Sequence[int], scope: Scope) -> list[Candidate]:
     """Those in scope, in seq order, with superseded keyed facts for the caller to judge."""
     statement = _scoped(connection, _CANDIDATES, scope, earlier_facts=True)
-    rows = connection.execute(statement, _parameters(scope, seqs=json.dumps(seqs))).all()
+    rows = direct.rows(connection, statement, _parameters(scope, seqs=json.dumps(seqs)))
     return sorted(map(Candidate._make, rows))
 
 
@@ -100,13 +100,13 @@ def recent(connection: Connection, scope: Scope, limit: int, upto: int | None) -
 
 def newest_and(connection: Connection, seq: int) -> list[tuple[int, str]]:
     """The (seq, id) of the newest memory, and of the one at `seq`."""
-    return [(row[0], row[1]) for row in connection.execute(_NEWEST_AND, {"seq": seq}).all()]
+    return [(row[0], row[1]) for row in direct.rows(connection, _NEWEST_AND, {"seq": seq})]
 
 
 def mark_used(connection: Connection, seqs: Sequence[int], at: str) -> None:
     if seqs:
         statement = _statement(_MARK_USED, connection.dialect.name)
-        connection.execute(statement, {"seqs": json.dumps(seqs), "at": at})
+        direct.run(connection, statement, {"seqs": json.dumps(seqs), "at": at})
 
 
 def last_used(connection: Connection, seqs: Iterable[int]) -> dict[int, str]:

@@ -6,15 +6,17 @@ from dataclasses import dataclass, field
 from sqlalchemy import Connection, bindparam, select
 
 from memwarden.enforcement import Mode
+from memwarden.store import direct
 from memwarden.store.tables import sessions
 from memwarden.store.upsert import upsert
 from memwarden.text.canonical import canonical_json
 
-_BY_ID = select(sessions).where(sessions.c.id == bindparam("id"))
+_S = sessions.c
+_BY_ID = select(_S.mode, _S.declared_at, _S.queried, _S.counts).where(_S.id == bindparam("id"))
 _LAST_DECLARED = (
-    select(sessions.c.id)
-    .where(sessions.c.worktree == bindparam("worktree"), sessions.c.declared_at.is_not(None))
-    .order_by(sessions.c.declared_at.desc())
+    select(_S.id)
+    .where(_S.worktree == bindparam("worktree"), _S.declared_at.is_not(None))
+    .order_by(_S.declared_at.desc())
     .limit(1)
 )
 _SAVE = upsert(sessions)
@@ -34,12 +36,12 @@ class Session:
 
 
 def load_session(connection: Connection, session_id: str, worktree: str) -> Session:
-    row = connection.execute(_BY_ID, {"id": session_id}).first()
+    row = direct.first(connection, _BY_ID, {"id": session_id})
     if row is None:
         return Session(session_id, worktree)
-    mode = Mode.__members__.get(row.mode)
-    counts = json.loads(row.counts)
-    return Session(session_id, worktree, mode, row.declared_at, bool(row.queried), counts)
+    declared, declared_at, queried, counts = row
+    mode = Mode.__members__.get(declared)
+    return Session(session_id, worktree, mode, declared_at, bool(queried), json.loads(counts))
 
 
 def last_declared(connection: Connection, worktree: str) -> Session | None:
@@ -53,4 +55,4 @@ def save_session(connection: Connection, session: Session) -> None:
         "queried": int(session.queried),
         "counts": canonical_json(session.counts),
     }
-    connection.execute(_SAVE, vars(session) | stored)
+    direct.run(connection, _SAVE, vars(session) | stored)

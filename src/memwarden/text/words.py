@@ -67,7 +67,7 @@ def whole_term(text: str) -> str:
     return f"_{zlib.crc32(spaced.encode(errors='replace')):x}"
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=1 << 13)
 def stem(word: str) -> str:
     """The English stem of a folded word. Anything else comes back unchanged."""
     if not (word.isascii() and word.isalpha()):
@@ -78,9 +78,9 @@ def stem(word: str) -> str:
 
 @cache
 def _stemmer() -> Any:
-    import snowballstemmer
+    from Stemmer import Stemmer
 
-    return snowballstemmer.stemmer("english")
+    return Stemmer("english", 0)  # `stem` is the cache
 
 
 def _unaccented(text: str) -> str:

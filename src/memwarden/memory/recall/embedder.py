@@ -69,6 +69,8 @@ class OnnxEmbedder:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
         options.log_severity_level = 4
+        # Both keep the buffers of the longest text for good, and save no time on short ones.
+        options.enable_cpu_mem_arena = options.enable_mem_pattern = False
         self._session = onnxruntime.InferenceSession(
             str(files.graph), options, providers=["CPUExecutionProvider"]
         )

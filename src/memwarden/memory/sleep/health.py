@@ -9,7 +9,7 @@ from sqlalchemy import bindparam, func, or_, select
 from memwarden.call import Call
 from memwarden.memory.beliefs.disputes import Dispute, unresolved
 from memwarden.memory.beliefs.records import is_backed
-from memwarden.store import tables
+from memwarden.store import direct, tables
 
 K = 0.05
 _LOAD_OF_A_BACKED_MEMORY = 2
@@ -54,7 +54,7 @@ class HealthCache:
         self._last: tuple[object, Health] | None = None
 
     def current(self, call: Call) -> Health:
-        key = (call.read.connection.scalar(_LAST_CHANGE), call.at[:13])
+        key = (direct.rows(call.read.connection, _LAST_CHANGE, {})[0][0], call.at[:13])
         last = self._last
         if last is None or last[0] != key:
             last = self._last = (key, measure(call))

@@ -37,7 +37,7 @@ def close_sentences(older: str, newer: str) -> Iterator[SentencePair]:
                 yield SentencePair(shared / len(mine | theirs), old, new)
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=256)
 def _outline(text: str) -> tuple[str, list[tuple[str, frozenset[str]]]]:
     heading, body = split_heading(text)
     return heading, [
@@ -46,7 +46,7 @@ def _outline(text: str) -> tuple[str, list[tuple[str, frozenset[str]]]]:
     ]
 
 
-@lru_cache(maxsize=1 << 14)
+@lru_cache(maxsize=1 << 13)
 def _sense(written: str) -> str:
     """Alternatives for one job have one sense, and so have opposites. A vague word has none."""
     known, word = vocabulary(), fold(written)

@@ -60,7 +60,7 @@ class Statement:
     meanings: frozenset[str] = frozenset()
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=256)
 def read_statements(sentence: str) -> tuple[Statement, ...]:
     found = (_statement(clause, announced) for clause, announced in clauses(sentence))
     return tuple(statement for statement in found if statement is not None)
