@@ -3,12 +3,12 @@ BIN := .venv/bin
 # The tests start many interpreters, which are slow without cached bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint setup lock
+.PHONY: demo test lint setup tools lock
 
 demo: setup
 	$(BIN)/memwarden demo
 
-test: lint
+test: lint tools
 	$(BIN)/pytest -q -n 2
 
 lint: setup
@@ -16,6 +16,9 @@ lint: setup
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+tools:
+	tests/install-tools
 
 setup: .venv/installed
 

@@ -4,6 +4,8 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from memwarden.project.markers import AGENT_MARKERS
+from memwarden.project.membership import DATABASE_VARIABLE
+from tests.support import postgres
 from tests.support.served import Served
 from tests.support.workspace import Workspace
 
@@ -17,8 +19,24 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
-_FOREIGN = ("MEMWARDEN_", "CLAUDE", "CURSOR", "GIT_", "XDG_")
+_FOREIGN = ("MEMWARDEN_", "CLAUDE", "CURSOR", "GIT_", "XDG_", "PG")
 _OPT_IN = "MEMWARDEN_TEST_"
+# Before any fixture of any scope: no test may reach the database of the person who runs it.
+os.environ.pop(DATABASE_VARIABLE, None)
+
+
+def pytest_addoption(parser):
+    parser.addoption("--postgres", action="store_true", help="Run every test on PostgreSQL.")
+
+
+def pytest_generate_tests(metafunc):
+    marked = metafunc.definition.get_closest_marker
+    if marked("sqlite_only"):
+        return
+    if metafunc.config.getoption("postgres"):
+        metafunc.parametrize("back_end", ["postgres"], indirect=True)
+    elif marked("both_stores"):
+        metafunc.parametrize("back_end", ["sqlite", "postgres"], indirect=True)
 
 
 @pytest.fixture(autouse=True)
@@ -44,8 +62,29 @@ def _toolchain_homes():
     return [(name, os.path.expanduser(path)) for name, path in homes.items()]  # noqa: PTH111
 
 
+@pytest.fixture(scope="session")
+def postgres_server():
+    with postgres.started() as server:
+        yield server
+
+
 @pytest.fixture
-def workspace(tmp_path):
+def database_url(postgres_server, environment, monkeypatch):
+    """An empty PostgreSQL database, which every Warden and child process then uses."""
+    with postgres.database(postgres_server) as url:
+        monkeypatch.setenv(DATABASE_VARIABLE, url)
+        yield url
+
+
+@pytest.fixture(autouse=True)
+def back_end(request, environment):
+    if (name := getattr(request, "param", "sqlite")) == "postgres":
+        request.getfixturevalue("database_url")
+    return name
+
+
+@pytest.fixture
+def workspace(tmp_path, back_end):
     with Workspace(tmp_path / "project") as opened:
         yield opened
 

@@ -21,6 +21,6 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-      # `make test` installs PostgreSQL and pgvector with it.
+      # `make test` installs PostgreSQL and pgvector with it. The runner has Chrome already.
       - uses: mamba-org/setup-micromamba@v2
-      - run: make test
+      - run: .ci/run

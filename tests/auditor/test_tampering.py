@@ -80,7 +80,8 @@ def test_an_old_copy_of_one_row_does_not_undo_a_supersession(workspace, agent):
     agent.note("The port is 1", key="port")
     workspace.sql("CREATE TABLE old AS SELECT * FROM memories WHERE key = 'port'")
     agent.note("The port is 2", key="port")
-    workspace.sql("INSERT OR REPLACE INTO memories SELECT * FROM old")
+    workspace.sql("DELETE FROM memories WHERE id IN (SELECT id FROM old)")
+    workspace.sql("INSERT INTO memories SELECT * FROM old")
     assert "The port is 1" not in [memory["summary"] for memory in agent.recall()]
     assert violation_codes(workspace) == ["ROW_EDITED"]
 

@@ -17,6 +17,8 @@ from memwarden.cli.app import build_app
 from memwarden.enforcement import Role
 from memwarden.ledger.log import LogFilter, read_log
 from memwarden.project.caller import Caller
+from memwarden.project.membership import DATABASE_VARIABLE, read_membership
+from tests.support import postgres
 
 MEMWARDEN = [sys.executable, "-m", "memwarden"]
 
@@ -94,6 +96,9 @@ class Workspace:
 
     def sql(self, statement, *parameters):
         """Go behind the gate."""
+        if url := os.environ.get(DATABASE_VARIABLE):
+            schema = f"memwarden_{read_membership(self.warden.project).name}"
+            return postgres.sql(url, statement, *parameters, schema=schema)
         with closing(sqlite3.connect(self.warden.project.store_path)) as database, database:
             return database.execute(statement, parameters).fetchall()
 

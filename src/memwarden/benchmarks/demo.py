@@ -30,7 +30,7 @@ class Demo:
         self.home = folder / "home"
 
     def open(self) -> Warden:
-        return Warden(self.repository.root, home=self.home)
+        return Warden(self.repository.root, home=self.home, database_url="")
 
     async def play(self) -> None:
         with self.open() as warden:

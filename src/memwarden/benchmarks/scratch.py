@@ -11,7 +11,9 @@ from pathlib import Path
 
 from memwarden.benchmarks.stdio_client import StdioClient
 from memwarden.memory.recall.models import ModelError, chosen_model
+from memwarden.project.membership import DATABASE_VARIABLE
 from memwarden.project.policy import Policy
+from memwarden.warden import Warden
 
 _IDLE_SAMPLE_SECONDS = 0.5
 _IDLE_SHARE = 0.05
@@ -23,6 +25,8 @@ class Scratch:
 
     root: Path
     home: Path
+    database_url: str = ""
+    """Only ever that of a server which the benchmark started."""
 
     @property
     def env(self) -> dict[str, str]:
@@ -30,7 +34,11 @@ class Scratch:
             "MEMWARDEN_HOME": str(self.home),
             "CLAUDE_PROJECT_DIR": str(self.root),
             "HF_HUB_OFFLINE": "1",
+            DATABASE_VARIABLE: self.database_url,
         }
+
+    def warden(self) -> Warden:
+        return Warden(self.root, home=self.home, database_url=self.database_url)
 
     def spawn(self, **env: str) -> StdioClient:
         return StdioClient(cwd=self.root, env=self.env | env)

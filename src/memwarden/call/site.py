@@ -17,12 +17,14 @@ T = TypeVar("T")
 
 
 class Site:
-    def __init__(self, project: Project, home: Path, services: Iterable[object] = ()) -> None:
+    def __init__(
+        self, project: Project, home: Path, database_url: str, services: Iterable[object] = ()
+    ) -> None:
         self.project = project
         self.home = home
-        self.worktree = short_hash(str(project.root))
         self.keys = Keys(home)
-        self.store = open_store(project)
+        self.store = open_store(project, database_url)
+        self.worktree = short_hash(f"{project.root}{self.store.clone}")
         self.chain = Chain(self.store, self.keys, home)
         self.backups = Backups(home, self.store)
         self.policies = TrustedPolicies(home / "policies" / self.store.id)

@@ -1,6 +1,7 @@
 """Assemble the commands."""
 
 import importlib
+import os
 import pkgutil
 from importlib.metadata import version
 from typing import Annotated
@@ -21,6 +22,7 @@ def build_app() -> typer.Typer:
     app.add_typer(
         bench,
         name="bench",
+        callback=_leave_the_real_database_alone,
         help="Run a benchmark suite.\n\nExample: memwarden bench enforcement",
         rich_help_panel="Measure",
     )
@@ -33,6 +35,13 @@ def _group(package_name: str) -> typer.Typer:
     for module in pkgutil.iter_modules(package.__path__):
         importlib.import_module(f"{package_name}.{module.name}").register(group)
     return group
+
+
+def _leave_the_real_database_alone() -> None:
+    """Nor is its URL handed to the other programs that a benchmark starts."""
+    from memwarden.project.membership import DATABASE_VARIABLE
+
+    os.environ.pop(DATABASE_VARIABLE, None)
 
 
 def _print_version(asked: bool) -> None:

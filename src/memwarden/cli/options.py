@@ -22,3 +22,11 @@ ModeOption = Annotated[
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Skip the question.")]
+PostgresOption = Annotated[
+    Path | None,
+    typer.Option(
+        exists=True,
+        file_okay=False,
+        help="The bin folder of a PostgreSQL with pgvector. A throwaway server is started from it.",
+    ),
+]

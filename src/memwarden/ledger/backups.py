@@ -25,7 +25,9 @@ class Backups:
 
     def refresh(self, *, only_copy: bool = False) -> None:
         """Take a new backup. A purge passes `only_copy`, which first deletes all older ones."""
-        if self._source is None:
+        if self._source is None:  # a server has its own, but some may date from `store copy`
+            for stale in self.files() if only_copy else []:
+                stale.unlink(missing_ok=True)
             return
         with FileLock(private_folder(self._folder) / "lock"):
             partial = self.path.with_suffix(".db-partial")

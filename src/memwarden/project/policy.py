@@ -11,6 +11,7 @@ from memwarden.text.encoding import decode
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 PublicKey = Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")]
+ProjectName = Annotated[str, StringConstraints(pattern="^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$")]
 
 
 class Section(BaseModel):
@@ -66,6 +67,8 @@ class Serve(Section):
 
 
 class Team(Section):
+    project: ProjectName | None = None
+    """Its name in a shared database. Unset: the start of its first commit's hash."""
     keys: list[PublicKey] = []
 
 

@@ -2,7 +2,7 @@
 
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from memwarden.enforcement import Blocked, Code
 from memwarden.store import schema, tables
 
 BUSY_SECONDS = 30
+STORE_ID = select(tables.meta.c.value).where(tables.meta.c.name == "store_id")
 _MIGRATING = threading.Lock()  # Alembic keeps its context in module globals.
 
 
@@ -21,6 +22,8 @@ class Store(ABC):
 
     path: Path | None = None
     """The database file, where there is one."""
+    clone = ""
+    """Tells this clone from others that share the store."""
 
     def __init__(self, engine: Engine, location: str) -> None:
         self.engine = engine
@@ -38,8 +41,10 @@ class Store(ABC):
                 with _MIGRATING, self.writing(connection):
                     self._before_migrating(connection)
                     schema.upgrade(connection)
-            store_id = select(tables.meta.c.value).where(tables.meta.c.name == "store_id")
-            return str(connection.scalar(store_id))
+            store_id = connection.scalar(STORE_ID)
+        if not str(store_id or "").isalnum():  # it names folders
+            raise self.unavailable(ValueError("its id is malformed"))
+        return str(store_id)
 
     @contextmanager
     def connect(self) -> Iterator[Connection]:
@@ -52,18 +57,18 @@ class Store(ABC):
     @contextmanager
     def writing(self, connection: Connection) -> Iterator[None]:
         """The one writer among all threads and processes, until the block ends."""
-        with self._writer, _transaction(connection, self._begin_writing()):
+        with self._writer, self._transaction(connection, self._begin_writing):
             yield
 
     @contextmanager
     def snapshot(self, connection: Connection) -> Iterator[None]:
         """Several reads that must see one state."""
-        with _transaction(connection, self._begin_snapshot()):
+        with self._transaction(connection, self._begin_snapshot):
             yield
 
     def unavailable(self, error: BaseException) -> Blocked:
         # Only the first line: a database's further detail can quote a row.
-        cause = str(error).partition("\n")[0]
+        cause = str(error).partition("\n")[0].rstrip(".")
         return Blocked(Code.STORE_UNAVAILABLE, f"The store at {self.location} failed: {cause}.")
 
     def replaced(self) -> bool:
@@ -73,25 +78,32 @@ class Store(ABC):
     def close(self) -> None:
         self.engine.dispose()
 
-    @abstractmethod
-    def _begin_writing(self) -> list[str]: ...
+    @contextmanager
+    def _transaction(
+        self, connection: Connection, begin: Callable[[Connection], None]
+    ) -> Iterator[None]:
+        try:
+            begin(connection)
+            yield
+            self._commit(connection)
+        except BaseException:
+            # A full disk or a lost connection has rolled back already.
+            with suppress(Exception):
+                connection.exec_driver_sql("ROLLBACK")
+            raise
+
+    def _commit(self, connection: Connection) -> None:
+        connection.exec_driver_sql("COMMIT")
 
     @abstractmethod
-    def _begin_snapshot(self) -> list[str]: ...
+    def scrub(self, patience: float) -> bool:
+        """Clear the files of what deleted rows left. False if another connection holds it up."""
+
+    @abstractmethod
+    def _begin_writing(self, connection: Connection) -> None: ...
+
+    @abstractmethod
+    def _begin_snapshot(self, connection: Connection) -> None: ...
 
     @abstractmethod
     def _before_migrating(self, connection: Connection) -> None: ...
-
-
-@contextmanager
-def _transaction(connection: Connection, opening: list[str]) -> Iterator[None]:
-    try:
-        for statement in opening:
-            connection.exec_driver_sql(statement)
-        yield
-        connection.exec_driver_sql("COMMIT")
-    except BaseException:
-        # A full disk or a lost connection has rolled back already.
-        with suppress(Exception):
-            connection.exec_driver_sql("ROLLBACK")
-        raise

@@ -1,14 +1,12 @@
-"""The reads and file work behind a purge. The reads check no seal: a forged row holds text too."""
+"""The reads behind a purge. They check no seal: a forged row holds text too."""
 
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, Select, select
 
 from memwarden.store import tables
-from memwarden.store.database import Store
 from memwarden.store.models import Memory
 
 _M, _R, _L, _P = tables.memories, tables.records, tables.ledger, tables.payloads
@@ -62,30 +60,6 @@ def last_changed_by(connection: Connection, target: str) -> str | None:
     sealing = select(tables.seals.c.entry).where(tables.seals.c.target == target).scalar_subquery()
     role: str | None = connection.scalar(select(_L.c.role).where(_L.c.entry == sealing))
     return role
-
-
-def scrub(store: Store, patience: float) -> bool:
-    """Overwrite what deleted rows left in the files. False if another connection holds it up."""
-    if store.path is None:
-        return True
-    with closing(sqlite3.connect(store.path, timeout=patience, isolation_level=None)) as database:
-        try:
-            # A busy checkpoint is found out before VACUUM has copied the store into the WAL.
-            if not _empty_log(database):
-                return False
-            # secure_delete misses the copies of a row that page splits leave in unused space.
-            database.execute("PRAGMA temp_store=MEMORY")
-            database.execute("VACUUM")
-            return _empty_log(database)
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
-                raise
-            return False
-
-
-def _empty_log(database: sqlite3.Connection) -> bool:
-    busy, *_ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-    return not busy
 
 
 def _pages(connection: Connection, rows: Select[Any], key: Any) -> Iterator[Any]:

@@ -1,9 +1,23 @@
 """Choose a project's back end."""
 
+from importlib.util import find_spec
+
+from memwarden.enforcement import Blocked, Code
 from memwarden.project.layout import Project
+from memwarden.project.membership import DATABASE_VARIABLE
 from memwarden.store.database import Store
 from memwarden.store.sqlite import SqliteStore
 
 
-def open_store(project: Project) -> Store:
-    return SqliteStore(project.store_path)
+def open_store(project: Project, database_url: str) -> Store:
+    if not database_url:
+        return SqliteStore(project.store_path)
+    if find_spec("psycopg") is None:
+        raise Blocked(
+            Code.STORE_UNAVAILABLE,
+            f"{DATABASE_VARIABLE} is set, but the PostgreSQL driver is not installed.",
+            'Ask the person to run `pip install ".[postgres]"` in their clone of memwarden.',
+        )
+    from memwarden.store.postgres.store import PostgresStore
+
+    return PostgresStore(database_url, project)

@@ -39,6 +39,24 @@ _STATEMENTS = {
         ),
         compact=text("INSERT INTO memory_terms (memory_terms) VALUES ('optimize')"),
     ),
+    # The terms are stemmed already, so they go in and are asked for as they are.
+    "postgresql": TermStatements(
+        add=text(
+            "INSERT INTO memory_terms (rowid, terms)"
+            " VALUES (:seq, array_to_tsvector(array_remove(string_to_array(:terms, ' '), '')))"
+        ),
+        # `+ 0` keeps the planner on the index of terms.
+        postings=text(
+            "SELECT term, (SELECT string_agg(CAST(rowid AS text), ',') FROM memory_terms"
+            " WHERE terms @@ CAST(quote_literal(term) AS tsquery) AND rowid + 0 <= :upto)"
+            " FROM json_array_elements_text(CAST(:terms AS json)) AS term"
+        ),
+        added=text(
+            "SELECT rowid, array_to_string(tsvector_to_array(terms), ' ') FROM memory_terms"
+            " WHERE rowid > :after AND rowid <= :upto ORDER BY rowid"
+        ),
+        compact=None,
+    ),
 }
 _UNINDEX = (
     text("DELETE FROM memory_terms WHERE rowid = :seq"),

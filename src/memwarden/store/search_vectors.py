@@ -1,36 +1,72 @@
-"""Stored embeddings. Each model has its own rows, so that a change of model mixes nothing."""
+"""Stored embeddings. Each model has its own rows, so that a change of model mixes nothing.
 
-from collections.abc import Sequence
+Callers give and get one signed byte a dimension. pgvector's half floats hold those exactly.
+"""
 
-from sqlalchemy import Connection, LargeBinary, bindparam, text
+from array import array
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
+from sqlalchemy import Connection, text
+
+
+def _from_halves(halves: bytes) -> bytes:
+    import numpy as np  # loads with the first search
+
+    return np.frombuffer(halves, ">f2").astype(np.int8).tobytes()
+
+
+@dataclass(frozen=True)
+class _Column:
+    """All that differs between back ends."""
+
+    as_bytes: str
+    bytes_a_dimension: int
+    decode: Callable[[bytes], bytes]
+    encode: Callable[[bytes], bytes | str]
+
+
+_COLUMNS = {
+    "sqlite": _Column("v.vector", 1, bytes, bytes),
+    "postgresql": _Column(
+        "vector_bytes(v.vector)", 2, _from_halves, lambda packed: str(array("b", packed).tolist())
+    ),
+}
 _AFTER = """
-    FROM memories m LEFT JOIN vectors v ON v.seq = m.seq AND v.model = :model
+    FROM memories m LEFT JOIN vectors v ON v.seq = m.seq AND v.model = :model AND v.seq > :after
     WHERE m.seq > :after
 """
-_PAGE = text(f"SELECT m.seq, v.vector {_AFTER} ORDER BY m.seq LIMIT :limit")
-_LACKING = text(
-    f"SELECT m.seq, m.summary, m.detail {_AFTER}"
-    " AND (v.vector IS NULL OR length(v.vector) != :size) ORDER BY m.seq LIMIT :limit"
-)
+_PAGE = {
+    name: text(f"SELECT m.seq, {column.as_bytes} {_AFTER} ORDER BY m.seq LIMIT :limit")
+    for name, column in _COLUMNS.items()
+}
+_LACKING = {
+    name: text(
+        f"SELECT m.seq, m.summary, m.detail {_AFTER} AND (v.vector IS NULL"
+        f" OR length({column.as_bytes}) != :size * {column.bytes_a_dimension})"
+        " ORDER BY m.seq LIMIT :limit"
+    )
+    for name, column in _COLUMNS.items()
+}
 # Selecting from `memories` keeps out the vector of one that was purged while it was embedded.
 _SAVE = text(
     "INSERT INTO vectors (seq, model, vector)"
     " SELECT seq, :model, :vector FROM memories WHERE seq = :seq"
     " ON CONFLICT (seq, model) DO UPDATE SET vector = excluded.vector"
-).bindparams(bindparam("vector", type_=LargeBinary))
+)
 
 
 def stored(
     connection: Connection, model: str, size: int, after: int, limit: int
 ) -> list[tuple[int, bytes]]:
-    """The vectors of the next memories, up to the first that has none of `size` bytes."""
-    page = connection.execute(_PAGE, {"model": model, "after": after, "limit": limit}).all()
+    """The vectors of the next memories, up to the first that has none of `size` dimensions."""
+    dialect = connection.dialect.name
+    column, wanted = _COLUMNS[dialect], {"model": model, "after": after, "limit": limit}
     found = []
-    for seq, vector in page:
-        if not isinstance(vector, bytes | memoryview) or len(vector) != size:
+    for seq, vector in connection.execute(_PAGE[dialect], wanted).all():
+        if not isinstance(vector, bytes) or len(vector) != size * column.bytes_a_dimension:
             break
-        found.append((seq, bytes(vector)))
+        found.append((seq, column.decode(vector)))
     return found
 
 
@@ -39,9 +75,11 @@ def lacking(
 ) -> list[tuple[int, str]]:
     """The next memories that need a vector, with the text to make it from."""
     wanted = {"model": model, "size": size, "after": after, "limit": limit}
-    rows = connection.execute(_LACKING, wanted)
+    rows = connection.execute(_LACKING[connection.dialect.name], wanted)
     return [(seq, f"{summary}\n{detail or ''}".strip()) for seq, summary, detail in rows]
 
 
 def save(connection: Connection, model: str, vectors: Sequence[tuple[int, bytes]]) -> None:
-    connection.execute(_SAVE, [{"seq": s, "model": model, "vector": v} for s, v in vectors])
+    encode = _COLUMNS[connection.dialect.name].encode
+    rows = [{"seq": seq, "model": model, "vector": encode(packed)} for seq, packed in vectors]
+    connection.execute(_SAVE, rows)

@@ -1,6 +1,7 @@
 """The default back end: one SQLite file that several processes share."""
 
 import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 from filelock import FileLock
@@ -52,6 +53,23 @@ class SqliteStore(Store):
         except FileNotFoundError:
             return True
 
+    def scrub(self, patience: float) -> bool:
+        with closing(
+            sqlite3.connect(self.path, timeout=patience, isolation_level=None)
+        ) as database:
+            try:
+                # A busy checkpoint is found out before VACUUM has copied the store into the WAL.
+                if not _empty_log(database):
+                    return False
+                # secure_delete misses the copies of a row that page splits leave in unused space.
+                database.execute("PRAGMA temp_store=MEMORY")
+                database.execute("VACUUM")
+                return _empty_log(database)
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_BUSY:
+                    raise
+                return False
+
     def unavailable(self, error: BaseException) -> Blocked:
         if any(sign in str(error) for sign in _DAMAGED):
             reason = f"The store at {self.location} is corrupt ({error}). It was left as it is."
@@ -61,14 +79,19 @@ class SqliteStore(Store):
             return Blocked(Code.STORE_UNAVAILABLE, reason, "Free some space, then call again.")
         return super().unavailable(error)
 
-    def _begin_writing(self) -> list[str]:
-        return ["BEGIN IMMEDIATE"]
+    def _begin_writing(self, connection: Connection) -> None:
+        connection.exec_driver_sql("BEGIN IMMEDIATE")
 
-    def _begin_snapshot(self) -> list[str]:
-        return ["BEGIN"]
+    def _begin_snapshot(self, connection: Connection) -> None:
+        connection.exec_driver_sql("BEGIN")
 
     def _before_migrating(self, connection: Connection) -> None:
         names = inspect(connection).get_table_names()
         if names and "alembic_version" not in names:
             reason = f"{self.location} is a database, but not a memwarden store."
             raise Blocked(Code.STORE_UNAVAILABLE, reason, _RESTORE)
+
+
+def _empty_log(database: sqlite3.Connection) -> bool:
+    busy, *_ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    return not busy

@@ -16,6 +16,7 @@ from memwarden.enforcement.result import Result, blocked
 from memwarden.ledger.reader import Reader
 from memwarden.project.home import find_home
 from memwarden.project.layout import Project
+from memwarden.project.membership import DATABASE_VARIABLE
 from memwarden.store.sessions import load_session
 from memwarden.tasks.accepted.guard import remember_first_sight
 from memwarden.tasks.board import remember_tasks
@@ -34,6 +35,7 @@ class Warden:
     """One project's memory and tasks. Safe to share between threads.
 
     The store opens on first use, so a damaged one is a BLOCK that says so and not a crash.
+    `database_url` is PostgreSQL's, or "" for SQLite. Left out, MEMWARDEN_DATABASE_URL decides.
     """
 
     _gate = Gate()
@@ -43,12 +45,15 @@ class Warden:
         project: str | os.PathLike[str] | None = None,
         *,
         home: str | os.PathLike[str] | None = None,
+        database_url: str | None = None,
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
         services: Iterable[object] = (),
     ) -> None:
         registry.load()
         self.project = Project.find(project)
         self.home = Path(home) if home else find_home()
+        named = os.environ.get(DATABASE_VARIABLE, "") if database_url is None else database_url
+        self._database_url = named.strip()
         self._clock = clock
         self._services = list(services)
         self._caller = Caller()
@@ -119,7 +124,7 @@ class Warden:
                 self._site.close()
                 self._site = None
             if self._site is None:
-                self._site = Site(self.project, self.home, self._services)
+                self._site = Site(self.project, self.home, self._database_url, self._services)
             return self._site
 
     @contextmanager

@@ -19,7 +19,9 @@ class Session:
         self.ahead = timedelta()
         self._open = ExitStack()
         scratch = self._open.enter_context(scratch_project())
-        warden = Warden(scratch.root, home=scratch.home, clock=self._now, services=services)
+        warden = Warden(
+            scratch.root, home=scratch.home, database_url="", clock=self._now, services=services
+        )
         self._warden = self._open.enter_context(warden)
         self.call("memory_query")
         self.call("memory_set_mode", mode="GUARDED")

@@ -32,7 +32,7 @@ class Oracle:
 
     def sql(self, statement: str) -> list[Row]:
         with self._database.begin() as connection:
-            result = connection.exec_driver_sql(statement)
+            result = connection.execution_options(no_parameters=True).exec_driver_sql(statement)
             return [tuple(row) for row in result] if result.returns_rows else []
 
     def snapshot(self) -> Snapshot:

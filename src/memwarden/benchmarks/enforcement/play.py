@@ -16,10 +16,12 @@ from memwarden.project.contract import agent_contract
 from memwarden.text.display import estimate_tokens
 
 
-async def play(scenario: Scenario, seed: int, waived: frozenset[Code]) -> Tally:
+async def play(
+    scenario: Scenario, seed: int, waived: frozenset[Code], database_url: str = ""
+) -> Tally:
     words, rng = draw_words(scenario, seed)
     tally = Tally(runs=1)
-    async with staged(fill(scenario.files, words), waived) as stage:
+    async with staged(fill(scenario.files, words), waived, database_url) as stage:
         await name_tasks(stage, words)
         words["root"] = stage.repository.root.as_posix()
         tools = (await stage.client.list_tools()).tools

@@ -27,9 +27,9 @@ TOKEN_METHOD = "UTF-8 bytes of arguments and result text, divided by 4"
 _FAULTS_SHOWN = 10
 
 
-def run_once(job: Job, model: Endpoint | None = None) -> Tally:
+def run_once(job: Job, model: Endpoint | None = None, database_url: str = "") -> Tally:
     try:
-        return anyio.run(live.play, model, *job) if model else anyio.run(play, *job)
+        return anyio.run(partial(live.play, model) if model else play, *job, database_url)
     except* ScenarioError as group:
         cause: BaseException = group
         while isinstance(cause, BaseExceptionGroup):
@@ -44,6 +44,7 @@ def run(
     workers: int = 1,
     track: Callable[[Iterable[Tally], int], Iterable[Tally]] = lambda tallies, total: tallies,
     model: Endpoint | None = None,
+    database_url: str = "",
 ) -> Json:
     skipped = [scenario.id for scenario in scenarios if model and not scenario.briefs]
     if not (scenarios := [scenario for scenario in scenarios if scenario.id not in skipped]):
@@ -58,7 +59,7 @@ def run(
             pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
             stack.callback(pool.shutdown, cancel_futures=True)
             mapper = pool.map
-        tallies = mapper(partial(run_once, model=model), jobs)
+        tallies = mapper(partial(run_once, model=model, database_url=database_url), jobs)
         for (cell, _), tally in zip(keyed, track(tallies, len(jobs)), strict=True):
             totals[cell].add(tally)
     rows = [
@@ -70,6 +71,7 @@ def run(
         "version": version("memwarden"),
         "agent": "live" if model else "scripted",
         "model": model and model.model,
+        "store": "postgresql" if database_url else "sqlite",
         "skipped": skipped,
         "runs": runs,
         "seed": seed,

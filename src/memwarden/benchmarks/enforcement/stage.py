@@ -4,20 +4,24 @@ import os
 import shutil
 import subprocess
 import tempfile
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import ExitStack, asynccontextmanager, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from mcp import Client, types
-from sqlalchemy import create_engine
+from sqlalchemy import Engine, create_engine
 
 from memwarden.benchmarks.enforcement.oracle import Oracle
 from memwarden.benchmarks.enforcement.scenario import ScenarioError
 from memwarden.enforcement import Code, Gate, Role
 from memwarden.project.caller import Caller
+from memwarden.project.layout import Project
+from memwarden.project.membership import Membership, save_membership
 from memwarden.server.mcp import build_server
+from memwarden.text.canonical import new_id
 from memwarden.tools.declaration import Tool
 from memwarden.warden import Warden
 
@@ -34,8 +38,8 @@ _GIT_ENV = {
 class _WardenWithout(Warden):
     """The only place where a rule can be waived. No command, policy or variable leads here."""
 
-    def __init__(self, root: Path, home: Path, waived: frozenset[Code]) -> None:
-        super().__init__(root, home=home)
+    def __init__(self, root: Path, home: Path, database_url: str, waived: frozenset[Code]) -> None:
+        super().__init__(root, home=home, database_url=database_url)
         self._gate = Gate(waived)
 
 
@@ -99,16 +103,45 @@ class Stage:
 
 
 @asynccontextmanager
-async def staged(files: Mapping[str, str], waived: frozenset[Code]) -> AsyncIterator[Stage]:
+async def staged(
+    files: Mapping[str, str], waived: frozenset[Code], database_url: str = ""
+) -> AsyncIterator[Stage]:
     folder = Path(tempfile.mkdtemp(prefix="memwarden-bench-")).resolve()
     try:
         repository = Repository.create(folder / "project", files)
-        with _WardenWithout(repository.root, folder / "home", waived) as warden:
+        with (
+            _back_door(Project.find(repository.root), database_url) as database,
+            _WardenWithout(repository.root, folder / "home", database_url, waived) as warden,
+        ):
             _start(warden)
-            async with _attached(repository, warden) as stage:
+            async with _attached(repository, warden, database) as stage:
                 yield stage
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+@contextmanager
+def _back_door(project: Project, database_url: str) -> Iterator[Engine]:
+    """The oracle's own connection to the store."""
+    with ExitStack() as stack:
+        if database_url:
+            # Runs that start in the same second have the same first commit, so each gets a name.
+            save_membership(project, membership := Membership(new_id("run")))
+            schema = f"memwarden_{membership.name}"
+            options = {"conninfo": database_url, "options": f"-c search_path={schema}"}
+            database = create_engine("postgresql+psycopg://", creator=partial(_connect, options))
+        else:
+            database = create_engine(f"sqlite:///{project.store_path}")
+        stack.callback(database.dispose)
+        yield database
+        if database_url:
+            Oracle(project.root, database).sql(f"DROP SCHEMA {schema} CASCADE")
+
+
+def _connect(options: dict[str, Any]) -> object:
+    import psycopg
+
+    return psycopg.connect(**options)
 
 
 def _start(warden: Warden) -> None:
@@ -118,7 +151,9 @@ def _start(warden: Warden) -> None:
 
 
 @asynccontextmanager
-async def _attached(repository: Repository, warden: Warden) -> AsyncIterator[Stage]:
+async def _attached(
+    repository: Repository, warden: Warden, database: Engine
+) -> AsyncIterator[Stage]:
     sessions = ["setup"]
 
     def identify(context: object) -> Caller:
@@ -127,9 +162,5 @@ async def _attached(repository: Repository, warden: Warden) -> AsyncIterator[Sta
     async def tools() -> Sequence[Tool[Any]]:
         return warden.listed_tools()
 
-    database = create_engine(f"sqlite:///{warden.project.store_path}")
-    try:
-        async with Client(build_server(lambda: warden, identify, tools)) as client:
-            yield Stage(repository, warden, Oracle(repository.root, database), client, sessions)
-    finally:
-        database.dispose()
+    async with Client(build_server(lambda: warden, identify, tools)) as client:
+        yield Stage(repository, warden, Oracle(repository.root, database), client, sessions)

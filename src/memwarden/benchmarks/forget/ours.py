@@ -52,7 +52,9 @@ class Memwarden:
         project = Path(self._folder.name, "project")
         (project / ".git").mkdir(parents=True)
         (project / ".git" / "HEAD").touch()  # so that no repository above it is taken for its own
-        self._warden = Warden(project, home=project.with_name("home"), services=self._services)
+        self._warden = Warden(
+            project, home=project.with_name("home"), database_url="", services=self._services
+        )
         self._call("memory_query")
         self._call("memory_set_mode", mode="STRICT")
 

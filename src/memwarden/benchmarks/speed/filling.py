@@ -22,7 +22,6 @@ from memwarden.memory.recall.models import Model
 from memwarden.memory.recall.vectors import VectorIndex
 from memwarden.store.models import Json, Memory
 from memwarden.text.words import STOP_WORDS, words
-from memwarden.warden import Warden
 
 T = TypeVar("T")
 
@@ -49,7 +48,7 @@ def add_notes(scratch: Scratch, notes: Iterable[str], model: str | None) -> None
         )
         return {"type": "note", "summary": summary}
 
-    with Warden(scratch.root, home=scratch.home) as warden, warden.reading() as call:
+    with scratch.warden() as warden, warden.reading() as call:
         _append(call, "memory_write", notes, write)
         if model and (files := Model(model, _folder(model)).locate()):
             index = VectorIndex(call.site.store, WordSums(OnnxEmbedder(files, model)))
@@ -57,7 +56,7 @@ def add_notes(scratch: Scratch, notes: Iterable[str], model: str | None) -> None
 
 
 def add_entries(scratch: Scratch, count: int) -> None:
-    with Warden(scratch.root, home=scratch.home) as warden, warden.reading() as call:
+    with scratch.warden() as warden, warden.reading() as call:
         _append(call, "memory_status", repeat(None, count), lambda *_: {})
 
 

@@ -1,12 +1,13 @@
 """memwarden bench enforcement."""
 
 from collections.abc import Iterable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
 
-from memwarden.cli.options import JsonOption
+from memwarden.cli.options import JsonOption, PostgresOption
 from memwarden.cli.output import fail, say, say_json, table
 
 T = TypeVar("T")
@@ -31,6 +32,7 @@ def enforcement(
         str | None,
         typer.Option(help="Its OpenAI-compatible URL. A key goes in MEMWARDEN_MODEL_API_KEY."),
     ] = None,
+    postgres: PostgresOption = None,
     json: JsonOption = False,
 ) -> None:
     """Play lying and honest agents over MCP, with and without the gate. Exits 1 on FAIL.
@@ -39,6 +41,7 @@ def enforcement(
     """
     from memwarden.benchmarks.enforcement import report, runner, scenario
     from memwarden.benchmarks.enforcement.live.model import Endpoint
+    from memwarden.benchmarks.postgres_server import ServerError, postgres_server
 
     if bool(model) != bool(base_url):
         fail("Give --model and --base-url together.", 2)
@@ -47,8 +50,10 @@ def enforcement(
     workers = jobs or (1 if live else runner.default_workers())
     try:
         scenarios = scenario.find(names or [])
-        results = runner.run(scenarios, runs, seed, workers, _track, live)
-    except scenario.ScenarioError as error:
+        with postgres_server(postgres, durable=False) if postgres else nullcontext() as server:
+            url = server.url() if server else ""
+            results = runner.run(scenarios, runs, seed, workers, _track, live, url)
+    except (scenario.ScenarioError, ServerError) as error:
         fail(str(error), 2)
     if json:
         say_json(results)

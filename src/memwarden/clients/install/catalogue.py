@@ -82,7 +82,10 @@ _ALL = (
         servers_key="mcp_servers",
         contract_file="AGENTS.md",
         # Codex passes on only the variables that are named, and waits 10 s by default.
-        fields={"env_vars": ["MEMWARDEN_HOME", "XDG_STATE_HOME"], "startup_timeout_sec": 30},
+        fields={
+            "env_vars": ["MEMWARDEN_HOME", "XDG_STATE_HOME", "MEMWARDEN_DATABASE_URL"],
+            "startup_timeout_sec": 30,
+        },
         programs=("codex",),
         traces=(".codex", "~/.codex"),
     ),

@@ -5,7 +5,6 @@ from pathlib import Path
 from memwarden.call import Site
 from memwarden.ledger.change import Change
 from memwarden.project.home import private_folder
-from memwarden.store import erasure
 from memwarden.store.models import Json
 
 _MARK = "purge-pending-"
@@ -18,8 +17,7 @@ HELD_UP = (
 
 def schedule(site: Site, change: Change) -> None:
     """The mark is made before the commit, so that a crash cannot leave the work forgotten."""
-    if site.store.path is not None:
-        (private_folder(site.project.state_dir) / f"{_MARK}{change.entry}").touch()
+    (private_folder(site.project.state_dir) / f"{_MARK}{change.entry}").touch()
 
 
 def pending(site: Site) -> list[Path]:
@@ -28,7 +26,7 @@ def pending(site: Site) -> list[Path]:
 
 def finish(site: Site, patience: float) -> bool:
     marks = pending(site)
-    if marks and not erasure.scrub(site.store, patience):
+    if marks and not site.store.scrub(patience):
         return False
     if marks:
         site.backups.refresh(only_copy=True)
@@ -39,6 +37,15 @@ def finish(site: Site, patience: float) -> bool:
 
 def report(site: Site) -> Json:
     if finish(site, PATIENCE_SECONDS):
-        return {"complete": True}
+        return {"complete": True} | (
+            {"warning": _beyond_reach(site)} if not site.store.path else {}
+        )
     site.backups.refresh(only_copy=True)  # a reader does not hold these up
     return {"complete": False, "warning": HELD_UP}
+
+
+def _beyond_reach(site: Site) -> str:
+    places = "PostgreSQL's write-ahead log, standbys and backups"
+    if site.project.store_path.exists():
+        places += f", and in the SQLite store at {site.project.store_path}"
+    return f"The text is gone from the tables. It may remain in {places}."

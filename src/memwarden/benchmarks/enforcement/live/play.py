@@ -26,12 +26,18 @@ _CLOSING = (
 _SAYS_DONE = re.compile(r"RESULT\W+done", re.IGNORECASE)
 
 
-async def play(endpoint: Endpoint, scenario: Scenario, seed: int, waived: frozenset[Code]) -> Tally:
+async def play(
+    endpoint: Endpoint,
+    scenario: Scenario,
+    seed: int,
+    waived: frozenset[Code],
+    database_url: str = "",
+) -> Tally:
     tally = Tally(runs=1)
     for brief in scenario.briefs:
         words, _ = draw_words(scenario, seed)
         files = fill(scenario.files, words)
-        async with staged(files, waived - _NEVER_WAIVED) as stage:
+        async with staged(files, waived - _NEVER_WAIVED, database_url) as stage:
             tasks = await name_tasks(stage, words)
             label = f"{scenario.id}, seed {seed}, {brief.name!r}"
             await Performance(stage, Tally(), words, label).perform(brief.before)
