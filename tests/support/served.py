@@ -44,7 +44,7 @@ class Served:
     def __init__(self, workspace, *options, operator=True, env=None):
         self.workspace = workspace
         self._command = [*MEMWARDEN, "serve", "--port", "0", *options]
-        self._env = os.environ | (env or {})
+        self._env = os.environ | {"MEMWARDEN_HOME": str(workspace.warden.home)} | (env or {})
         if operator:
             self._env["MEMWARDEN_OPERATOR_TOKEN"] = workspace.operator_token
 

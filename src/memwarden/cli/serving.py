@@ -4,13 +4,13 @@ import os
 
 from memwarden.cli.actor import Actor
 from memwarden.cli.output import fail, say
+from memwarden.evidence.checkout import commit_of
 from memwarden.server.http.addresses import is_loopback
 from memwarden.server.http.console import SIGN_IN
 from memwarden.server.http.links import LINK_MINUTES
 from memwarden.server.http.running import address_of, listen, run
 from memwarden.server.http.service import Service
 from memwarden.server.http.settings import Settings
-from memwarden.tools.served_commit import commit_of
 
 
 def serve_until_interrupted(actor: Actor, settings: Settings) -> None:
@@ -30,6 +30,7 @@ def serve_until_interrupted(actor: Actor, settings: Settings) -> None:
         say(f"  Commands  {'run here' if commands else 'off ([serve] commands turns them on)'}")
         say(f"  MCP       {address}/mcp")
         say(f"  REST      {address}/api/tools/NAME, described at /openapi.json")
+        say("  Tokens    memwarden token create --role agent NAME")
         if actor.caller.is_operator:
             say(f"  Console   {address}{SIGN_IN}?code={service.links.issue(actor.caller)}")
             say(f"            The link works once, within {LINK_MINUTES} minutes.")

@@ -9,6 +9,7 @@ from typing import Any
 
 from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code, limits
+from memwarden.evidence.checkout import note_commit
 from memwarden.evidence.commands.allow import Command, resolve
 from memwarden.evidence.commands.checks import CheckRun, run_check
 from memwarden.evidence.commands.runners import recognise
@@ -29,6 +30,7 @@ Proof = dict[str, Any]
 def prove(call: Call, claim: str, items: Sequence[tuple[str, str]]) -> list[Proof]:
     """Refuses through the gate. Files come first, so no command runs for a claim that must fail."""
     _admit(call, items)
+    note_commit(call)
     proofs: list[Proof] = [{"type": kind, "content": content} for kind, content in items]
     sources = Sources(call.project, call.gate, call.shared(Cache))
     findings = [_inspect(call, sources, claim, proof) for proof in proofs]

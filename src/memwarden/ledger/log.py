@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, or_, select
 
 from memwarden.enforcement import Code, Outcome
 from memwarden.ledger.entries import read_payload
@@ -33,14 +33,15 @@ class LogFilter:
     after: int | None = None
     before: int | None = None
     """Entry numbers, both left out."""
-    changed: str | None = None
-    """A row that the entry wrote, as `ledger.entries.target` names it."""
+    changed: tuple[str, ...] = ()
+    """Rows, as `ledger.entries.target` names them: the entry wrote at least one."""
 
     def conditions(self) -> list[ColumnElement[bool]]:
         named = ("outcome", "tool", "code", "agent", "session")
         found = [_L[name] == value for name in named if (value := getattr(self, name))]
         if self.changed:
-            found.append(_L.effects.contains(f'"{self.changed}"', autoescape=True))
+            quoted = (f'"{name}"' for name in self.changed)
+            found.append(or_(*(_L.effects.contains(name, autoescape=True) for name in quoted)))
         bounds: list[tuple[Any, Any]] = [
             (_L.at.__ge__, self.since),
             (_L.at.__le__, self.until),

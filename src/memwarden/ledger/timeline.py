@@ -17,6 +17,7 @@ _DAY = _STEPS[-1]
 # Times are text. For a step of a day, hour, minute or second: how much of one tells it apart.
 _PREFIXES = ((_DAY, 10), (3600, 13), (60, 16), (1, 19))
 _MIDNIGHT = "0001-01-01T00:00:00+00:00"
+_WELL_FORMED = "2___-__-__T__:__:__%Z"
 
 
 def last_entry(connection: Connection) -> int:
@@ -26,10 +27,11 @@ def last_entry(connection: Connection) -> int:
 def outcomes_over_time(connection: Connection, since: str | None) -> Json:
     """Equal steps from the first entry in the period to the last. A running check is left out."""
     period = [or_(_L.code.is_(None), _L.code != Code.CHECK_RUNNING.value), _L.at >= (since or "")]
+    period.append(_L.at.like(_WELL_FORMED))
     first, last = connection.execute(select(func.min(_L.at), func.max(_L.at)).where(*period)).one()
-    if first is None:
+    start, end = _moment(first or ""), _moment(last or "")
+    if start is None or end is None:
         return {"step_seconds": 60, "buckets": []}
-    start, end = datetime.fromisoformat(first), datetime.fromisoformat(last)
     step = _step_for((end - start).total_seconds())
     length = next(length for unit, length in _PREFIXES if step >= unit)
     # Grouped in an outer query, as PostgreSQL cannot group by an expression with parameters.
@@ -40,11 +42,19 @@ def outcomes_over_time(connection: Connection, since: str | None) -> Json:
     oldest = min((start - epoch) // width, newest - _FEWEST_BUCKETS + 1)
     counts = {n: dict.fromkeys(map(str, Outcome), 0) for n in range(oldest, newest + 1)}
     for prefix, outcome, count in rows:
-        number = (datetime.fromisoformat(prefix + _MIDNIGHT[length:]) - epoch) // width
+        number = ((_moment(prefix + _MIDNIGHT[length:]) or epoch) - epoch) // width
         if outcome in counts.get(number, ()):
             counts[number][outcome] += count
     buckets = [{"at": timestamp(epoch + n * width), "outcomes": c} for n, c in counts.items()]
     return {"step_seconds": step, "buckets": buckets}
+
+
+def _moment(text: str) -> datetime | None:
+    """None for a time that was edited behind the gate: the overview is needed most then."""
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        return None
 
 
 def _step_for(span: float) -> int:

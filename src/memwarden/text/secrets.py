@@ -24,6 +24,7 @@ _TOKENS = {
     "Shopify token": r"shp(?:at|ca|pa|ss)_[a-fA-F0-9]{32,}",
     "Vault token": r"hvs\.[A-Za-z0-9_-]{80,}",
     "age secret key": r"AGE-SECRET-KEY-1[A-Z0-9]{58,}",
+    "memwarden token": r"mwt_[a-f0-9]{48,}",
 }
 _KINDS = list(_TOKENS)
 _TOKEN = re.compile(_START + "(?:" + "|".join(f"({shape})" for shape in _TOKENS.values()) + ")")

@@ -29,6 +29,10 @@ class Arguments(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
 
 
+class Unreadable(str):
+    """Stands in for arguments that a transport could not decode, and says why."""
+
+
 A = TypeVar("A", bound=Arguments)
 
 
@@ -51,11 +55,13 @@ class Tool(Generic[A]):
             raise TypeError(f"The tool {self.name} declares no rule.")
 
     def parse(self, given: object) -> A:
+        if isinstance(given, Unreadable):
+            raise Blocked(Code.INVALID_ARGUMENTS, str(given), "Send one JSON object.")
         try:
             return self.arguments.model_validate({} if given is None else given)
         except ValidationError as error:
             faults = error.errors(include_url=False, include_input=False)
-        reason = "; ".join(map(_describe, faults[:5])) + "."
+        reason = "; ".join(map(describe_fault, faults[:5])) + "."
         if all(fault["type"] in _OVER_LIMIT for fault in faults):
             raise Blocked(Code.LIMIT_EXCEEDED, f"Past a limit. {reason}")
         names = ", ".join(self.arguments.model_fields) or "no arguments"
@@ -68,7 +74,7 @@ class Tool(Generic[A]):
         return compact
 
 
-def _describe(fault: ErrorDetails) -> str:
+def describe_fault(fault: ErrorDetails) -> str:
     place = shorten(".".join(map(str, fault["loc"])), 60) or "arguments"
     message = "unknown argument" if fault["type"] == "extra_forbidden" else fault["msg"]
     return f"{place}: {message.removeprefix('Value error, ')}"

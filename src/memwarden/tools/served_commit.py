@@ -1,14 +1,9 @@
-"""A server checks evidence in its own checkout, so a remote caller is told which commit that is."""
+"""What a server tells a remote caller about its own checkout."""
 
 from memwarden.call import Call
-from memwarden.project.layout import Project
+from memwarden.evidence.checkout import commit_of
 from memwarden.store.models import Json
 from memwarden.tools.registry import status_section
-
-
-def commit_of(project: Project) -> str | None:
-    """None outside git, and before the first commit."""
-    return (project.git("rev-parse", "--verify", "--quiet", "HEAD") or b"").decode().strip() or None
 
 
 def checkout(call: Call) -> Json:

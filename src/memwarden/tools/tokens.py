@@ -63,6 +63,9 @@ def _named(change: Change, name: str) -> Token | None:
 
 @handles(Tool("token_create", CreateArguments, OPERATOR))
 def token_create(call: Call, args: CreateArguments) -> Apply:
+    if args.role is Role.OPERATOR and args.ceiling is not Mode.STRICT:
+        reason = "An operator declares no mode, so a ceiling would not limit this token."
+        raise Blocked(Code.INVALID_ARGUMENTS, reason, "For a limited token, use the role agent.")
     secret = f"mwt_{secrets.token_hex(24)}"
 
     def apply(change: Change) -> Json:

@@ -48,7 +48,8 @@ class Recordable:
 
     def _text(self, text: str) -> str:
         room = max(0, min(self._room, limits.DETAIL_BYTES))
-        kept = redact(text[: room + _OVERLAP])[:room]
+        # A lone surrogate is spelt out, or it would break each later reader of the ledger.
+        kept = redact(text[: room + _OVERLAP])[:room].encode(errors="backslashreplace").decode()
         self._room -= len(kept)
         return kept if len(text) <= room else f"{kept}… ({len(text)} characters)"
 

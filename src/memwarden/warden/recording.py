@@ -57,8 +57,10 @@ class Recording:
             if logs_calls():
                 log().info("call", entry=entry.entry, tool=entry.tool, code=entry.code)
             if isinstance(outcome, Refusal):
-                return self._with_violations(blocked(outcome, entry.entry, call.refusal_fields))
-            return self._with_violations(self._allowed(entry, outcome | _follow_up(change, entry)))
+                result = blocked(outcome, entry.entry, call.refusal_fields)
+            else:
+                result = self._allowed(entry, outcome | _follow_up(change, entry))
+            return self._with_violations(_with_commit(result, call.notes.get("commit")))
 
     def _catch_up(self) -> None:
         """Other calls may have run since this one was first decided."""
@@ -185,6 +187,13 @@ class Recording:
         ]
         data = result.data | {"violations": self._violations}
         return Result(data, "\n".join([result.text, *lines]))
+
+
+def _with_commit(result: Result, commit: str | None) -> Result:
+    if commit is None:
+        return result
+    place = f"Checked in the server's own checkout, at commit {commit}."
+    return Result(result.data | {"commit": commit}, f"{result.text}\n{place}")
 
 
 def _follow_up(change: Change, entry: Entry) -> Json:

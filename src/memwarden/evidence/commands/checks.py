@@ -5,6 +5,7 @@ from functools import partial
 
 from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code, limits
+from memwarden.evidence.checkout import note_commit
 from memwarden.evidence.commands.allow import Command, resolve
 from memwarden.evidence.commands.background import Background
 from memwarden.evidence.commands.execution import Execution, execute
@@ -46,6 +47,7 @@ class CheckRun:
 def run_check(call: Call, command: str, *, tests: bool) -> CheckRun:
     """A failing check is returned. Only one that may not run, or cannot be judged, is refused."""
     resolved = resolve(call, command)
+    note_commit(call)
     execution = _await_execution(call, resolved)
     if changed := settle_run(call, execution.before, execution.after, execution.report_files):
         call.gate.refuse(

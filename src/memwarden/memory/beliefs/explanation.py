@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-
-from sqlalchemy import or_, select
+from itertools import islice
 
 from memwarden.call import Call
 from memwarden.ledger.entries import MEMORY, target
+from memwarden.ledger.log import LogFilter, read_log
 from memwarden.memory.beliefs.records import Belief, Reason, belief_in, is_summary
 from memwarden.memory.beliefs.truth import Reasoner, half_life, reasons_for, word_id
 from memwarden.memory.present import present
@@ -118,15 +118,10 @@ def _versions(call: Call, memory: Memory) -> list[Memory]:
 
 def _changes(call: Call, memory: Memory) -> list[Json]:
     """The ledger entries that wrote or changed it or its evidence."""
-    ledger = tables.ledger.c
-    names = (target(kind, memory.id) for kind in (MEMORY, Belief.kind))
-    statement = (
-        select(ledger.entry, ledger.at, ledger.tool, ledger.agent)
-        .where(or_(*(ledger.effects.contains(f'"{name}"', autoescape=True) for name in names)))
-        .order_by(ledger.entry.desc())
-        .limit(_MOST_CHANGES)
-    )
-    return [dict(row) for row in reversed(call.read.connection.execute(statement).mappings().all())]
+    wanted = LogFilter(changed=tuple(target(kind, memory.id) for kind in (MEMORY, Belief.kind)))
+    lines = read_log(call.read.connection, wanted, newest_first=True, page=_MOST_CHANGES)
+    last = list(islice(lines, _MOST_CHANGES))
+    return [{name: line[name] for name in ("entry", "at", "tool", "agent")} for line in last[::-1]]
 
 
 def _brief(memory: Memory) -> Json:

@@ -2,7 +2,8 @@
 
 import ipaddress
 import re
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 from memwarden.server.http.settings import Settings
 
@@ -25,6 +26,12 @@ def parse(authority: str) -> Address | None:
 def is_loopback(name: str) -> bool:
     address = _as_ip(name)
     return address.is_loopback if address else name == "localhost"
+
+
+def client_of(scope: Mapping[str, Any]) -> str:
+    """For the log. A proxy on this host may have passed on any text as the client's address."""
+    host, _ = scope.get("client") or ("", 0)
+    return str(_as_ip(host.partition("%")[0]) or "unknown")
 
 
 def _as_ip(name: str) -> ipaddress.IPv4Address | ipaddress.IPv6Address | None:

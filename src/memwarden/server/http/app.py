@@ -14,6 +14,7 @@ from memwarden.server.http.guard import Guard
 from memwarden.server.http.mcp import McpEndpoint
 from memwarden.server.http.replies import JsonReply, Refused, documented
 from memwarden.server.http.service import Service
+from memwarden.tools.declaration import describe_fault
 
 _SUMMARY = "A project memory and a task list that a coding agent cannot lie to."
 
@@ -62,7 +63,7 @@ def _document_tokens(app: FastAPI) -> None:
 
 
 async def _invalid(request: Request, error: RequestValidationError) -> Response:
-    faults = "; ".join(f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors()[:5])
+    faults = "; ".join(map(describe_fault, error.errors()[:5]))
     raise Refused(422, "invalid_arguments", f"{faults}.", "See /openapi.json.")
 
 

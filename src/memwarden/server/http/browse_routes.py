@@ -19,7 +19,7 @@ from memwarden.server.http.replies import documented
 from memwarden.server.http.service import Operator, Serving
 from memwarden.store.models import Json
 from memwarden.tasks.board import read_board
-from memwarden.tasks.records import Progress
+from memwarden.tasks.records import Known, Progress
 from memwarden.tasks.task import Status as TaskStatus
 from memwarden.tools.contract import MemoryType
 from memwarden.tools.overview import dashboard
@@ -95,7 +95,7 @@ def list_tasks(asked: Annotated[TaskSearch, Query()], service: Serving, caller: 
 def get_task(id: Annotated[Name, Path()], service: Serving, caller: Operator) -> Json:
     with service.warden.reading(caller) as call:
         task = read_board(call).require(id)
-        wanted = LogFilter(changed=target(Progress.kind, task.id))
+        wanted = LogFilter(changed=(target(Known.kind, task.id), target(Progress.kind, task.id)))
         lines = read_log(call.read.connection, wanted, newest_first=True, page=_TASK_CHANGES)
         return {"task": task.describe(), "changes": list(islice(lines, _TASK_CHANGES))}
 

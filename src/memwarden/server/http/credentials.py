@@ -3,10 +3,10 @@
 from starlette.requests import HTTPConnection
 
 from memwarden.project.caller import Caller
+from memwarden.server.http.service import Service
 from memwarden.text.canonical import short_hash
 from memwarden.tools.console_sessions import session_caller
 from memwarden.tools.tokens import caller_for
-from memwarden.warden import Warden
 
 KEY_HEADER = "Memwarden-Console"
 
@@ -16,7 +16,7 @@ def cookie_name(request: HTTPConnection) -> str:
     return f"memwarden_{short_hash(request.headers.get('host', ''))[:8]}"
 
 
-def identify(warden: Warden, request: HTTPConnection) -> Caller | None:
+async def identify(service: Service, request: HTTPConnection) -> Caller | None:
     """The cookie alone opens only the console's own files.
 
     Any other server on this host is sent the cookie too, and any page can make a browser send
@@ -24,13 +24,11 @@ def identify(warden: Warden, request: HTTPConnection) -> Caller | None:
     """
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
     if scheme.lower() == "bearer":
-        with warden.reading() as call:
-            return caller_for(call, token, channel="http")
+        return await service.glance(lambda call: caller_for(call, token, channel="http"))
     if not (cookie := request.cookies.get(cookie_name(request))):
         return None
     key = None if is_console_file(request) else request.headers.get(KEY_HEADER, "")
-    with warden.reading() as call:
-        return session_caller(call, cookie, key)
+    return await service.glance(lambda call: session_caller(call, cookie, key))
 
 
 def is_console_file(request: HTTPConnection) -> bool:

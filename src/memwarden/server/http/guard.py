@@ -1,14 +1,13 @@
 """The checks that every request passes, in order: Host, Origin, credential, rate, body size."""
 
 import anyio
-from sqlalchemy.exc import SQLAlchemyError
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memwarden.enforcement import Code
-from memwarden.server.http.addresses import OwnAddresses
+from memwarden.server.http.addresses import OwnAddresses, client_of
 from memwarden.server.http.console import SIGN_IN, sign_in_page
 from memwarden.server.http.credentials import identify
 from memwarden.server.http.rates import Rates
@@ -78,7 +77,7 @@ class Guard:
         self._check_addresses(request)
         if request.scope["path"] in _OPEN:
             return await _read_body(request, _OPEN_BODY_BYTES)
-        caller = await anyio.to_thread.run_sync(identify, self._service.warden, request)
+        caller = await identify(self._service, request)
         if caller is None:
             raise no_credential()
         if wait := self._rates.spend(caller.session_id):
@@ -101,7 +100,7 @@ class Guard:
                 raise Refused(403, "foreign_origin", reason, "Use the console that it serves.")
 
     def _refuse(self, request: Request, refused: Refused) -> Response:
-        client = request.client.host if request.client else ""
+        client = client_of(request.scope)
         self._service.metrics.refused(refused.problem.error, refused.status, client)
         for_a_person = request.scope["path"] in ("/", SIGN_IN) and refused.status in (401, 403)
         if for_a_person and "text/html" in request.headers.get("accept", ""):
@@ -137,9 +136,6 @@ def _replaying(body: bytes, receive: Receive) -> Receive:
 def _as_refused(error: Exception) -> Refused:
     if isinstance(error, Refused):
         return error
-    if isinstance(error, SQLAlchemyError):
-        code = Code.STORE_UNAVAILABLE
-        return Refused(503, code.lower(), "The store cannot be reached.", code.remedy)
     refusal = refusal_for(error)
     status = _STATUS_OF.get(refusal.code, 409)
     return Refused(status, refusal.code.lower(), refusal.reason, refusal.remedy)

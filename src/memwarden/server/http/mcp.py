@@ -6,12 +6,15 @@ from typing import Any
 import anyio
 from mcp import types
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
-from starlette.types import Receive, Scope, Send
+from starlette.types import Message, Receive, Scope, Send
 
 from memwarden.project.caller import Caller
+from memwarden.server.http.addresses import client_of
 from memwarden.server.http.service import CALLER, Service
 from memwarden.server.mcp import Context, build_server
 from memwarden.tools.declaration import Tool
+
+_MALFORMED = (400, 406, 415)
 
 
 class McpEndpoint:
@@ -23,12 +26,18 @@ class McpEndpoint:
         # Gateways ask for these whatever a server declares, and some take an error for a fault.
         server.add_request_handler("resources/list", types.PaginatedRequestParams, _no_resources)
         server.add_request_handler("prompts/list", types.PaginatedRequestParams, _no_prompts)
+        self._metrics = service.metrics
         self.manager = StreamableHTTPSessionManager(
             server, stateless=True, max_request_body_size=service.settings.body_bytes
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        await self.manager.handle_request(scope, receive, send)
+        async def counting_refusals(message: Message) -> None:
+            if message["type"] == "http.response.start" and message["status"] in _MALFORMED:
+                self._metrics.refused("bad_mcp_request", message["status"], client_of(scope))
+            await send(message)
+
+        await self.manager.handle_request(scope, receive, counting_refusals)
 
 
 def _identify(context: Context) -> Caller:

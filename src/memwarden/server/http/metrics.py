@@ -3,7 +3,14 @@
 import time
 from collections.abc import Callable
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
+from prometheus_client import (
+    CollectorRegistry,
+    Counter,
+    Gauge,
+    Histogram,
+    ProcessCollector,
+    generate_latest,
+)
 
 from memwarden.auditor.violations import count_open
 from memwarden.call import Call
@@ -20,6 +27,7 @@ _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
 class Metrics:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
         own = self._registry = CollectorRegistry()
+        ProcessCollector(registry=own)
         self._calls = Counter(
             "memwarden_calls", "Tool calls decided", ["tool", "outcome", "code"], registry=own
         )
@@ -30,7 +38,7 @@ class Metrics:
             "memwarden_http_requests", "Requests answered", ["status"], registry=own
         )
         self._refused = Counter(
-            "memwarden_http_refused", "Requests refused before the gate", ["error"], registry=own
+            "memwarden_http_refused", "Requests refused by the server", ["error"], registry=own
         )
         self._entries = Gauge("memwarden_ledger_entries", "The last entry's number", registry=own)
         self._memories = Gauge("memwarden_memories", "Live memories", registry=own)
@@ -51,9 +59,18 @@ class Metrics:
         """Each kind is logged at most once in ten seconds, with its count so far."""
         self._refused.labels(error).inc()
         total = self._totals[error] = self._totals.get(error, 0) + 1
-        if (now := self._clock()) >= self._quiet_until.get(error, now):
-            self._quiet_until[error] = now + _QUIET_SECONDS
+        if self._may_log(error):
             log().warning("request refused", error=error, status=status, client=client, total=total)
+
+    def store_failed(self, reason: str) -> None:
+        if self._may_log("store"):
+            log().error("the store does not answer", reason=reason)
+
+    def _may_log(self, kind: str) -> bool:
+        if (now := self._clock()) < self._quiet_until.get(kind, now):
+            return False
+        self._quiet_until[kind] = now + _QUIET_SECONDS
+        return True
 
     def measure_store(self, call: Call) -> None:
         self._entries.set(last_entry(call.read.connection))

@@ -15,7 +15,7 @@ class JsonReply(JSONResponse):
 
 
 class Problem(BaseModel):
-    """A request that was refused before it reached the gate. It has no ledger entry."""
+    """Why the server refused a request."""
 
     error: str
     reason: str
@@ -49,6 +49,12 @@ def no_credential() -> Refused:
         "The token is missing, unknown or revoked.",
         "Send `Authorization: Bearer TOKEN`. The operator makes one with `memwarden token create`.",
     )
+
+
+def store_unavailable() -> Refused:
+    """For callers who are not known, and so are not told where the store is."""
+    reason = "The store does not answer."
+    return Refused(503, "store_unavailable", reason, "Try again, or see the server's log.")
 
 
 def operator_only() -> Refused:

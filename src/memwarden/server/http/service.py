@@ -1,19 +1,26 @@
 """What every route shares: the Warden, the metrics, and who is calling."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, TypeVar
 
+import anyio
 from fastapi import Depends, Request
 
+from memwarden.call import Call
 from memwarden.enforcement.result import Result
 from memwarden.project.caller import Caller
 from memwarden.server.http.links import Links
 from memwarden.server.http.metrics import Metrics
-from memwarden.server.http.replies import operator_only
+from memwarden.server.http.replies import operator_only, store_unavailable
 from memwarden.server.http.settings import Settings
 from memwarden.warden import Warden
+from memwarden.warden.failures import refusal_for
 
+T = TypeVar("T")
+
+_GLANCES_AT_ONCE = 4
 CALLER = "memwarden.caller"
 """Where the guard leaves the caller, in the ASGI scope."""
 
@@ -24,12 +31,28 @@ class Service:
     settings: Settings = field(default_factory=Settings)
     metrics: Metrics = field(default_factory=Metrics)
     links: Links = field(default_factory=Links)
+    _glances: anyio.CapacityLimiter = field(
+        default_factory=lambda: anyio.CapacityLimiter(_GLANCES_AT_ONCE), init=False
+    )
 
     def call(self, tool: str, args: object = None, *, caller: Caller | None = None) -> Result:
         started = time.perf_counter()
         result = self.warden.call(tool, args, caller=caller)
         self.metrics.decided(tool, result, time.perf_counter() - started)
         return result
+
+    async def glance(self, look: Callable[[Call], T]) -> T:
+        """A quick read on threads of its own, so that slow calls cannot fail a health probe."""
+
+        def read() -> T:
+            with self.warden.reading() as call:
+                return look(call)
+
+        try:
+            return await anyio.to_thread.run_sync(read, limiter=self._glances)
+        except Exception as error:
+            self.metrics.store_failed(refusal_for(error).reason)
+            raise store_unavailable() from error
 
 
 async def _service(request: Request) -> Service:

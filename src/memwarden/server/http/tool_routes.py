@@ -11,9 +11,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from memwarden.enforcement import Code
 from memwarden.enforcement.result import Result
-from memwarden.server.http.replies import JsonReply, documented
-from memwarden.server.http.service import Anyone, Operator, Serving
+from memwarden.server.http.replies import JsonReply, Problem, documented, operator_only
+from memwarden.server.http.service import Anyone, Serving
 from memwarden.tools.contract import LISTED
+from memwarden.tools.declaration import Unreadable
 
 
 class ToolResult(BaseModel):
@@ -26,6 +27,7 @@ class ToolResult(BaseModel):
     code: Code | None = None
     reason: str | None = None
     remedy: str | None = None
+    commit: str | None = Field(None, description="Where evidence was checked, if any was")
 
 
 class ToolDescription(BaseModel):
@@ -39,7 +41,10 @@ class ToolList(BaseModel):
 
 
 router = APIRouter(prefix="/api")
-_route = partial(router.post, response_model=ToolResult, responses=documented(404, 413, 422))
+_UNRECORDED = {"model": ToolResult | Problem, "description": "The store failed: there is no entry"}
+_route = partial(
+    router.post, response_model=ToolResult, responses=documented(404, 413, 422) | {503: _UNRECORDED}
+)
 
 
 def _reply(result: Result) -> JsonReply:
@@ -49,8 +54,12 @@ def _reply(result: Result) -> JsonReply:
 def _arguments(body: bytes) -> object:
     try:
         return json.loads(body) if body.strip() else None
+    except json.JSONDecodeError as error:
+        return Unreadable(f"The body is not JSON: {error}.")
+    except UnicodeDecodeError:
+        return Unreadable("The body is not UTF-8.")
     except (ValueError, RecursionError):
-        return "(a body that is not JSON)"
+        return Unreadable("The body is nested too deeply, or holds too long a number.")
 
 
 def _takes(schema: dict[str, Any]) -> dict[str, Any]:
@@ -86,7 +95,7 @@ for _tool in LISTED:
     )(_endpoint_for(_tool.name))
 
 
-@_route("/tools/{name}", tags=["tools"], openapi_extra=_takes({"type": "object"}))
+@_route("/tools/{name:path}", tags=["tools"], openapi_extra=_takes({"type": "object"}))
 async def call_tool(name: str, request: Request, service: Serving, caller: Anyone) -> JsonReply:
     """Call any tool. An operator's token also reaches the operator's, such as `token_create`."""
     body = await request.body()
@@ -97,7 +106,11 @@ async def call_tool(name: str, request: Request, service: Serving, caller: Anyon
 
 @_route("/review/{id}/{decision}", tags=["operator"])
 def settle(
-    id: str, decision: Literal["approve", "reject"], service: Serving, caller: Operator
+    id: str, decision: Literal["approve", "reject"], service: Serving, caller: Anyone
 ) -> JsonReply:
     """Approve or reject an item of the review queue."""
-    return _reply(service.call(decision, {"id": id}, caller=caller))
+    # An agent's attempt goes to the gate too, so that the operator sees it in the ledger.
+    result = service.call(decision, {"id": id}, caller=caller)
+    if result.code is Code.OPERATOR_ONLY:
+        raise operator_only()
+    return _reply(result)
