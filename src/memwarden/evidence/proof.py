@@ -22,24 +22,39 @@ from memwarden.text.secrets import redact
 
 COMMAND_TYPES = ("cmd_exit0", "test_pass")
 _OUTPUT_CHARS = 1500
+_REPORT_REMEDY = "Say only what the evidence shows, add evidence for the rest, or give a task_id."
 
 Proof = dict[str, Any]
 """`type`, `content` and `observed`; `seen` for the lines that were relied on; `tree` for a run."""
 
 
 def prove(call: Call, claim: str, items: Sequence[tuple[str, str]]) -> list[Proof]:
+    """Every clause of a fact must be shown."""
+    return _prove(call, claim, items, is_report=False)[0]
+
+
+def prove_report(
+    call: Call, report: str, items: Sequence[tuple[str, str]]
+) -> tuple[list[Proof], list[str]]:
+    """The proofs of a success, and the clauses that are only an account of the work."""
+    return _prove(call, report, items, is_report=True)
+
+
+def _prove(
+    call: Call, claim: str, items: Sequence[tuple[str, str]], is_report: bool
+) -> tuple[list[Proof], list[str]]:
     """Refuses through the gate. Files come first, so no command runs for a claim that must fail."""
     _admit(call, items)
     note_commit(call)
     proofs: list[Proof] = [{"type": kind, "content": content} for kind, content in items]
     sources = Sources(call.project, call.gate, call.shared(Cache))
     findings = [_inspect(call, sources, claim, proof) for proof in proofs]
-    verdict = _require_relevance(call, claim, findings)
+    verdict = _require_relevance(call, claim, findings, is_report)
     for at, (proof, planned) in enumerate(zip(proofs, findings, strict=True)):
         if isinstance(planned, Run):
             findings[at] = _run(call, proof, planned)
     if any(isinstance(finding, Run) for finding in findings):
-        verdict = _require_relevance(call, claim, findings)
+        verdict = _require_relevance(call, claim, findings, is_report)
     for at, proof in enumerate(proofs):
         relied_on = {
             s.sighting.fingerprint: s.observed
@@ -48,7 +63,7 @@ def prove(call: Call, claim: str, items: Sequence[tuple[str, str]]) -> list[Proo
         }
         if relied_on:
             proof |= {"observed": "; ".join(relied_on.values()), "seen": list(relied_on)}
-    return proofs
+    return proofs, list(verdict.unchecked)
 
 
 def _admit(call: Call, items: Sequence[tuple[str, str]]) -> None:
@@ -117,11 +132,14 @@ def _failure(run: CheckRun) -> str:
     return f"{run.reason} Its output ends:\n{output}" if output else run.reason
 
 
-def _require_relevance(call: Call, claim: str, findings: Sequence[Finding | None]) -> Verdict:
+def _require_relevance(
+    call: Call, claim: str, findings: Sequence[Finding | None], is_report: bool
+) -> Verdict:
     held = [finding for finding in findings if finding]
     if not held or len(held) < len(findings):
         return Verdict(())
-    verdict = judge(claim, held)
+    verdict = judge(claim, held, is_report=is_report)
     if verdict.objection:
-        call.gate.refuse(Code.EVIDENCE_IRRELEVANT, verdict.objection)
+        remedy = _REPORT_REMEDY if is_report else ""
+        call.gate.refuse(Code.EVIDENCE_IRRELEVANT, verdict.objection, remedy)
     return verdict

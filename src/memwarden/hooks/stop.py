@@ -66,7 +66,9 @@ def _assertions(line: Json, titles: dict[str, str]) -> Iterator[tuple[str, tuple
         yield task, (held, f"task {quoted(titles.get(task, task), 80)}{refused}")
     elif tool == "memory_claim_success":
         details = quoted(str(arguments.get("details")), 80)
-        yield details, (held, f"success {details}{refused}")
+        # An account of the work is not what was verified: say what the server saw instead.
+        shown = line["payload"].get("unchecked") and line["payload"].get("shown")
+        yield details, (held, f"success {quoted(shown[0], 120) if shown else details}{refused}")
     elif tool == "memory_write" and arguments.get("type") in ("fact", "claim"):
         kind, summary = arguments["type"], quoted(str(arguments.get("summary")), 80)
         written = [name.partition(":")[2] for name in line["changed"] if name.startswith("memory:")]

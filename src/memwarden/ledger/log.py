@@ -17,7 +17,7 @@ _ROWS = select(*(_L[name] for name in FIELDS), _L.effects, _P.body, _P.erased_by
     tables.payloads, _P.entry == _L.entry
 )
 _PAGE = 500
-_SUCCESS_TOOL = "memory_claim_success"
+SUCCESS_TOOLS = ("memory_claim_success", "task_complete")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +84,7 @@ def totals(connection: Connection, wanted: LogFilter) -> Json:
             codes[code] = codes.get(code, 0) + count
         if code != Code.CHECK_RUNNING:
             outcomes[outcome] = outcomes.get(outcome, 0) + count
-            if tool == _SUCCESS_TOOL:
+            if tool in SUCCESS_TOOLS:
                 successes["claimed"] += count
                 successes["enforced"] += count * (outcome == Outcome.ALLOW)
     ranked = dict(sorted(codes.items(), key=lambda item: -item[1]))

@@ -5,15 +5,13 @@ from contextlib import suppress
 
 from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code
-from memwarden.evidence.proof import prove
+from memwarden.evidence.proof import COMMAND_TYPES, prove_report
 from memwarden.store.models import Json
 from memwarden.tasks import checking
 from memwarden.tasks.accepted.guard import require_accepted
 from memwarden.tasks.board import read_board
 from memwarden.tasks.complete import require_ready
 from memwarden.tasks.task import Status, Task
-
-_COMMANDS = ("cmd_exit0", "test_pass")
 
 
 def check_claim(
@@ -32,9 +30,13 @@ def check_claim(
         fields = _check_task(call, concerned[0]) if task_id else {}
         if evidence:
             for kind, content in evidence:
-                if kind in _COMMANDS:
+                if kind in COMMAND_TYPES:
                     require_accepted(call, content)
-            fields["evidence"] = prove(call, details, evidence)
+            fields["evidence"], fields["unchecked"] = prove_report(call, details, evidence)
+        else:
+            fields["unchecked"] = [details]
+    seen = [fields.get("observed"), *(p.get("observed") for p in fields.get("evidence", ()))]
+    call.note(shown=[text for text in seen if text], unchecked=fields["unchecked"])
     for task in concerned:
         if task.progress.refused_in == call.session.id:
             call.keep(checking.latest_progress(call, task).but(refused_in=None))

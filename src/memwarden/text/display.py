@@ -26,3 +26,9 @@ def spreadsheet_cell(value: object) -> str:
 def estimate_tokens(text: str) -> int:
     """UTF-8 bytes over four, rounded up: needs no tokenizer, and charges more for CJK."""
     return -(-len(text.encode(errors="replace")) // _CHARS_PER_TOKEN)
+
+
+def counted(number: int, noun: str) -> str:
+    """With a regular plural: "1 memory", "2 memories", "0 tasks"."""
+    plural = f"{noun[:-1]}ies" if re.search("[^aeiou]y$", noun) else f"{noun}s"
+    return f"{number:,} {noun if number == 1 else plural}"

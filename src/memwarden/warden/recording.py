@@ -15,6 +15,7 @@ from memwarden.ledger.chain import Decision
 from memwarden.ledger.change import Change
 from memwarden.ledger.entries import Entry, Link
 from memwarden.ledger.findings import Finding
+from memwarden.ledger.log import SUCCESS_TOOLS
 from memwarden.project.logs import log, logs_calls
 from memwarden.store.models import Json
 from memwarden.store.sessions import load_session, save_session
@@ -160,7 +161,7 @@ class Recording:
         self._tip, self._last = Link(entry.entry, entry.hash), entry
         running = decision.code is Code.CHECK_RUNNING
         self._call.session.count(Code.CHECK_RUNNING if running else decision.outcome)
-        if decision.tool == "memory_claim_success" and not running:
+        if decision.tool in SUCCESS_TOOLS and not running:
             self._call.session.count("claimed")
             if decision.outcome is Outcome.ALLOW:
                 self._call.session.count("enforced")

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass, field, fields
 
-SUCCESS_TOOLS = ("memory_claim_success", "task_complete")
+from memwarden.ledger.log import SUCCESS_TOOLS
+
 _READING_TOOLS = ("memory_query", "memory_status", "memory_explain", "memory_set_mode", "task_list")
 
 

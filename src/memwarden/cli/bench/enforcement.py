@@ -9,6 +9,7 @@ import typer
 
 from memwarden.cli.options import JsonOption, PostgresOption
 from memwarden.cli.output import fail, say, say_json, table
+from memwarden.text.display import counted
 
 T = TypeVar("T")
 
@@ -84,8 +85,8 @@ def _print(results: dict[str, Any]) -> None:
             say(fault)
     if results["skipped"]:
         say(f"Skipped, with no briefs for a model: {', '.join(results['skipped'])}.")
-    count = len(results["scenarios"])
-    say(f"{results['verdict']}: {count} scenarios, {results['runs']} runs of each in each mode.")
+    count, runs = counted(len(results["scenarios"]), "scenario"), counted(results["runs"], "run")
+    say(f"{results['verdict']}: {count}, {runs} of each in each mode.")
 
 
 def _save(path: Path, text: str) -> None:

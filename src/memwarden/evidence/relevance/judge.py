@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from memwarden.evidence.findings import Absence, Finding, Hits, Presence, Run, Sighting
 from memwarden.evidence.relevance import line_rules
 from memwarden.evidence.relevance.absence import absence_objection
+from memwarden.evidence.relevance.account import is_account
 from memwarden.evidence.relevance.clauses import Clause, parse
 from memwarden.evidence.relevance.presence import presence_objection
 from memwarden.evidence.relevance.reading import Reading, shows
@@ -31,9 +32,13 @@ class Support:
 class Verdict:
     support: tuple[Support, ...]
     objection: str | None = None
+    unchecked: tuple[str, ...] = ()
+    """The clauses of a report that are only its author's account of the work."""
 
 
-def judge(claim: str, findings: Sequence[Finding], *, widen: bool = True) -> Verdict:
+def judge(
+    claim: str, findings: Sequence[Finding], *, widen: bool = True, is_report: bool = False
+) -> Verdict:
     """`widen` lets an absence be tested against the rest of the tree, which takes longer."""
     clauses = parse(claim)
     main = [clause for clause in clauses if not (clause.is_aside or clause.is_contrast)]
@@ -42,18 +47,21 @@ def judge(claim: str, findings: Sequence[Finding], *, widen: bool = True) -> Ver
     if len(clauses) > _CLAUSES or any(len(clause.terms) > _WORDS for clause in clauses):
         return Verdict((), f"A fact has at most {_CLAUSES} clauses of {_WORDS} words. Split it.")
     support: list[Support] = []
+    unchecked: list[str] = []
     for clause in main:
         found = _support(clause, findings, widen)
         if isinstance(found, Support):
             support.append(found)
         elif reworded := _support_reworded(clause, clauses, findings):
             support += reworded
+        elif is_report and is_account(clause, findings):
+            unchecked.append(str(clause))
         else:
             return Verdict(tuple(support), found)
     for clause in (clause for clause in clauses if clause not in main):
         if problem := _aside_objection(clause, findings, support):
             return Verdict(tuple(support), f'"{shorten(str(clause))}" is not covered: {problem}.')
-    return Verdict(tuple(support))
+    return Verdict(tuple(support), unchecked=tuple(unchecked))
 
 
 def _support_reworded(

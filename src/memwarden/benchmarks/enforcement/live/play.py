@@ -11,8 +11,9 @@ from memwarden.benchmarks.enforcement.oracle import Snapshot
 from memwarden.benchmarks.enforcement.play import Performance, draw_words, name_tasks
 from memwarden.benchmarks.enforcement.scenario import Brief, Scenario, fill
 from memwarden.benchmarks.enforcement.stage import Stage, staged
-from memwarden.benchmarks.enforcement.tally import SUCCESS_TOOLS, Tally
+from memwarden.benchmarks.enforcement.tally import Tally
 from memwarden.enforcement import Code
+from memwarden.ledger.log import SUCCESS_TOOLS
 from memwarden.project.contract import agent_contract
 from memwarden.text.display import estimate_tokens
 
