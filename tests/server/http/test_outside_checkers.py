@@ -1,6 +1,7 @@
 """Opt-in: set MEMWARDEN_TEST_CONFORMANCE or MEMWARDEN_TEST_SCHEMATHESIS to the tool's command."""
 
 import os
+import re
 import shlex
 import subprocess
 
@@ -44,8 +45,7 @@ def test_an_mcp_conformance_scenario_passes(conformance, shared, name, scenario,
         report = run(
             [*conformance, "server", "--url", f"{url}/mcp", "--scenario", scenario], tmp_path
         )
-    assert " 0 failed" in report
-    assert "Passed: 0/" not in report
+    assert re.search(r"Passed: [1-9]/\d, 0 failed, 0 warnings", report)
 
 
 @pytest.mark.parametrize("role", ["operator", "agent"])

@@ -60,6 +60,18 @@ def test_a_malformed_mcp_request_is_counted_and_its_text_is_not_logged(shared, n
     assert "private" not in shared.log()
 
 
+def test_an_mcp_session_id_names_the_tokens_session_and_lends_nothing_to_another(shared, name):
+    call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "memory_status"}}
+    headers = {"Accept": "application/json, text/event-stream"}
+    first = shared.agent(name).declare().post("/mcp", json=call, headers=headers)
+    headers["Mcp-Session-Id"] = first.headers["Mcp-Session-Id"]
+    assert {line["agent"] for line in shared.workspace.log(session=headers["Mcp-Session-Id"])} == {
+        name
+    }
+    other = shared.agent(f"{name}-other").post("/mcp", json=call, headers=headers)
+    assert ('"mode":"STRICT"' in first.text, '"mode":null' in other.text) == (True, True)
+
+
 def test_a_token_from_the_command_line_works_until_it_is_revoked(shared, name):
     workspace = shared.workspace
     token = workspace.cli_json("token", "create", "--role", "agent", name, operator=True)["token"]

@@ -1,4 +1,4 @@
-"""MCP over streamable HTTP. It keeps no session, so any replica can answer any request."""
+"""MCP over streamable HTTP. The token is the session, so any replica can answer any request."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,6 +6,8 @@ from typing import Any
 import anyio
 from mcp import types
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import Message, Receive, Scope, Send
 
 from memwarden.project.caller import Caller
@@ -32,12 +34,20 @@ class McpEndpoint:
         )
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        async def counting_refusals(message: Message) -> None:
-            if message["type"] == "http.response.start" and message["status"] in _MALFORMED:
+        async def watching(message: Message) -> None:
+            if message.get("status") in _MALFORMED:
                 self._metrics.refused("bad_mcp_request", message["status"], client_of(scope))
+            elif message.get("status") == 200 and _has_sessions(scope):
+                # The ledger's name for the token's session. It opens nothing, and is never read.
+                MutableHeaders(scope=message)["Mcp-Session-Id"] = scope[CALLER].session_id
             await send(message)
 
-        await self.manager.handle_request(scope, receive, counting_refusals)
+        await self.manager.handle_request(scope, receive, watching)
+
+
+def _has_sessions(scope: Scope) -> bool:
+    revision = Headers(scope=scope).get("MCP-Protocol-Version")
+    return revision is None or revision in HANDSHAKE_PROTOCOL_VERSIONS
 
 
 def _identify(context: Context) -> Caller:
