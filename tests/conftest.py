@@ -84,7 +84,9 @@ def back_end(request, environment):
 
 
 @pytest.fixture
-def workspace(tmp_path, back_end):
+def workspace(tmp_path, request, back_end):
+    if "database_url" in request.fixturenames:
+        request.getfixturevalue("database_url")
     with Workspace(tmp_path / "project") as opened:
         yield opened
 

@@ -32,6 +32,12 @@ def describe_signer(call: Call, signer: str, entries: int) -> str | None:
         )
     if call.read.knows(signer):
         return None
+    if call.site.store.path is None:
+        return (
+            f"{entries} entries are signed by {signer}, which the trusted policy's [team] keys "
+            "does not list. Until it does, its memories are served as unverified and its "
+            "approvals wait."
+        )
     return (
         f"{entries} entries are signed by a key that is missing here: the store was copied, or "
         "the state folder is new. Until you adopt it with `memwarden approve "

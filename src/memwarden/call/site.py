@@ -2,6 +2,8 @@
 
 import threading
 from collections.abc import Iterable
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -9,7 +11,10 @@ from memwarden.ledger.backups import Backups
 from memwarden.ledger.chain import Chain
 from memwarden.ledger.keys import Keys
 from memwarden.project.layout import Project
+from memwarden.project.membership import join, save_membership
+from memwarden.project.policy import parse_policy
 from memwarden.project.trust import TrustedPolicies
+from memwarden.store.database import Store
 from memwarden.store.opening import open_store
 from memwarden.text.canonical import short_hash
 
@@ -27,12 +32,27 @@ class Site:
         self.worktree = short_hash(f"{project.root}{self.store.clone}")
         self.chain = Chain(self.store, self.keys, home)
         self.backups = Backups(home, self.store)
-        self.policies = TrustedPolicies(home / "policies" / self.store.id)
+        self.policies = self._policies_of(self.store)
         self.changed = False
         """Whether this process has sealed anything since its last backup."""
+        self._database_url = database_url
         self._services = list(services)
         self._by_class: dict[type, Any] = {}
         self._creating = threading.RLock()
+
+    def trust(self, raw: bytes) -> str | None:
+        """Put a policy in force. If it names another shared project, returns the one left."""
+        self.policies.trust(raw)
+        name = parse_policy(raw).team.project
+        if not self._database_url or name is None or name == (left := join(self.project)).name:
+            return None
+        save_membership(self.project, replace(left, name=name))
+        with closing(open_store(self.project, self._database_url)) as joined:
+            self._policies_of(joined).trust(raw)
+        return left.name
+
+    def _policies_of(self, store: Store) -> TrustedPolicies:
+        return TrustedPolicies(self.home / "policies" / store.id)
 
     def shared(self, kind: type[T]) -> T:
         """The one instance of `kind`: an injected one, or else `kind()`. It is closed with us."""

@@ -63,12 +63,14 @@ def identify(warden: "Warden") -> Caller:
 
 
 @contextmanager
-def acting(project: Path | None, mode: Mode | None = None) -> Iterator[Actor]:
+def acting(
+    project: Path | None, mode: Mode | None = None, *, database_url: str | None = None
+) -> Iterator[Actor]:
     """Open the project. An agent that gives a mode starts its session as the contract asks."""
     from memwarden.warden import Warden
 
     try:
-        with Warden(project) as warden:
+        with Warden(project, database_url=database_url) as warden:
             actor = Actor(warden, identify(warden))
             if mode is not None and not actor.caller.is_operator:
                 require_allowed(actor.call("memory_query", limit=1))

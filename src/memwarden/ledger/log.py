@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, or_, select
+from sqlalchemy import ColumnElement, Connection, func, or_, select, false
 
 from memwarden.enforcement import Code, Outcome
 from memwarden.ledger.entries import read_payload
@@ -42,6 +42,8 @@ class LogFilter:
         if self.changed:
             quoted = (f'"{name}"' for name in self.changed)
             found.append(or_(*(_L.effects.contains(name, autoescape=True) for name in quoted)))
+        if any("\0" in value for value in vars(self).values() if isinstance(value, str)):
+            return [false()]  # no entry holds one, and PostgreSQL refuses to look
         bounds: list[tuple[Any, Any]] = [
             (_L.at.__ge__, self.since),
             (_L.at.__le__, self.until),

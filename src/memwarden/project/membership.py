@@ -5,7 +5,6 @@ moves an agent to another project's memory. Only `memwarden trust` changes it.
 """
 
 import secrets
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -20,8 +19,6 @@ from memwarden.project.policy import ProjectName, parse_policy
 from memwarden.project.trust import read_policy_file
 
 DATABASE_VARIABLE = "MEMWARDEN_DATABASE_URL"
-UNSHARED = "unshared-"
-"""Starts the name of a project that had neither a name nor a commit, which no clone can derive."""
 
 
 @dataclass(frozen=True)
@@ -53,23 +50,38 @@ def save_membership(project: Project, membership: Membership) -> None:
 def join(project: Project) -> Membership:
     with FileLock(private_folder(project.state_dir) / "team.lock"):
         if (membership := read_membership(project)) is None:
-            membership = Membership(project_name(project))
+            membership = Membership(_first_name(project))
             save_membership(project, membership)
         return membership
 
 
-def project_name(project: Project) -> str:
-    """The policy's name for it, or else its first commit, which every full clone has."""
-    if named := parse_policy(read_policy_file(project) or b"").team.project:
-        return named
-    if project.git("rev-parse", "--is-shallow-repository") == b"true\n":
+def name_of(project: Project) -> str:
+    """What it is called, or could be. Nothing is written."""
+    membership = read_membership(project)
+    return membership.name if membership else _first_name(project)
+
+
+def derived_name(project: Project) -> str | None:
+    """From its first commit, which every full clone has."""
+    if not _is_shallow(project):
+        for tip in ("refs/remotes/origin/HEAD", "HEAD"):
+            if roots := project.git("rev-list", "--first-parent", "--max-parents=0", tip, "--"):
+                return roots[:16].decode()
+    return None
+
+
+def _first_name(project: Project) -> str:
+    policy = parse_policy(read_policy_file(project) or b"")
+    if name := policy.team.project or derived_name(project):
+        return name
+    if _is_shallow(project):
         raise Blocked(
             Code.STORE_UNAVAILABLE,
             "A shallow clone lacks the first commit, by which the database knows a project.",
             "Ask the person to run `git fetch --unshallow`, or set [team] project in the policy.",
         )
-    for tip in ("refs/remotes/origin/HEAD", "HEAD"):
-        with suppress(IndexError):
-            roots = project.git("rev-list", "--first-parent", "--max-parents=0", tip, "--") or b""
-            return roots.split()[0].decode()[:16]
-    return f"{UNSHARED}{secrets.token_hex(6)}"
+    return secrets.token_hex(8)  # with no commit, it can have no clone yet
+
+
+def _is_shallow(project: Project) -> bool:
+    return project.git("rev-parse", "--is-shallow-repository") == b"true\n"

@@ -68,8 +68,13 @@ _UNINDEX = (
 def index(connection: Connection, memory: Memory) -> None:
     parts = filter(None, (memory.summary, memory.detail, memory.key))
     terms = dict.fromkeys(term for part in parts for term in index_terms(part))
-    joined = " ".join([*terms, whole_term(memory.summary)])
-    connection.execute(_statements(connection).add, {"seq": memory.seq, "terms": joined})
+    add_terms(connection, [(memory.seq, [*terms, whole_term(memory.summary)])])
+
+
+def add_terms(connection: Connection, rows: Sequence[tuple[int, list[str]]]) -> None:
+    if rows:
+        joined = [{"seq": seq, "terms": " ".join(terms)} for seq, terms in rows]
+        connection.execute(_statements(connection).add, joined)
 
 
 def unindex(connection: Connection, seq: int) -> None:

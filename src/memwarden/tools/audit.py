@@ -66,7 +66,7 @@ def _adopt(call: Call, item_id: str, approved: bool) -> Apply | None:
         return None
     if not approved:
         reason = "A key that is not adopted already lends no trust."
-        raise Blocked(Code.WRONG_STATE, reason, "Run `memwarden restore` to drop what it signed.")
+        raise Blocked(Code.WRONG_STATE, reason, "Restore a backup to drop what it signed.")
 
     def apply(change: Change) -> Json:
         change.after_commit(lambda entry: call.site.keys.adopt(signer))

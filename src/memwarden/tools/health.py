@@ -23,6 +23,7 @@ from memwarden.project.trust import read_policy_file
 from memwarden.store import tables
 from memwarden.tasks.board import read_board
 from memwarden.tools.registry import Host
+from memwarden.tools.team_health import check_team
 
 _TRUST = "The person must run `memwarden trust` in their own terminal."
 _POLICY_FIXES = {
@@ -56,6 +57,7 @@ def check_open_store(call: Call) -> Iterator[Finding]:
     yield _check_key_file(call.site.home) if store.status == "fault" else _check_signers(call)
     yield check_policy(call)
     if store.status != "fault":
+        yield from check_team(call)
         yield _check_tasks(call)
     yield check_model(call.policy, call.project.root)
 
@@ -149,7 +151,8 @@ def _check_key_file(home: Path) -> Finding:
 def _check_signers(call: Call) -> Finding:
     for signer, count in unknown_signers(call).items():
         detail = describe_signer(call, signer, count) or ""
-        return Finding("key", "warning", detail, "If the key is yours: `memwarden review`.")
+        fix = "If it is yours: `memwarden review`. If a teammate's: add it to [team] keys."
+        return Finding("key", "warning", detail, fix)
     ledger = tables.ledger.c
     last = call.read.connection.scalar(select(ledger.signer).order_by(ledger.entry.desc()).limit(1))
     if last and call.site.keys.was_ours(last):

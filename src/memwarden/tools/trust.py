@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked, Code
 from memwarden.ledger.change import Change
+from memwarden.ledger.entries import Entry
 from memwarden.project.layout import POLICY_FILE
 from memwarden.project.policy import parse_policy
 from memwarden.project.trust import read_policy_file
@@ -47,8 +48,14 @@ def trust(call: Call, args: TrustArguments) -> Apply:
         raise Blocked(Code.WRONG_STATE, reason, "Run `memwarden trust` again.")
     call.note(policy=parse_policy(raw).model_dump(mode="json", exclude_defaults=True))
 
+    def put_in_force(entry: Entry) -> Json | None:
+        if (left := call.site.trust(raw)) is None:
+            return None
+        moved = "This clone has moved to the project that the policy names."
+        return {"warning": f"{moved} What it recorded so far stays in the project {left}."}
+
     def apply(change: Change) -> Json:
-        change.after_commit(lambda entry: call.site.policies.trust(raw))
+        change.after_commit(put_in_force)
         return {"policy": "trusted"}
 
     return apply

@@ -99,6 +99,11 @@ class Warden:
             return list(LISTED)
 
     @property
+    def shares_store(self) -> bool:
+        """Whether it is in PostgreSQL. Answers without opening it."""
+        return bool(self._database_url)
+
+    @property
     def idle_seconds(self) -> float:
         return 0 if self._running else time.monotonic() - self._last_call
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from memwarden.benchmarks.speed import memory, overhead
 from memwarden.benchmarks.speed.settings import Settings
+from memwarden.benchmarks.speed.team import section as team
 from memwarden.benchmarks.speed.timing import Row
 
 SECTIONS: dict[str, Callable[[Settings], Iterator[Row]]] = {
@@ -11,4 +12,5 @@ SECTIONS: dict[str, Callable[[Settings], Iterator[Row]]] = {
     "calls": overhead.calls,
     "start": overhead.start,
     "hook": overhead.hook,
+    "team": team.measure,
 }

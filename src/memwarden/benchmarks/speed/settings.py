@@ -13,6 +13,9 @@ class Settings:
     """An embedding model that is on disk, or None for lexical recall."""
     pylethe: Path | None = None
     """Its `lethe-mcp` command."""
+    postgres: Path | None = None
+    """The bin folder of a PostgreSQL with pgvector."""
+    calls: int = 20_000
     memories: int = 10_000
     large: int = 100_000
     entries: int = 1_000_000

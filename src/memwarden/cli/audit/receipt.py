@@ -29,7 +29,7 @@ def receipt(
 
     Example: memwarden audit receipt ivy.json
     """
-    in_store = not offline and (project is not None or Project.find().store_path.exists())
+    in_store = not offline and (project is not None or _has_store(Project.find()))
     try:
         read = _read(file)
     except (OSError, ValueError, RecursionError) as error:
@@ -45,6 +45,12 @@ def receipt(
         say(f"PASS: entry {read.entry} erased {erased} at {read.at}.\nSigned by {read.signer}.")
         say("They are still gone from the store." if in_store else "No store was checked.")
     raise typer.Exit(1 if faults else 0)
+
+
+def _has_store(project: Project) -> bool:
+    from memwarden.project.membership import membership_path
+
+    return project.store_path.exists() or membership_path(project).exists()
 
 
 def _read(file: Path) -> "Receipt":

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memwarden.cli.options import JsonOption
+from memwarden.cli.options import JsonOption, PostgresOption
 from memwarden.cli.output import fail, say, say_json, table
 
 if TYPE_CHECKING:
@@ -27,12 +27,15 @@ def speed(
     entries: Annotated[int, typer.Option(min=0, help="The ledger's length.")] = 1_000_000,
     samples: Annotated[int, typer.Option(min=1, help="Timed calls for each figure.")] = 200,
     starts: Annotated[int, typer.Option(min=1, help="Timed process starts for each.")] = 15,
+    postgres: PostgresOption = None,
+    calls: Annotated[int, typer.Option(min=0, help="In the team's load run; 0 skips it.")] = 20_000,
     json: JsonOption = False,
 ) -> None:
     """Measure latency, memory and start-up as ratios taken side by side. Takes some minutes.
 
     Example: memwarden bench speed --pylethe ~/peers/pylethe/bin/lethe-mcp
     """
+    from memwarden.benchmarks.postgres_server import ServerError
     from memwarden.benchmarks.scratch import model_on_disk
     from memwarden.benchmarks.speed.sections import SECTIONS
     from memwarden.benchmarks.speed.settings import Settings
@@ -43,6 +46,8 @@ def speed(
     settings = Settings(
         model=model_on_disk(lambda reason: say(f"Lexical only: {reason}.", error=True)),
         pylethe=pylethe and pylethe.absolute(),
+        postgres=postgres,
+        calls=calls,
         memories=memories,
         large=large,
         entries=entries,
@@ -52,7 +57,7 @@ def speed(
     )
     try:
         rows = [row for name in only or SECTIONS for row in SECTIONS[name](settings)]
-    except (McpError, OSError) as error:
+    except (McpError, ServerError, OSError) as error:
         fail(str(error))
     recall = "hybrid" if settings.model else "lexical"
     if json:
@@ -64,7 +69,7 @@ def speed(
 
 def _cells(row: "Row") -> list[str | None]:
     def amount(value: float) -> str:
-        return f"{value:,.{0 if value >= 100 else 1}f} {row.unit}"
+        return f"{value:,.{0 if value >= 100 or not row.unit else 1}f} {row.unit}"
 
     baseline = amount(row.baseline) if row.baseline else "not measured"
     return [

@@ -29,6 +29,11 @@ def restore(
         if not actor.caller.is_operator:
             report(actor.call(RESTORE), json)
         warden = actor.warden
+        if warden.shares_store:
+            fail(
+                "This project's store is in PostgreSQL, where memwarden keeps no backup. Restore "
+                "the server's own, then acknowledge the rollback that `memwarden review` shows."
+            )
         backups = [read_backup(file)] if file else backups_of(warden.project, warden.home)
         if not backups:
             fail(f"There is no backup of {warden.project.store_path} in {warden.home / 'backups'}.")

@@ -29,6 +29,7 @@ def status(
     lines = {
         "Project": facts["project"],
         "Store": facts["store"],
+        "Your key": facts["public_key"],
         "Acting as": facts["role"],
         "Policy": f"{policy.get('note', policy['state'])} (ceiling {facts['ceiling']})",
         "Recall": facts.get("recall", "lexical"),

@@ -32,12 +32,13 @@ def uninstall(
                 actor.confirm(f"Take memwarden out of {', '.join(names)}?", yes)
             _ask_the_gate(actor, names, json)
             files = describe(found, carry_out_uninstall(plan), diff=False)
+            place = "the database" if actor.warden.shares_store else found.state_dir
     failed = any("cause" in file for file in files)
     if json:
         say_json({"ok": not failed, "dry_run": dry_run, "files": files})
     else:
         show_changes(files)
-        say("Nothing was written." if dry_run else f"The memories are kept in {found.state_dir}.")
+        say("Nothing was written." if dry_run else f"The memories are kept in {place}.")
     raise typer.Exit(int(failed))
 
 

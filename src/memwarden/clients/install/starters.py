@@ -8,6 +8,13 @@ from string import Template
 
 from memwarden.clients.install.changes import as_text
 
+TEAM = Template("""
+[team]
+# This project's name in the shared database.
+project = "$project"
+# The keys whose signatures count. `memwarden status` shows yours.
+keys = []
+""")
 TASK_FILE = """\
 # Tasks
 

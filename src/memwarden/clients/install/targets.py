@@ -1,5 +1,6 @@
 """Which files `init` edits for a client, and how."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,16 +17,22 @@ from memwarden.clients.install.server_entry import (
     local_scope_entry,
     server_entry,
 )
+from memwarden.enforcement import Blocked
 from memwarden.hooks.settings import SETTINGS_FILES
 from memwarden.project.contract import BLOCK_BEGIN, BLOCK_END, agent_contract
 from memwarden.project.layout import Project
+from memwarden.project.membership import DATABASE_VARIABLE, name_of
 
 LOCAL_SETTINGS = SETTINGS_FILES[ClientName.CLAUDE_CODE]
 _INCLUDE = "\n@AGENTS.md\n"
 
 
 def project_targets(project: Project, *, strict: bool = False) -> list[Target]:
-    policy: list[Edit] = [Starter(starters.policy_text(starters.find_test_commands(project.root)))]
+    text = starters.policy_text(starters.find_test_commands(project.root))
+    if os.environ.get(DATABASE_VARIABLE) and not project.policy_path.exists():
+        with suppress(Blocked):  # opening the store will say why it has no name
+            text += starters.TEAM.substitute(project=name_of(project))
+    policy: list[Edit] = [Starter(text)]
     if strict:
         policy.append(Setting(toml, ("hooks", "edits"), "task", ours=False))
     tasks = Starter(starters.TASK_FILE)
