@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, func, or_, select, false
+from sqlalchemy import ColumnElement, Connection, false, func, or_, select
 
 from memwarden.enforcement import Code, Outcome
 from memwarden.ledger.entries import read_payload
