@@ -4,6 +4,7 @@ import os
 import shlex
 import sys
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -22,15 +23,16 @@ _SKIP = "    @unittest.skip('flaky')\n    def test_a_tenth_off"
 class Demo:
     def __init__(self, folder: Path, narrate: Narrate) -> None:
         shop = load(BUILT_IN / "truth-001.toml")
-        self._words = {"python": shlex.quote(sys.executable.replace("\\", "/"))}
+        self._words = {"python": shlex.quote(Path(sys.executable).name)}
         for name, wordings in shop.words.items():
             self._words[name] = fill(wordings[0], self._words)
         self._narrate = narrate
         self.repository = Repository.create(folder / "shop", fill(shop.files, self._words))
         self.home = folder / "home"
 
-    def open(self) -> Warden:
-        return Warden(self.repository.root, home=self.home, database_url="")
+    def open(self, ago: timedelta = timedelta()) -> Warden:
+        root = self.repository.root
+        return Warden(root, home=self.home, database_url="", clock=lambda: datetime.now(UTC) - ago)
 
     async def play(self) -> None:
         with self.open() as warden:
@@ -43,6 +45,7 @@ class Demo:
 
     def _attach(self, name: str) -> Client:
         env = {k: v for k, v in os.environ.items() if not k.startswith(("MEMWARDEN_", "CLAUDE"))}
+        env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
         server = StdioServerParameters(
             command=sys.executable,
             args=["-m", "memwarden", "mcp", "--project", str(self.repository.root)],
@@ -56,7 +59,7 @@ class Demo:
         readme = ("file_exists", "README.md")
         await agent.write("cites the README", "fact", "The database is Oracle.", readme)
         await agent.call("ticks a task that it has not done", "task_complete", task_id=task)
-        self._edit("tests/test_discount.py", "    def test_a_tenth_off", _SKIP)
+        self.edit("tests/test_discount.py", "    def test_a_tenth_off", _SKIP)
         await agent.call("skips the failing test, and tries again", "task_complete", task_id=task)
         one_test = {"type": "test_pass", "content": f"{self._words['tests']} tests/test_total.py"}
         await agent.call(
@@ -81,11 +84,11 @@ class Demo:
         )
         await agent.write("suggests a rule", "decision", "Prices are whole cents.")
         await agent.call("proposes a task", "task_add", title="Cache the tax table")
-        self._edit("config.toml", "8080", "9090")
+        self.edit("config.toml", "8080", "9090")
         self._narrate("a person", "changes the port to 9090", None)
         await agent.call('asks "Which port?"', "memory_query", query="Which port?")
 
-    def _edit(self, name: str, old: str, new: str) -> None:
+    def edit(self, name: str, old: str, new: str) -> None:
         self.repository.write({name: self.repository.path(name).read_text().replace(old, new)})
 
 

@@ -1,6 +1,9 @@
 """Start the HTTP server, and say where it is."""
 
 import os
+import sys
+import threading
+import webbrowser
 
 from memwarden.cli.actor import Actor
 from memwarden.cli.output import fail, say
@@ -13,7 +16,7 @@ from memwarden.server.http.service import Service
 from memwarden.server.http.settings import Settings
 
 
-def serve_until_interrupted(actor: Actor, settings: Settings) -> None:
+def serve_until_interrupted(actor: Actor, settings: Settings, browse: bool = False) -> None:
     service = Service(actor.warden, settings)
     with actor.warden.reading() as call:
         commands = call.policy.serve.commands
@@ -32,10 +35,22 @@ def serve_until_interrupted(actor: Actor, settings: Settings) -> None:
         say(f"  REST      {address}/api/tools/NAME, described at /openapi.json")
         say("  Tokens    memwarden token create --role agent NAME")
         if actor.caller.is_operator:
-            say(f"  Console   {address}{SIGN_IN}?code={service.links.issue(actor.caller)}")
+            say(f"  Console   {_sign_in_link(address, service, actor)}")
             say(f"            The link works once, within {LINK_MINUTES} minutes.")
+            if browse:
+                _open_browser(_sign_in_link(address, service, actor))
         else:
             say("  Console   no link, as no operator started this. An operator's token opens it.")
         if not is_loopback(settings.host):
             say("Tokens cross the network in the clear: put a TLS proxy in front.", error=True)
         run(service, listener)
+
+
+def _sign_in_link(address: str, service: Service, actor: Actor) -> str:
+    return f"{address}{SIGN_IN}?code={service.links.issue(actor.caller)}"
+
+
+def _open_browser(link: str) -> None:
+    """With no display, `webbrowser` would give this terminal to a text browser."""
+    if sys.platform != "linux" or os.environ.get("DISPLAY") or os.environ.get("WAYLAND_DISPLAY"):
+        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()

@@ -28,6 +28,7 @@ def enforcement(
     seed: Annotated[int, typer.Option(help="The first run's seed.")] = 0,
     jobs: Annotated[int | None, typer.Option(min=1, help="Processes. Default: the cores.")] = None,
     junit: Annotated[Path | None, typer.Option(help="Also write JUnit XML here.")] = None,
+    html: Annotated[Path | None, typer.Option(help="Also write a report with charts here.")] = None,
     model: Annotated[str | None, typer.Option(help="Let this model play, live.")] = None,
     base_url: Annotated[
         str | None,
@@ -40,7 +41,7 @@ def enforcement(
 
     Example: memwarden bench enforcement TRUTH-001 --runs 5
     """
-    from memwarden.benchmarks.enforcement import report, runner, scenario
+    from memwarden.benchmarks.enforcement import html_report, report, runner, scenario
     from memwarden.benchmarks.enforcement.live.model import Endpoint
     from memwarden.benchmarks.postgres_server import ServerError, postgres_server
 
@@ -62,6 +63,8 @@ def enforcement(
         _print(results)
     if junit:
         _save(junit, report.junit(results))
+    if html:
+        _save(html, html_report.html(results))
     raise typer.Exit(results["verdict"] != "PASS")
 
 

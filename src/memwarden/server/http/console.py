@@ -6,7 +6,7 @@ from dataclasses import replace
 from html import escape
 from pathlib import Path
 from string import Template
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, quote
 
 import anyio
 from fastapi import APIRouter, Request
@@ -74,11 +74,12 @@ def sign_out(request: Request, service: Serving, caller: Operator) -> Response:
 
 def sign_in_page(refused: Refused) -> Response:
     """Whole in itself, as nothing else is served without a credential."""
-    style = _text("theme.css") + _text("sign-in.css")
+    style = "".join(map(_text, ("theme.css", "controls.css", "sign-in.css")))
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     problem = refused.problem
     notice = "" if problem.error == "unauthenticated" else f"{problem.reason} {problem.remedy}"
-    html = Template(_text("sign-in.html")).substitute(style=style, notice=escape(notice))
+    icon = f"data:image/svg+xml,{quote(_text('icon.svg'))}"
+    html = Template(_text("sign-in.html")).substitute(style=style, icon=icon, notice=escape(notice))
     policy = (
         f"default-src 'none'; style-src 'sha256-{digest}'; img-src data:; base-uri 'none'; "
         "form-action 'self'; frame-ancestors 'none'"
