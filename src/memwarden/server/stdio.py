@@ -19,6 +19,7 @@ from memwarden.project.trust import read_policy_file
 from memwarden.server.approvals import Approvals
 from memwarden.server.hook_socket import listening
 from memwarden.server.mcp import Context, build_server, client_name
+from memwarden.server.pipes import client_pipes
 from memwarden.server.sessions import Sessions
 from memwarden.tools.contract import LISTED
 from memwarden.tools.declaration import Tool
@@ -60,8 +61,9 @@ class StdioServer:
 
     async def _serve(self) -> None:
         server = self.build()
-        async with stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
+        with client_pipes() as pipes:
+            async with stdio_server(*pipes) as (incoming, outgoing):
+                await server.run(incoming, outgoing, server.create_initialization_options())
 
     def _identify(self, context: Context) -> Caller:
         session = self._sessions.of(context.params or {})

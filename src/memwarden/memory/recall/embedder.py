@@ -2,6 +2,7 @@
 
 import ctypes
 import json
+import os
 import re
 from contextlib import suppress
 from itertools import combinations
@@ -55,6 +56,8 @@ class OnnxEmbedder:
         return unit(output)
 
     def _load(self, files: ModelFiles) -> None:
+        # Otherwise the import writes a device id and a telemetry queue to the user's cache.
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         import onnxruntime
         from tokenizers import Tokenizer, Truncation
 
