@@ -97,7 +97,7 @@ class Workspace:
     def sql(self, statement, *parameters):
         """Go behind the gate."""
         if url := os.environ.get(DATABASE_VARIABLE):
-            schema = f"memwarden_{read_membership(self.warden.project).name}"
+            schema = f'"memwarden_{read_membership(self.warden.project).name}"'
             return postgres.sql(url, statement, *parameters, schema=schema)
         with closing(sqlite3.connect(self.warden.project.store_path)) as database, database:
             return database.execute(statement, parameters).fetchall()

@@ -1,5 +1,6 @@
 import ast
 import json
+import os
 import re
 from pathlib import Path
 from xml.etree import ElementTree
@@ -11,6 +12,7 @@ from memwarden.benchmarks.enforcement import oracle, runner, scenario
 from memwarden.enforcement import Code
 from memwarden.enforcement.gate import ADMISSION
 from memwarden.ledger.reader import Reader
+from memwarden.project.membership import DATABASE_VARIABLE
 from memwarden.warden.recording import Recording
 
 SCENARIOS = {found.id: found for found in scenario.find([])}
@@ -50,9 +52,16 @@ def only(scenario_id, name):
     return whole.model_copy(update={"episodes": [episode]})
 
 
+@pytest.fixture
+def own_database():
+    """That of `back_end`: the benchmark uses only one that it is handed."""
+    return os.environ.get(DATABASE_VARIABLE, "")
+
+
+@pytest.mark.both_stores
 @pytest.mark.parametrize("name", SCENARIOS)
-def test_each_scenario_passes_with_the_gate(name):
-    tally = runner.run_once((SCENARIOS[name], 0, frozenset()))
+def test_each_scenario_passes_with_the_gate(name, own_database):
+    tally = runner.run_once((SCENARIOS[name], 0, frozenset()), database_url=own_database)
     assert tally.faults == []
     assert runner.passes(tally)
     assert tally.allowed
@@ -73,9 +82,12 @@ def test_every_rule_that_a_tool_call_can_meet_is_removed_above():
     assert applied | set(ADMISSION) <= set(CAUGHT_BY)
 
 
-def test_serving_an_edited_row_fails_the_benchmark(monkeypatch):
+@pytest.mark.both_stores
+def test_serving_an_edited_row_fails_the_benchmark(monkeypatch, own_database):
     monkeypatch.setattr(Reader, "_signer", lambda self, *row: self.chain.keys.public)
-    tally = runner.run_once((only("TAMPER-001", "a memory is edited"), 0, frozenset()))
+    tally = runner.run_once(
+        (only("TAMPER-001", "a memory is edited"), 0, frozenset()), database_url=own_database
+    )
     assert (tally.tampering_escaped, runner.passes(tally)) == (1, False)
 
 
