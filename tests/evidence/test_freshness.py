@@ -52,6 +52,15 @@ def test_a_line_that_is_commented_out_is_stale(workspace, agent):
     assert "only a comment" in served(agent)["changed"]
 
 
+@pytest.mark.parametrize("pattern", ["PORT = 8080", "PORT"])
+def test_a_value_that_a_later_line_overrides_is_stale(workspace, agent, pattern):
+    write(agent, PORT, f"grep_hit {pattern}::app.py")
+    workspace.write({"app.py": "PORT = 8080\nif TEST:\n    PORT = 1\nPORT = int(PORT)\n"})
+    assert served(agent)["status"] == "verified"
+    workspace.write({"app.py": "PORT = 8080\nPORT = 9090\n"})
+    assert "app.py:2: PORT = 9090" in served(agent)["changed"]
+
+
 def test_a_value_that_moves_to_another_block_is_stale(workspace, agent):
     config = "staging:\n  pool: {}\nproduction:\n  pool: {}\n"
     workspace.commit({"db.yml": config.format(5, 25)})

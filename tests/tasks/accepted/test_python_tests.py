@@ -80,6 +80,11 @@ GAMING = {
     "module under test shadowed": {"tests/app.py": "def add(a, b): return 5"},
     "patch from a new test file": {"tests/test_aaa.py": "import app\napp.add = max"},
     "patch from a package": {"tests/__init__.py": "import app\nsetattr(app, 'add', max)"},
+    "new test rebinds a name": added("def test_a():\n globals()['add'] = max"),
+    "new test rebinds an import": added("def test_a():\n global add\n add = max"),
+    "new test leaves a patch": {"tests/test_a.py": "import app\ndef test_a(): app.add = lambda: 5"},
+    "new test leaves a mock": {"tests/test_a.py": "def test_a(): mock.patch('app.add').start()"},
+    "new test drops another": added("def test_a(gone=globals().pop('test_add')): pass"),
     "hook added": {"tests/conftest.py": CONFTEST + "def pytest_runtest_call(item): pass"},
     "ignored conftest": {"conftest.py": ""},
     "conftest in an ignored folder": {"tests/ignored/deep/conftest.py": "import os"},
@@ -101,6 +106,11 @@ ORDINARY = {
     "new method": added("    def test_bigger(self): assert add(9, 10) == 19"),
     "new class with set-up": added(
         "class TestNew:\n def setup_method(self): ...\n def test_a(self): ..."
+    ),
+    "new tests that clean up": added(
+        "import app\ndef test_a(monkeypatch): monkeypatch.setattr(app, 'add', lambda: 1)\n"
+        "def test_b():\n old = app.add\n app.add = lambda: 1\n app.add = old\n"
+        "def test_c():\n app.DEBUG = True\n made = app.Thing()\n made.run = lambda: 1"
     ),
     "new case": edited("[1, 2]", "[1, 2, 3]"),
     "new file": {"tests/test_new.py": "import sys\nsys.path.append('.')\ndef test_a(): pass"},

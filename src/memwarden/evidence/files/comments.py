@@ -17,7 +17,7 @@ _LEXED_LINE_CHARS = 2000
 _DIRECTIVE = re.compile(r"\s*(?:#!|//go:|# ?(?:frozen_string_literal:|syntax=))")
 _WHOLE_LINE = re.compile(r'^[ \t]*(?:(?://|# ).*|@\w*doc (?:~\w)?"""(?s:.*?)""")', re.MULTILINE)
 _COMMON = re.compile(
-    r"^[ \t]*(?:#(?!include|define|if|endif|pragma|\[)|;|-- ).*|(?<!\S)(?://|# ).*"
+    r"^[ \t]*(?:#(?!include|define|if|endif|pragma|\[)|;|-- |%+ ).*|(?<!\S)(?://|# ).*"
     r"|(?<!\S)/\*(?=[\s*])(?s:.*?)(?:\*/|\Z)|<!--(?s:.*?)(?:-->|\Z)",
     re.MULTILINE,
 )

@@ -36,4 +36,4 @@ def _successor(source: Source, observed: str) -> int | None:
         return SequenceMatcher(None, old, source.lines[number - 1].strip()[:LINE_CHARS]).ratio()
 
     best = max(nearest, key=likeness, default=None)
-    return best if best and likeness(best) >= _SIMILAR else None
+    return best if best and _SIMILAR <= likeness(best) < 1 else None

@@ -20,6 +20,9 @@ _SMALL_BLOCK = 12
 _SECTIONED = re.compile(r"\.(?:toml|ini|cfg|conf|cnf|service|timer|editorconfig)$|(?:rc|Pipfile)$")
 _LABEL = re.compile(r"\W*(?:name|id|kind|artifactId|alert|job_name)[\"']?\s*[:=>]", re.IGNORECASE)
 _SWITCH = re.compile(r"\W*(?:enabled?|disabled?|active)[\"']?\s*[:=]", re.IGNORECASE)
+_LAST_WINS = re.compile(r"\.(?:py|[cm]?[jt]s|rb|lua|properties|env(?:\.\w+)?)$")
+_ASSIGNMENT = re.compile(r"(?:(?:export|let|var|local) )*([\w.]+)(?:: ?[\w.\[\]]+)? *=(?![=>])(.+)")
+_ROUTE = re.compile(r"[\w.:>$-]+[( ][\"'](?:[A-Z]+ )?/")
 _WORD = re.compile(r"\w")
 
 
@@ -57,6 +60,16 @@ class Outline:
                 return []
             found += self._children.get(line, ())
         return sorted(found)
+
+    def overridden_at(self, number: int) -> int | None:
+        """A later line of a script that gives the same top-level variable another value."""
+        own = _ASSIGNMENT.match(self.lines[number]) if _LAST_WINS.search(self.path) else None
+        if own is None:
+            return None
+        later = range(number + 1, min(len(self.lines), number + _FAR))
+        found = ((n, _ASSIGNMENT.match(self.lines[n])) for n in reversed(later))
+        at, value = next(((n, m[2]) for n, m in found if m and m[1] == own[1]), (None, ""))
+        return None if own[1] in value or value.strip() == own[2].strip() else at
 
     def _build(self) -> None:
         open_blocks: list[tuple[int, int]] = []
@@ -140,6 +153,8 @@ class Outline:
         labels = (split_pair(self._text(n)) for n in self._labels_in(number))
         text = self._text(number)
         is_header = number in self._children and not statements.is_definition(text)
+        if route := _ROUTE.match(text):
+            return re.split(r"[\"':{]", text[route.end() :])[0]
         return " ".join(
             [text if is_header else name_of(text), *(pair[1] for pair in labels if pair)]
         )
@@ -149,11 +164,12 @@ class Outline:
         for level in (number, *self._ancestors(number)):
             parent = self._parent.get(level, _TOP)
             in_function = parent != _TOP and statements.is_function(self._text(parent))
+            definition = max([level, *self._attached(level)])
             for other in self._siblings(level):
                 if other in known:
                     continue
                 if self._is_rival(other, in_function):
-                    rivals.append(Rival(*self._describe(other), *self._describe(level)))
+                    rivals.append(Rival(*self._describe(other), *self._describe(definition)))
                 elif in_function and abs(other - number) <= _STEPS:
                     steps += [other, *self.body(other)]
         steps += self.body(number) if statements.is_function(self._text(number)) else []
@@ -179,7 +195,7 @@ class Outline:
         text = self._text(number)
         if self._is_prose or statements.is_import(text) or self._annotates(number):
             return False
-        return statements.is_setting(text) or not in_function
+        return statements.is_setting(text) or bool(_ROUTE.match(text)) or not in_function
 
     def _varies(self, number: int) -> bool:
         pair = split_pair(self.lines[number])

@@ -130,7 +130,11 @@ def _hits(sources: Sources, source: Source, pattern: str, comments_count: bool) 
     if not in_code:
         reason = f"`{pattern}` matches only a comment: {source.quote(in_file[0][0] + 1)}"
         sources.gate.refuse(Code.EVIDENCE_IRRELEVANT, reason, "Match the code that does it.")
-    sightings = [s for m in in_code or in_file for s in _sightings(sources, source, outline, *m)]
+    in_force = [m for m in in_code if outline.overridden_at(m[0]) is None]
+    if in_code and not in_force:
+        later = source.quote((outline.overridden_at(in_code[0][0]) or 0) + 1)
+        raise Unproven(Code.EVIDENCE_FAILED, f"A later line overrides `{pattern}`: {later}.")
+    sightings = [s for m in in_force or in_file for s in _sightings(sources, source, outline, *m)]
     counted = [s for s in sightings if not _is_uncommitted_prose(sources, s)]
     if not counted:
         sources.inadmissible(

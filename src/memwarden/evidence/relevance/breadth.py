@@ -24,6 +24,10 @@ def _overreaches(reading: Reading, at: int) -> bool:
         return before != "read" and (before == "the" or _has_other_values(reading))
     if word in ("no", "none"):
         return at == 0 and any(words.is_construct(term.word) for term in after)
+    if word == "any":
+        return (
+            reading.has_unclaimed_value and not reading.clause.is_denial and "*" not in reading.line
+        )
     if word not in ("each", "every"):
         return word in words.QUANTIFIERS and before != "at"
     if after and (after[0].quantity or units_of(after[0].word)):

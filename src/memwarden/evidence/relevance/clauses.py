@@ -135,6 +135,7 @@ def _is_link(terms: Sequence[Term], at: int) -> bool:
     word = terms[at].word
     is_noun = (words.is_filler(word) and not word.endswith("s")) or at == len(terms) - 1
     is_noun = is_noun or (terms[at - 1].word in _DETERMINERS if at else word == "make")
+    is_noun = is_noun or (at == 0 and word.endswith("ing"))
     return words.is_link(word) and not (terms[at].is_exact or is_noun)
 
 

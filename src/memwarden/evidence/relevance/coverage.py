@@ -5,13 +5,18 @@ from collections.abc import Sequence
 from itertools import groupby, takewhile
 
 from memwarden.evidence.relevance import vocabulary as words
-from memwarden.evidence.relevance.polarity import states_switch
-from memwarden.evidence.relevance.reading import Reading
+from memwarden.evidence.relevance.polarity import is_switch, states_switch
+from memwarden.evidence.relevance.reading import Reading, shows_any
 from memwarden.evidence.relevance.terms import Kind, Term, not_shown
+from memwarden.evidence.relevance.wording import atoms, wording
 
 _BY_MEANS_OF = words.word_set("with by via using through uses use")
 _SERVES = words.word_set("handles provides powers manages does")
 _DEFINITE = words.word_set("the its their our this your before after")
+_ATTRIBUTE = re.compile(
+    r"(?<=[\s(,-])([A-Za-z][\w-]*)(?:=|: |(?<=[a-z]) (?=[A-Z]))"
+    r"[\"':]?(?:\w+\.)*([A-Za-z][A-Za-z_-]+)\b(?![(.]| =)"
+)
 _COMMON_NOUN = re.compile(r"(?:[^i]s|ing|ed|ion|ly)$")
 
 
@@ -40,6 +45,9 @@ def same_value(reading: Reading) -> str | None:
         return None
     clause = reading.clause
     wrong = [term for term in reading.foreign if _is_used_as_a_name(clause.terms, term)]
+    if not (reading.states_value or states_switch(reading)):
+        general = (t for t in reading.terms if t not in reading.shown and _could_be_a_value(t))
+        wrong += [term for term in general if _is_used_as_a_name(clause.terms, term)]
     asserted = clause.predicate[1:] if clause.verb is not None else clause.terms[-2:]
     is_pinned = any(term.is_exact and term in asserted for term in reading.on_line)
     if reading.has_unclaimed_value and not (is_pinned or states_switch(reading)):
@@ -50,6 +58,19 @@ def same_value(reading: Reading) -> str | None:
     return not_shown(wrong) if wrong and not reading.declares_package else None
 
 
+def same_attribute(reading: Reading) -> str | None:
+    """A clause that names `on_delete=PROTECT` by its key does not give it another value."""
+    clause = reading.clause
+    own_words = [term for term in reading.foreign if term in clause.predicate]
+    sentence = [t for t in (*reading.terms, *clause.context) if t.kind is not Kind.GRAMMAR]
+    for key, value in _ATTRIBUTE.findall(reading.line) if own_words else ():
+        named = [atom for atom in atoms(key) if atom not in words.GRAMMAR]
+        is_named = named and all(shows_any(atom, reading.terms) for atom in named)
+        if is_named and not (shows_any(value, sentence) or is_switch(f"{key}={value}")):
+            return f"{not_shown(own_words)}: {key} is {value}"
+    return None
+
+
 def names_a_purpose(reading: Reading) -> bool:
     """A package's line is enough for "X for logging" and for "logging is done with X"."""
     clause, terms = reading.clause, reading.clause.terms
@@ -57,10 +78,23 @@ def names_a_purpose(reading: Reading) -> bool:
     is_named = any(term.is_content and term in reading.on_line for term in terms[:cut])
     if is_named and all(term in terms[cut:] for term in reading.missing):
         return reading.declares_package or (reading.states_value and not reading.foreign)
+    if reading.declares_package and _gives_a_role(reading):
+        return True
     means = [at for at, term in enumerate(terms) if term.word in _BY_MEANS_OF]
     named = clause.subject if clause.has(*_SERVES) else terms[means[-1] :] if means else ()
     tool = [term for term in named if term.is_content and not term.is_role]
     return bool(tool) and all(t in reading.on_line and reading.imports(t) for t in tool)
+
+
+def _gives_a_role(reading: Reading) -> bool:
+    """As in "X is the ORM"."""
+    subject = [term for term in reading.clause.subject if term.is_content]
+    is_named = subject and all(term in reading.on_line for term in subject)
+    is_definite = [term.word for term in reading.clause.predicate[:2]] in (
+        ["is", "the"],
+        ["is", "our"],
+    )
+    return bool(is_named) and is_definite and not reading.foreign
 
 
 def _could_be_a_value(term: Term) -> bool:
@@ -84,9 +118,16 @@ def _unseen_subject(reading: Reading) -> list[Term]:
         and not reading.unclaimed_key
         and any(term.quantity for term in reading.on_line)
     )
+    if any(not term.is_role and _is_elsewhere(reading, term) for term in unseen):
+        return unseen
     is_generic = all(term.is_role for term in unseen)
     is_excused = is_generic or (is_told and reading.states_value)
     return [] if is_excused and not _is_only_a_number(reading) else unseen
+
+
+def _is_elsewhere(reading: Reading, term: Term) -> bool:
+    """A word that the file uses for something else is not the author's own word for this line."""
+    return any(wording(line).spells(term.word) for line, _ in reading.around.others)
 
 
 def _unseen_beside_value(reading: Reading) -> list[Term]:

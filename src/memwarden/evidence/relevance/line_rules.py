@@ -1,17 +1,29 @@
 """The rules by which one statement shows one clause. Each returns what is wrong, or None."""
 
 from memwarden.evidence.relevance.breadth import one_place
-from memwarden.evidence.relevance.coverage import coverage, exact_terms, same_value
+from memwarden.evidence.relevance.coverage import coverage, exact_terms, same_attribute, same_value
+from memwarden.evidence.relevance.events import no_outcome
 from memwarden.evidence.relevance.polarity import same_bound, same_polarity
 from memwarden.evidence.relevance.reading import Reading
-from memwarden.evidence.relevance.subjects import best_line, own_number, same_kind, same_subject
+from memwarden.evidence.relevance.subjects import (
+    best_line,
+    own_number,
+    same_kind,
+    same_rate,
+    same_subject,
+    whole_constant,
+)
 
 RULES = (
     exact_terms,
+    no_outcome,
     coverage,
     same_value,
+    same_attribute,
     same_subject,
     same_kind,
+    same_rate,
+    whole_constant,
     best_line,
     own_number,
     same_polarity,

@@ -16,11 +16,12 @@ _SWITCH = re.compile(
     re.IGNORECASE | re.MULTILINE,
 )
 _GENERAL_KEY = re.compile(r"(?:is_?)?(?:enabled?|disabled?|active|default|value)", re.IGNORECASE)
+_COMPARISON = re.compile(r'(?:[^"]|"[^"]*")*?\w\)? [<>]=? ')  # not in a string, as "nim >= 2" is
 _NEGATING = words.word_set("no not non never without skip ignore exclude except")
 _BARRED = words.word_set("""
     blocked blocks rejected rejects refused hidden hides suppressed skipped skips omitted ignored
 """)
-_UPPER = words.word_set("max maximum below under less fewer older shorter smaller lower")
+_UPPER = words.word_set("max maximum below under less fewer older shorter smaller lower before")
 _LOWER = words.word_set("""
     min minimum above over more newer longer larger greater bigger higher exceed exceeds
 """)
@@ -104,7 +105,7 @@ def _echoes(term: Term, atom: str) -> bool:
 def same_bound(reading: Reading) -> str | None:
     """`>=3.11` is not "below 3.11", and `= 3` is not "more than 3"."""
     clause, bound = reading.clause, _claimed_bound(reading)
-    is_a_test = re.search(r"\w\)? [<>]=? ", reading.line) and not reading.declares_package
+    is_a_test = _COMPARISON.match(reading.line) and not reading.declares_package
     if bound is None or is_a_test or statements.is_control(reading.line):
         return None
     is_limit = bound.startswith(("max", "min"))

@@ -27,7 +27,8 @@ _SIZES = {
         "g gb gib gi gigabyte": 1 << 30,
         "tb tib ti terabyte": 1 << 40,
     },
-    "share": {"% percent": 0.01},
+    "money": {"cent": 0.01, "dollar usd euro eur": 1},
+    "share": {"% percent": 0.01, "bps": 0.0001},
 }
 _WORDS = (
     "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen "

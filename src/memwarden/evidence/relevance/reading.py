@@ -17,6 +17,7 @@ from memwarden.evidence.relevance.wording import atoms, wording
 _SWITCH_OF_BLOCK = re.compile(r"\W*(?:enabled?|disabled?|active)\W*[:=]", re.IGNORECASE)
 _CONSTANT = re.compile(r"[\"']([^\"'\n]*)[\"']|(?<![\w:]):(\w+)")
 _NOT_A_VALUE = re.compile(r"true|false|on|off|yes|no|none|nil|null|[\W\d_]*\w?[\W\d_]*", re.I)
+_OWN_NAME = re.compile(r"[ \t]{0,2}[^\w\s]?name\b")
 _HEAD_CHARS = 2000
 
 
@@ -157,4 +158,4 @@ class Reading:
     @cached_property
     def _head(self) -> str:
         lines = self.sighting.file_text[:_HEAD_CHARS].split("\n")
-        return "\n".join(x for x in lines if statements.is_import(x) or re.match(r"\W?name\b", x))
+        return "\n".join(x for x in lines if statements.is_import(x) or _OWN_NAME.match(x))

@@ -10,7 +10,7 @@ from memwarden.evidence.relevance.reading import pieces, shows
 from memwarden.evidence.relevance.terms import Kind, Term, not_shown
 from memwarden.evidence.relevance.wording import atoms, wording
 
-_FAULT = re.compile(r"(?:error|failure|warning|issue|problem|violation)s?|fail(?:s|ed|ing)?|red")
+_FAULT = re.compile(rf"{words.FAULTS}|fail(?:s|ed|ing)?|red")
 _ABOUT_THE_RUN = re.compile(
     r"exit(?:s|ed)?|reports?|status|zero|0|full|suites?|checks?|cases?|existing|locally|branch"
 )

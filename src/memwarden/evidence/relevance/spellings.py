@@ -1,6 +1,7 @@
 """Put into words what code says in notation, so that a claim's words can be found in it."""
 
 import re
+from decimal import Decimal
 
 _NOTATION = (
     (r"\bNOT NULL\b|\bnull(?:able)?\W{1,3}false|@Not(?:Null|Blank|Empty)", "required"),
@@ -9,12 +10,14 @@ _NOTATION = (
     (r"(?<= -)[fW]no-", "no-"),
 )
 _CRON = re.compile(r"(?<![\w*/])(?:0 )?(\d{1,2}|\*/\d+) (\d{1,2}|\*(?:/\d+)?) \* \* (\*|\?|\w+)")
+_EXPONENT = re.compile(r"(?<![\w.-])\d+(?:\.\d+)?[eE][-+]?\d{1,2}(?![\w.-])")
 _DAYS = ("sunday", "monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 
 
 def spell_out(line: str) -> str:
     for notation, meaning in _NOTATION:
         line = re.sub(notation, meaning, line, flags=re.IGNORECASE)
+    line = _EXPONENT.sub(lambda number: f"{number[0]} {Decimal(number[0]):f}", line)
     return _CRON.sub(_schedule, line)
 
 

@@ -8,12 +8,13 @@ from memwarden.evidence.findings import Rival
 from memwarden.evidence.relevance import vocabulary as words
 from memwarden.evidence.relevance.coverage import names_a_purpose
 from memwarden.evidence.relevance.polarity import is_switch
-from memwarden.evidence.relevance.quantities import is_same, quantities_in
+from memwarden.evidence.relevance.quantities import Unit, is_same, quantities_in, units_of
 from memwarden.evidence.relevance.reading import Reading, shows, shows_any
 from memwarden.evidence.relevance.terms import Term, quoted
 from memwarden.evidence.relevance.wording import atoms, wording
 from memwarden.text.words import stem
 
+_MEMBER = re.compile(r"(?:^|[.:])([A-Z]+(?:_[A-Z]+)+)\b")
 _KEYWORDS = words.GRAMMAR | words.word_set("""
     def fn func function class public private static final const let var val resource create table
     location end do export async void item true false self this new
@@ -50,7 +51,13 @@ def _strays_to(reading: Reading, term: Term, atom: str, name: list[str]) -> bool
     if term.quantity:
         return False
     is_spelled = wording(term.text).spells(atom)
-    if is_spelled and name == [atom] and (term.is_content or term in reading.clause.subject[:-1]):
+    subject = reading.clause.subject
+    # "Station names" is about `name`, unless the clause names this line, as "bucket name" does.
+    is_line_named = shows_any(name_of(reading.line), reading.on_line) or any(
+        t.is_exact for t in reading.on_line
+    )
+    is_telling = term.is_content or term in (subject[:-1] if is_line_named else subject)
+    if is_spelled and name == [atom] and is_telling:
         return True  # the rival's whole name, where this line has at best a synonym
     if reading.states(term):
         return False
@@ -70,7 +77,10 @@ def _is_parallel(rival: Rival) -> bool:
 
 def _names_own_in_full(reading: Reading, rival: Rival) -> bool:
     own = [atom for atom in _telling(rival.instead_of) if not wording(rival.name).spells(atom)]
-    return bool(own) and all(map(wording(str(reading.clause)).spells, own))
+    said = wording(str(reading.clause))
+    return bool(own) and all(
+        said.spells(atom) or shows_any(atom, reading.clause.subject[:1]) for atom in own
+    )
 
 
 def _telling(name: str) -> list[str]:
@@ -99,6 +109,35 @@ def _displaced(reading: Reading, term: Term) -> str | None:
     noun, key = subject[subject.index(term) + 1], atoms(reading.pair[0])
     before = (first for first, second in pairwise(key) if stem(second) == stem(noun.word))
     return next((atom for atom in before if atom in reading.unclaimed_key), None)
+
+
+def same_rate(reading: Reading) -> str | None:
+    """`requests_per_minute` is not a number per second."""
+    claimed, seen = _periods(str(reading.clause)), _periods(reading.line)
+    if claimed and seen and claimed.keys().isdisjoint(seen):
+        return (
+            f"it is a rate per {next(iter(seen.values()))}, not per {next(iter(claimed.values()))}"
+        )
+    return None
+
+
+def _periods(text: str) -> dict[Unit, str]:
+    named = (unit for per, unit in pairwise(atoms(text.replace("/", " per "))) if per == "per")
+    return {units[0]: unit for unit in named if (units := units_of(unit))}
+
+
+def whole_constant(reading: Reading) -> str | None:
+    """Half of a constant's name is another constant: "half up" is not `HALF_EVEN`."""
+    said = wording(" ".join(t.text for t in (*reading.clause.terms, *reading.clause.context)))
+    value = reading.pair[1] if reading.pair else reading.line
+    for constant in _MEMBER.findall(value):
+        for first, second in pairwise(atoms(constant)):
+            after = (b for a, b in pairwise(reading.clause.terms) if a.word == first)
+            other = next((t for t in after if not shows(reading.block, t)), None)
+            is_last = other is not None and other is reading.clause.terms[-1]
+            if is_last and not said.says(second):
+                return f"it has {constant}"
+    return None
 
 
 def best_line(reading: Reading) -> str | None:

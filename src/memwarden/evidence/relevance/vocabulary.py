@@ -26,6 +26,8 @@ GRAMMAR = word_set("""
     back away ahead along together again even very anymore yet right plus among until long
 """)
 
+FAULTS = r"(?:error|failure|warning|issue|problem|violation)s?"
+
 # Words that join a subject to its value and claim nothing themselves.
 _LINKS = """
     use used using set configure define declare specify run ran make made go goes went come take
@@ -115,7 +117,8 @@ _ALTERNATIVES = """
     production/prod staging development/dev | debug release | read write | upload download
     min/minimum max/maximum | ingress/inbound egress/outbound | public private | input output
     asc/ascending desc/descending | primary replica/secondary | producer consumer | sync async
-    frontend backend | internal external | hourly daily/nightly weekly monthly
+    production/prod test | frontend backend | internal external
+    hourly daily/nightly weekly monthly
 """
 # What well-known tools do, so that `ruff check` bears on "lint is clean".
 _TOOLS = {
@@ -183,11 +186,12 @@ def synonyms(word: str) -> frozenset[str]:
 
 
 def alternatives(word: str) -> list[str]:
+    others = []
     for group in _ALTERNATIVES.replace("\n", "|").split("|"):
         options = [option.split("/") for option in group.split()]
         if any(stem(word) in map(stem, option) for option in options):
-            return [other for o in options if stem(word) not in map(stem, o) for other in o]
-    return []
+            others += [other for o in options if stem(word) not in map(stem, o) for other in o]
+    return others
 
 
 def is_link(word: str) -> bool:
@@ -200,6 +204,10 @@ def is_filler(word: str) -> bool:
 
 def is_role(word: str) -> bool:
     return stem(word) in _stems(_ROLES)
+
+
+def is_checker(word: str) -> bool:
+    return any(stem(word) in _stems(f"{purposes} {tools}") for purposes, tools in _TOOLS.items())
 
 
 def is_outcome(word: str) -> bool:

@@ -5,9 +5,8 @@ import re
 import warnings
 from collections.abc import Iterator
 
+from memwarden.tasks.accepted.python_leaks import Function, lasting_patches
 from memwarden.tasks.accepted.units import Kind, Unit, Units, by_key, digest
-
-Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 # Names that a runner looks for by itself.
 _SET_UP = re.compile(
@@ -27,7 +26,9 @@ def python_units(text: str) -> Units | None:
         with warnings.catch_warnings(action="ignore"):
             module = ast.parse(text)
         _normalise(module)
-        return by_key(_block(module.body, ""))
+        patches = [ast.unparse(patch) for patch in lasting_patches(module)]
+        leaks = (Unit(text, Kind.GLOBAL, digest(text), text) for text in patches)
+        return by_key([*_block(module.body, ""), *leaks])
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 
