@@ -56,9 +56,14 @@ class Memory:
     @classmethod
     def from_row(cls, row: Mapping[Any, Any]) -> "Memory":
         values = {name: row[name] for name in cls.__dataclass_fields__}
-        values.update({name: json.loads(row[name]) for name in _JSON_COLUMNS})
+        values.update({name: _parsed(row[name]) for name in _JSON_COLUMNS})
         values.update({name: bool(row[name]) for name in _FLAG_COLUMNS})
         return cls(**values)
+
+
+def _parsed(column: str) -> Any:
+    """Most are empty, and each call reads dozens."""
+    return [] if column == "[]" else {} if column == "{}" else json.loads(column)
 
 
 class Record(BaseModel):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, TextClause, bindparam, delete, text
 
-from memwarden.store import tables
+from memwarden.store import direct, tables
 from memwarden.store.models import Memory
 from memwarden.text.words import index_terms, whole_term
 
@@ -92,12 +92,12 @@ def compact(connection: Connection) -> None:
 def postings(connection: Connection, terms: Sequence[str], upto: int) -> dict[str, str]:
     """Each term's seqs joined by commas: a row for each would cost many times more."""
     wanted = {"terms": json.dumps(terms, ensure_ascii=False), "upto": upto}
-    rows = connection.execute(_statements(connection).postings, wanted)
+    rows = direct.rows(connection, _statements(connection).postings, wanted)
     return {term: seqs or "" for term, seqs in rows}
 
 
 def terms_added(connection: Connection, after: int, upto: int) -> list[tuple[int, list[str]]]:
-    rows = connection.execute(_statements(connection).added, {"after": after, "upto": upto})
+    rows = direct.rows(connection, _statements(connection).added, {"after": after, "upto": upto})
     return [(seq, str(terms).split()) for seq, terms in rows]
 
 

@@ -60,6 +60,10 @@ _CANDIDATES = """
     FROM memories m LEFT JOIN usage u ON u.seq = m.seq
     WHERE m.seq IN {seqs} AND {scope}
 """
+_SUMMARIES = """
+    SELECT m.seq, m.summary FROM memories m
+    WHERE m.seq IN {seqs} AND {scope} AND m.attributes NOT LIKE '%"tier"_"semantic"%'
+"""
 _IN_SCOPE = "SELECT m.seq FROM memories m WHERE m.seq <= :upto AND {scope}"
 _RECENT = _IN_SCOPE + " ORDER BY m.seq DESC LIMIT :limit"
 _NEWEST_AND = text(
@@ -83,6 +87,12 @@ def candidates(connection: Connection, seqs: Sequence[int], scope: Scope) -> lis
     statement = _scoped(connection, _CANDIDATES, scope, earlier_facts=True)
     rows = direct.rows(connection, statement, _parameters(scope, seqs=json.dumps(seqs)))
     return sorted(map(Candidate._make, rows))
+
+
+def summaries(connection: Connection, seqs: Sequence[int], scope: Scope) -> dict[int, str]:
+    """By seq, for those in scope that someone wrote: sleep's own summaries are left out."""
+    statement = _scoped(connection, _SUMMARIES, scope)
+    return dict(direct.rows(connection, statement, _parameters(scope, seqs=json.dumps(seqs))))
 
 
 def in_scope(connection: Connection, scope: Scope, upto: int) -> Sequence[int]:

@@ -25,6 +25,7 @@ class SqliteStore(Store):
             "sqlite://",
             creator=self._open,
             poolclass=QueuePool,
+            pool_use_lifo=True,  # a write on one connection empties the page cache of the others
             max_overflow=-1,
             isolation_level="AUTOCOMMIT",
             hide_parameters=True,

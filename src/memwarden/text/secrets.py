@@ -26,6 +26,7 @@ _TOKENS = {
     "age secret key": r"AGE-SECRET-KEY-1[A-Z0-9]{58,}",
     "memwarden token": r"mwt_[a-f0-9]{48,}",
 }
+_SHORTEST = 20  # characters, of an AWS access key
 _KINDS = list(_TOKENS)
 _TOKEN = re.compile(_START + "(?:" + "|".join(f"({shape})" for shape in _TOKENS.values()) + ")")
 _PLACEHOLDER = re.compile(r"example|placeholder|redacted|your[_-]|(.)\1{7}", re.IGNORECASE)
@@ -53,6 +54,8 @@ def redact(text: str) -> str:
 
 
 def _secrets(text: str) -> Iterator[tuple[int, int, str]]:
+    if len(text) < _SHORTEST:
+        return
     # In JSON and in a repr, "\n" must not glue its letter to the token that follows.
     text = _ESCAPED_BREAK.sub("  ", text)
     yield from _private_keys(text)

@@ -16,7 +16,7 @@ from memwarden.memory.beliefs.records import (
     conflict_id,
     is_summary,
 )
-from memwarden.memory.recall.search import similar
+from memwarden.memory.recall.search import similar_summaries
 from memwarden.store.models import Json, Memory
 
 CANDIDATES = 10
@@ -28,7 +28,10 @@ class Detector:
     """A service, so that the benchmark can show what recall is like without it."""
 
     def find(self, call: Call, text: str) -> list[Memory]:
-        return conflicting(text, similar(call, text, CANDIDATES))
+        # Few writes contradict anything, so only the suspects are loaded through their seals.
+        summaries = similar_summaries(call, text, CANDIDATES)
+        suspects = _contradicted(text, summaries.items(), _PAIRS_A_WRITE)
+        return call.read.memories_by_seq(suspects)
 
 
 def find_conflicts(call: Call, text: str) -> list[Memory]:
@@ -39,16 +42,19 @@ def find_conflicts(call: Call, text: str) -> list[Memory]:
 def conflicting(
     text: str, candidates: Iterable[Memory], pairs: int = _PAIRS_A_WRITE
 ) -> list[Memory]:
+    """Newest first. Candidates may be unstored, and so have no seq to tell them apart."""
+    written = {memory.id: memory for memory in candidates if not is_summary(memory)}
+    ordered = sorted(written.values(), key=lambda memory: memory.seq)
+    summaries = enumerate(memory.summary for memory in ordered)
+    return [ordered[place] for place in _contradicted(text, summaries, pairs)]
+
+
+def _contradicted(text: str, summaries: Iterable[tuple[int, str]], pairs: int) -> list[int]:
     """Parses only the closest `pairs` of sentences, which bounds what a write spends here."""
-    close = [
-        (pair, memory)
-        for memory in candidates
-        if not is_summary(memory)
-        for pair in close_sentences(memory.summary, text)
-    ]
-    close.sort(key=lambda found: (found[0].closeness, found[1].seq), reverse=True)
-    found = {m.id: m for pair, m in close[:pairs] if between_sentences(pair.older, pair.newer)}
-    return sorted(found.values(), key=lambda memory: -memory.seq)[:_MOST_A_WRITE]
+    close = [(pair, n) for n, summary in summaries for pair in close_sentences(summary, text)]
+    close.sort(key=lambda found: (found[0].closeness, found[1]), reverse=True)
+    found = {n for pair, n in close[:pairs] if between_sentences(pair.older, pair.newer)}
+    return sorted(found, reverse=True)[:_MOST_A_WRITE]
 
 
 def record_conflicts(

@@ -1,6 +1,7 @@
 """What is stored about a belief and about a conflict."""
 
 from collections.abc import Iterable
+from functools import cache
 from typing import ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -72,7 +73,15 @@ def belief_in(read: Reader, memory_id: str) -> Belief:
 def beliefs_in(read: Reader, memory_ids: Iterable[str]) -> dict[str, Belief]:
     ids = list(memory_ids)
     stored = {belief.id: belief for belief in read.records(Belief, ids)}
-    return {i: stored.get(i) or Belief.model_construct(id=i, scope=i) for i in ids}
+    return {
+        i: stored.get(i) or _unquestioned().model_copy(update={"id": i, "scope": i}) for i in ids
+    }
+
+
+@cache
+def _unquestioned() -> Belief:
+    """Copying it is several times cheaper than filling in the defaults for each hit."""
+    return Belief.model_construct()
 
 
 def beliefs_for(call: Call, memory_ids: Iterable[str]) -> dict[str, Belief]:

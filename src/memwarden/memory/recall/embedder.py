@@ -1,15 +1,14 @@
 """Text to vector, with an ONNX sentence encoder on the CPU."""
 
-import ctypes
 import json
 import os
 import re
-from contextlib import suppress
 from itertools import combinations
 from statistics import fmean
 
 import numpy as np
 
+from memwarden.memory.recall.heap import return_freed_memory
 from memwarden.memory.recall.matrix import Floats, unit
 from memwarden.memory.recall.models import ModelError, ModelFiles
 from memwarden.text.display import shorten
@@ -33,7 +32,7 @@ class OnnxEmbedder:
             probes = [self.embed(text) for text in _UNRELATED]
         except Exception as error:  # both libraries raise bare Exception subclasses
             raise ModelError(f"{label} cannot be loaded: {shorten(str(error), 200)}") from error
-        _return_freed_memory()
+        return_freed_memory()  # loading parses and drops a copy of the weights
         self.dimensions = len(probes[0])
         chance = fmean(float(a @ b) for a, b in combinations(probes, 2))
         self.floor = chance if chance > _NOISE else 0.0
@@ -82,9 +81,3 @@ class OnnxEmbedder:
         self._output = "sentence_embedding" if "sentence_embedding" in outputs else outputs[0]
         pooling = json.loads(files.pooling.read_bytes()) if files.pooling else {}
         self._first_token = bool(pooling.get("pooling_mode_cls_token"))
-
-
-def _return_freed_memory() -> None:
-    """Loading parses and drops a copy of the weights, which glibc would keep for good."""
-    with suppress(OSError, AttributeError):
-        ctypes.CDLL("libc.so.6").malloc_trim(0)

@@ -79,6 +79,17 @@ def similar(call: Call, text: str, limit: int, *, semantic: bool = False) -> lis
     return [memory for memory in call.read.memories_by_seq(seqs[:limit]) if scope.holds(memory)]
 
 
+def similar_summaries(call: Call, text: str, limit: int) -> dict[int, str]:
+    """As `similar`, by seq, but no seal is checked: only for choosing which memories to load."""
+    if not (upto := call.shared(Indexes).last_seq(call)):
+        return {}
+    from memwarden.memory.recall.shortlist import sharing_words
+
+    scope = Scope(call.at)
+    seqs = sharing_words(call, text, scope, limit, upto)[:limit]
+    return search_rows.summaries(call.read.connection, seqs, scope)
+
+
 def text_vectors(call: Call, texts: Sequence[str]) -> "Floats | None":
     """A unit row for each text, or None without a model. Not for use inside a transaction."""
     if (embedder := call.shared(ModelLoader).embedder(call)) is None:

@@ -11,6 +11,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from memwarden.enforcement import Blocked
+from memwarden.memory.recall.heap import return_freed_memory
 from memwarden.memory.recall.loader import Embedder
 from memwarden.memory.recall.matrix import Floats, Matrix, pack, unit
 from memwarden.project.logs import log
@@ -106,6 +107,7 @@ class VectorIndex:
                 self.fill(connection, upto=2**63, seconds=float("inf"))
         except Exception as error:
             log().warning("embedding failed", error=type(error).__name__)
+        return_freed_memory()
 
     def _embed_page(self, connection: Connection) -> bool:
         """False once there is nothing left to do."""
