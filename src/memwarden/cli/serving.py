@@ -23,7 +23,7 @@ def serve_until_interrupted(actor: Actor, settings: Settings, browse: bool = Fal
     try:
         listener = listen(settings)
     except OSError as error:
-        cause = os.strerror(error.errno) if (error.errno or 0) > 0 else error.strerror
+        cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
         fail(f"Cannot listen on {settings.host}:{settings.port}: {cause}. Try --port or --host.")
     with listener:
         address, project = address_of(listener), actor.warden.project

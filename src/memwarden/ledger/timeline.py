@@ -36,7 +36,7 @@ def outcomes_over_time(connection: Connection, since: str | None) -> Json:
     length = next(length for unit, length in _PREFIXES if step >= unit)
     # Grouped in an outer query, as PostgreSQL cannot group by an expression with parameters.
     cut = select(func.substr(_L.at, 1, length).label("at"), _L.outcome).where(*period).subquery()
-    rows = connection.execute(select(*cut.c, func.count()).group_by(*cut.c))
+    rows = connection.execute(select(cut.c.at, cut.c.outcome, func.count()).group_by(*cut.c))
     epoch, width = datetime.fromisoformat(_MIDNIGHT), timedelta(seconds=step)
     newest = (end - epoch) // width
     oldest = min((start - epoch) // width, newest - _FEWEST_BUCKETS + 1)

@@ -12,6 +12,7 @@ from memwarden.project.policy import Policy
 from memwarden.text.display import shorten
 
 _OVER_LIMIT = {"string_too_long", "too_long", "less_than_equal", "over_limit"}
+_PLAINER = {"extra_forbidden": "unknown argument", "model_type": "must be a JSON object"}
 
 
 def _storable(text: str) -> str:
@@ -76,7 +77,7 @@ class Tool(Generic[A]):
 
 def describe_fault(fault: ErrorDetails) -> str:
     place = shorten(".".join(map(str, fault["loc"])), 60) or "arguments"
-    message = "unknown argument" if fault["type"] == "extra_forbidden" else fault["msg"]
+    message = _PLAINER.get(fault["type"], fault["msg"])
     return f"{place}: {message.removeprefix('Value error, ')}"
 
 

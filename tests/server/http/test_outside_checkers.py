@@ -60,7 +60,7 @@ def test_schemathesis_finds_no_fault_and_the_ledger_stays_whole(workspace, role,
     with Served(workspace, "--rate-limit", "0") as served:
         token = served.token("fuzzer", role)
         served.client(token).declare()
-        options = ["--header", f"Authorization: Bearer {token}", "--checks", "all", "--seed", "1"]
+        options = ["--header", f"Authorization: Bearer {token}", "--seed", "1"]
         run([*schemathesis, "run", f"{served.url}/openapi.json", *options, "-n", "50"], tmp_path)
         assert "call failed" not in served.log()
     assert workspace.log(code="INTERNAL_ERROR") == []

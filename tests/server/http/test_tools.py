@@ -111,7 +111,7 @@ def test_an_agent_reaches_only_the_listed_tools(shared, name):
         ("memory_query", b'{"query": "caf\xe9"}', "not UTF-8"),
         ("memory_query", b"[" * 100_000, "nested too deeply"),
         ("memory_query", b'{"limit": ' + b"9" * 5000 + b"}", "too long a number"),
-        ("memory_query", b"[]", "valid dictionary"),
+        ("memory_query", b"[]", "must be a JSON object"),
         ("memory_query", b'{"limit": NaN}', "limit"),
         ("memory_query", b'{"query": "\\ud800"}', "query"),
         ("memory_query", b'{"\\ud800\\u0000": 1}', ""),

@@ -151,6 +151,11 @@ def test_a_tampered_store_can_still_be_looked_at_and_a_forged_token_opens_nothin
     for path in store.parent.glob("store.db*"):
         path.unlink()
     store.write_text("not a database" * 100)
-    for response in (served.client().get("/healthz"), operator.post("/api/tools/task_list")):
+    stranger = served.client()
+    for response in (
+        stranger.get("/healthz"),
+        stranger.post("/sign-in", data={"token": "x"}),
+        operator.post("/api/tools/task_list"),
+    ):
         assert (response.status_code, str(store) in response.text) == (503, False)
     assert str(store) in served.log()

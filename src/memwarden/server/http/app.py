@@ -63,7 +63,8 @@ def _document_tokens(app: FastAPI) -> None:
 
 
 async def _invalid(request: Request, error: RequestValidationError) -> Response:
-    faults = "; ".join(map(describe_fault, error.errors()[:5]))
+    named = (fault | {"loc": fault["loc"][-1:]} for fault in error.errors()[:5])
+    faults = "; ".join(map(describe_fault, named))
     raise Refused(422, "invalid_arguments", f"{faults}.", "See /openapi.json.")
 
 

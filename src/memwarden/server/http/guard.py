@@ -11,7 +11,7 @@ from memwarden.server.http.addresses import OwnAddresses, client_of
 from memwarden.server.http.console import SIGN_IN, sign_in_page
 from memwarden.server.http.credentials import identify
 from memwarden.server.http.rates import Rates
-from memwarden.server.http.replies import Refused, no_credential
+from memwarden.server.http.replies import Refused, no_credential, store_unavailable
 from memwarden.server.http.service import CALLER, Service
 from memwarden.warden.failures import refusal_for
 
@@ -100,6 +100,8 @@ class Guard:
                 raise Refused(403, "foreign_origin", reason, "Use the console that it serves.")
 
     def _refuse(self, request: Request, refused: Refused) -> Response:
+        if refused.status >= 500 and CALLER not in request.scope:
+            refused = store_unavailable()
         client = client_of(request.scope)
         self._service.metrics.refused(refused.problem.error, refused.status, client)
         for_a_person = request.scope["path"] in ("/", SIGN_IN) and refused.status in (401, 403)

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 from prometheus_client import CONTENT_TYPE_LATEST
 from pydantic import BaseModel
-from starlette.responses import PlainTextResponse, Response
+from starlette.responses import Response
 
 from memwarden.ledger.timeline import last_entry
 from memwarden.server.http.service import Serving
@@ -23,7 +23,7 @@ async def health(service: Serving) -> Health:
     return Health(status="ok")
 
 
-@router.get("/metrics", response_class=PlainTextResponse)
+@router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 async def metrics(service: Serving) -> Response:
     """Prometheus metrics. Counters are this process's; gauges are the store's."""
     await service.glance(service.metrics.measure_store)

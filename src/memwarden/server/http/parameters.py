@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Annotated, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchema
 
 from memwarden.enforcement import limits
 from memwarden.store.models import Json
@@ -14,10 +14,17 @@ from memwarden.tools.declaration import Storable
 
 T = TypeVar("T")
 
-_TIME = Field(description="ISO 8601 (UTC by default), or an age such as 2h", examples=["2h"])
+_TIME = WithJsonSchema(
+    {
+        "type": "string",
+        "description": "ISO 8601 (UTC by default), or an age such as 2h",
+        "anyOf": [{"format": "date-time"}, {"format": "date"}, {"pattern": "^[0-9]{1,5}[smhdw]$"}],
+    }
+)
+_TEXT = Field(max_length=limits.LABEL_CHARS, json_schema_extra={"pattern": r"^[^\x00]*$"})
 
 Number = Annotated[int, Field(ge=0, le=2**53)]
-Name = Annotated[str, Field(max_length=limits.LABEL_CHARS), Storable]
+Name = Annotated[str, _TEXT, Storable]
 Since = Annotated[str, _TIME, AfterValidator(lambda text: timestamp(parse_time(text)))]
 Until = Annotated[
     str, _TIME, AfterValidator(lambda text: timestamp(parse_time(text, end_of_day=True)))
