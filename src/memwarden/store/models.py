@@ -15,6 +15,9 @@ State = Literal["live", "superseded", "released", "retracted"]
 _JSON_COLUMNS = ("proofs", "derived_from", "attributes")
 _FLAG_COLUMNS = ("confirmed", "pinned")
 
+TOPIC = "topic"
+"""The attribute that keeps a replacement's description, by which it is found too."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Memory:

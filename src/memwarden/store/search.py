@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, TextClause, bindparam, delete, text
 
 from memwarden.store import direct, tables
-from memwarden.store.models import Memory
+from memwarden.store.models import TOPIC, Memory
 from memwarden.text.words import index_terms, whole_term
 
 
@@ -66,7 +66,7 @@ _UNINDEX = (
 
 
 def index(connection: Connection, memory: Memory) -> None:
-    parts = filter(None, (memory.summary, memory.detail, memory.key))
+    parts = filter(None, (memory.summary, memory.detail, memory.key, memory.attributes.get(TOPIC)))
     terms = dict.fromkeys(term for part in parts for term in index_terms(part))
     add_terms(connection, [(memory.seq, [*terms, whole_term(memory.summary)])])
 

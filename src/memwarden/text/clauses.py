@@ -15,12 +15,14 @@ _CONDITION = re.compile(r"(?:if|when|whenever|unless|after|before|once|because|a
 _RELATIVE = grammar.word_set("which who whom whose where when because so if unless although since")
 _POINTS_BACK = re.compile(
     r"\b(?:there(?! (?:is|are|was|were)\b)|it|its|them|so|either"
+    r"|^ha(?:s|ve|d) (?:always )?(?:been |done )?(?:for|since|ever since)"
     r"|(?:one|any|anymore|to|to be)(?=\W*$)"
     r"|th(?:is|at|ese|ose)(?! (?:year|month|week|quarter|spring|summer|autumn|fall|winter)))\b",
     re.IGNORECASE,
 )
 _AVERSIONS = grammar.word_set("avoids refuses dislikes hates rejects denies lacks opposes")
 _ASIDE = re.compile(r"^([A-Z]\w*(?: [A-Z]\w*)?), (?:who ([^,]+)|(an? [^,]+)), (?=[a-z])")
+_WHO = re.compile(r"^([A-Z]\w*(?: [A-Z]\w*)? is an? (?:[\w-]+ ){0,2}[\w-]+),? who (?=[a-z]+s )")
 _ITEM = r"[A-Z][\w+#]*(?: [A-Z]\w*)*|[a-z]+"
 _LIST = re.compile(rf"(?<= )((?:{_ITEM})(?:, (?:{_ITEM}))*,? and (?:{_ITEM}))(?= |$)")
 _SINGULAR = {"are": "is", "were": "was", "have": "has", "do": "does", "don't": "doesn't"}
@@ -46,7 +48,7 @@ class Clause:
 
 def split_clauses(text: str) -> list[Clause]:
     """Both halves of "Ann lives in Rome and works at Fiat" name Ann. Lists stay whole."""
-    text = _ASIDE.sub(_as_clause, text.strip())
+    text = _WHO.sub(r"\1 and ", _ASIDE.sub(_as_clause, text.strip()))
     masked = _ENCLOSED.sub(lambda found: "_" * len(found[0]), text)
     cuts = [
         cut for cut in _BOUNDARY.finditer(masked) if not _ABBREVIATION.search(text[: cut.start()])
@@ -94,10 +96,11 @@ def without_items(clause: Clause, unwanted: Callable[[str], bool]) -> Clause | N
 
 def without_subject(clause: Clause, unwanted: Callable[[str], bool]) -> Clause | None:
     """Of "Ann and Bo both like tea", what it says of the one who is wanted."""
-    parties = clause.subject.split(" and ")
+    parties = clause.subject.removeprefix("Both ").split(" and ")
+    each = clause.subject.startswith("Both ") or "both" in clause.predicate.split(" ")[:2]
     kept = [party for party in parties if not unwanted(party)]
     verb, *rest = [word for word in clause.predicate.split(" ") if word != "both"] or [""]
-    if (len(parties), len(kept)) != (2, 1) or "both" not in clause.predicate.split(" ")[:2]:
+    if (len(parties), len(kept)) != (2, 1) or not each:
         return None
     if grammar.is_base_verb(verb):
         verb = re.sub(r"(?<=[^aeiou])y$", "ie", verb) + ("es" if _HISSING.search(verb) else "s")
@@ -117,6 +120,9 @@ def _verb_at(words: Sequence[str], index: int) -> bool:
         before in grammar.DETERMINERS | grammar.PREPOSITIONS or before.endswith(("'s", "’s"))
     ):
         return False
+    noun = following.islower() and following not in grammar.DETERMINERS | grammar.PREPOSITIONS
+    if not index and word.endswith("ed") and noun and grammar.COPULAS.intersection(words[2:3]):
+        return False  # "preferred language is"
     plural = before in ("i", "we", "you", "they", "both") or (
         before.endswith("s") and not before.endswith(("'s", "ss")) and index > 0
     )

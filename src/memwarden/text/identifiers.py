@@ -65,6 +65,10 @@ _LABEL = rf"{_LETTER}(?:{_LETTER}|-){{0,62}}"
 _LOCAL = rf"{_LETTER}(?:{_LETTER}|[.+'-]|{_DOT}){{0,63}}?"
 _DOMAINS = "com|org|net|io|dev|app|ai|co|edu|gov|info|biz|me|eu|uk|us|de|fr|jp|cn|internal|local"
 _URL_REST = r"""(?:[^\s<>"'`()\[\]]*[^\s<>"'`()\[\].,;:!?])?"""
+_GIT_REMOTE = re.compile(r"(?:ssh://)?(?:git@)?([\w.-]+)[:/]([a-z].*)\.git/?")
+_COMMIT = re.compile(r"[0-9a-f]{40}")
+_LINKED = (Kind.EMAIL, Kind.UUID, Kind.CODE, Kind.DIGITS, Kind.IP)
+_NUMBERED = re.compile(r"[a-z]+[-/]?\d+(?:[-/]\d+){1,3}")
 _TRACKING = re.compile(r"utm_\w+=|fbclid=|gclid=")
 
 
@@ -101,6 +105,8 @@ def _email(text: str) -> str:
 def _url(text: str) -> str:
     address = re.sub(r"^(?:https?://)?(?:www\.)?", "", fold(unquote(text)).partition("#")[0])
     address, _, query = address.partition("?")
+    if remote := _GIT_REMOTE.fullmatch(address):
+        address = f"{remote[1]}/{remote[2]}"
     address = re.sub(r"^([^/]+):(?:80|443)(?=/|$)", r"\1", address).rstrip("/")
     kept = sorted(part for part in query.split("&") if part and not _TRACKING.match(part))
     return f"{address}?{'&'.join(kept)}" if kept else address
@@ -143,8 +149,13 @@ def _digits(text: str) -> str:
     return "+" + digits if text.startswith("+") else digits
 
 
+def _number(text: str) -> str:
+    """An amount may lose its cents, but version 2.10 is not 2.1."""
+    return text.replace(",", "").removesuffix(".00")
+
+
 def _code(text: str) -> str:
-    form = squeeze(text)
+    form = re.sub(r"^0x(?=[0-9a-f]{8,}$)|^v(?=\d+\.\d+\.\d)", "", squeeze(text))
     if "." not in text and len(re.findall(r"\d", form)) >= 7:
         form = form.replace(".", "")  # in a long number, hyphens only group
     ticket = re.fullmatch(r"([a-z]+)0*(\d+)", form)
@@ -157,10 +168,11 @@ def _path(text: str) -> str:
     words = words and not (text.islower() and STOP_WORDS.isdisjoint(parts))
     if words or all(re.fullmatch(r"[A-Za-z]+-\d+", part) for part in parts):
         raise ValueError  # and/or, Ann/Bo, TKT-1/TKT-2
-    return fold("/".join(parts)).removeprefix("./").rstrip("/")
+    return fold("/".join(part for part in parts if part != ".")).rstrip("/")
 
 
 _FORMS: tuple[tuple[Kind, str, Callable[[str], str]], ...] = (
+    (Kind.URL, rf"git@[\w.-]+:[\w./-]+\.git{_END}", _url),
     (Kind.EMAIL, rf"{_LOCAL}{_AT}{_LABEL}(?:(?:\.|{_DOT}){_LABEL})+", _email),
     (Kind.EMAIL, rf"{_LOCAL} at {_LABEL}(?:{_DOT}{_LABEL})+", _email),
     (Kind.URL, rf"[a-z][a-z0-9+]{{1,15}}://{_URL_REST}", _url),
@@ -181,9 +193,9 @@ _FORMS: tuple[tuple[Kind, str, Callable[[str], str]], ...] = (
         _digits,
     ),
     (Kind.HANDLE, rf"@{_LETTER}+(?:[.-]{_LETTER}+)*", lambda text: fold(text[1:])),
-    (Kind.PATH, r"(?:[a-z]:|[\w.~-]{0,255})(?:[/\\]+[\w.~-]*\w)+[/\\]?", _path),
-    (Kind.NUMBER, rf"\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?{_END}", lambda text: text.replace(",", "")),
-    (Kind.NUMBER, rf"\d+(?:\.\d+)?{_END}", str),
+    (Kind.PATH, r"(?:[a-z]:|[\w.~-]{0,255})(?:[/\\]+(?:\./)?[\w.~-]*\w)+[/\\]?", _path),
+    (Kind.NUMBER, rf"\d{{1,3}}(?:,\d{{3}})+(?:\.\d+)?{_END}", _number),
+    (Kind.NUMBER, rf"\d+(?:\.\d+)?{_END}", _number),
 )
 _PLAIN = re.compile(
     rf"[{UNSPACED}]+|{_LETTER}+(?:(?:[-.]|'(?!s\b)){_LETTER}+)*(?:\+\+|#(?!\w))?", re.IGNORECASE
@@ -249,6 +261,11 @@ def same(wanted: Token, found: Token) -> bool:
         return wanted.form.replace("-", "") == found.form.replace("-", "")
     if Kind.HANDLE in kinds:
         return fold(wanted.text).lstrip("@") == fold(found.text).lstrip("@")
+    short, full = sorted((wanted.text.lower(), found.text.lower()), key=len)
+    if len(short) >= 7 and full.startswith(short) and _COMMIT.fullmatch(full):
+        return True
+    if kinds == {Kind.CODE, Kind.PATH} and all(_NUMBERED.fullmatch(t) for t in (short, full)):
+        return _code(short.replace("/", "-")) == _code(full.replace("/", "-"))
     if kinds == {Kind.CODE, Kind.WORD}:
         return squeeze(wanted.text) == squeeze(found.text)
     return wanted.form == found.form
@@ -270,9 +287,21 @@ def _same_number(full: str, other: str) -> bool:
     return other in (national, "0" + national, "00" + full[1:], "011" + full[1:])
 
 
+def _is_or_has(wanted: Token, token: Token) -> bool:
+    """A link holds the addresses and ids in its path, and the values in its query."""
+    if same(wanted, token):
+        return True
+    if token.kind not in (Kind.URL, Kind.PATH) or wanted.kind not in _LINKED:
+        return False
+    path, _, query = unquote(token.text).partition("?")
+    parts = [pair.partition("=")[2] for pair in re.split("[&#]", query)]
+    parts += re.split(r"[/\\]", path) if wanted.kind in (Kind.EMAIL, Kind.UUID) else []
+    return any(same(wanted, inner) for part in parts for inner in tokens(part))
+
+
 def find(wanted: Token, among: list[Token]) -> list[int]:
     """Where `wanted` stands whole. A code may be spaced out: TKT 100 is TKT-100."""
-    places = [index for index, token in enumerate(among) if same(wanted, token)]
+    places = [index for index, token in enumerate(among) if _is_or_has(wanted, token)]
     if wanted.kind not in (Kind.CODE, Kind.UUID):
         return places
     bare = _hex(wanted.form)

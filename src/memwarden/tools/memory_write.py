@@ -9,12 +9,12 @@ from memwarden.ledger.change import Change
 from memwarden.memory import write
 from memwarden.memory.beliefs.conflicts import find_conflicts, record_conflicts
 from memwarden.memory.facts import establish
-from memwarden.memory.forget.finding import TOPIC, describe_candidates
+from memwarden.memory.forget.finding import describe_candidates
 from memwarden.memory.forget.lifecycle import remainders
 from memwarden.memory.forget.replaced import topic_of
 from memwarden.memory.forget.report import render_doubts, render_kept
 from memwarden.memory.present import present, render
-from memwarden.store.models import Json, Memory
+from memwarden.store.models import TOPIC, Json, Memory
 from memwarden.text.canonical import timestamp
 from memwarden.tools.contract import MEMORY_WRITE, WriteArguments, pairs
 from memwarden.tools.registry import handles
@@ -58,7 +58,7 @@ def memory_write(call: Call, args: WriteArguments) -> Apply:
     )
     named, found = write.resolve(call, args.supersedes, args.summary)
     described = found.certain if found else {}
-    if described and args.supersedes and (topic := topic_of(args.supersedes)):
+    if found is not None and args.supersedes and (topic := topic_of(args.supersedes)):
         new = replace(new, attributes=new.attributes | {TOPIC: topic})
     write.replaced_by(call, new, named, described)  # rechecks files before the store is locked
     others = find_conflicts(call, args.summary)

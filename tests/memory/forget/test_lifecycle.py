@@ -96,6 +96,12 @@ def test_a_change_back_works_though_the_later_values_never_name_the_topic(worksp
         assert list(statuses(agent)) == [summary]
 
 
+def test_a_replacement_is_recalled_by_what_it_was_said_to_replace(workspace):
+    agent = workspace.agent()
+    new = agent.note("We moved to Linear", supersedes="issue tracker")
+    assert [memory["id"] for memory in agent.recall("tracker")] == [new]
+
+
 def test_a_description_that_matches_nothing_stores_and_retires_nothing(workspace):
     agent = workspace.agent()
     agent.note("User is allergic to penicillin")

@@ -120,6 +120,23 @@ def test_text_that_only_a_blocked_call_holds_is_erased(workspace):
     assert files_holding(workspace, "zebulon") == []
 
 
+def test_a_name_is_erased_from_keys_and_from_inside_the_longer_words_of_payloads(workspace):
+    agent = workspace.agent()
+    agent.note("Rent is due weekly", key="tenant.zebulon.rent")
+    agent.note("Zebulon moved in")
+    agent("memory_claim_success", details="Mailed Zebulon_export.csv")
+    pattern = {"type": "grep_hit", "content": r"\bZebulon\b::app.py"}
+    agent("memory_promote", id="m_0", evidence=[pattern])
+    assert len(purge(agent, about="Zebulon")["forgotten"]) == 2
+    assert files_holding(workspace, "ebulon") == []
+
+
+def test_a_memory_with_the_name_inside_a_longer_word_is_a_candidate(workspace):
+    agent = workspace.agent()
+    near = agent.note("The export is /srv/zebulon_2024.csv")
+    assert [found["id"] for found in purge(agent, about="Zebulon")["candidates"]] == [near]
+
+
 def test_an_absent_target_changes_nothing_and_says_so(workspace):
     agent = workspace.agent()
     near = agent.note("TKT-1000 is open")

@@ -18,6 +18,8 @@ _EVERYTHING = re.compile(
     re.IGNORECASE,
 )
 _ALTERNATIVES = re.compile(r",? (?:and|or) |[,;] | / ")
+_EMPTY = STOP_WORDS | {"everything", "anything"}
+_LOGINS = ("handle", "username", "login", "id")
 _PARTICLES = frozenset({"de", "del", "da", "van", "von", "der", "bin", "al", "el", "la", "le"})
 
 
@@ -67,15 +69,19 @@ def read_description(
     read = Description(everything)
     text = _split_unknown_paths(_join_spaced_code(tidy(text), entries), entries)
     found = tokens(text)
-    content = [t for t in found if t.form not in STOP_WORDS and not is_label(t.form)]
+    content = [t for t in found if t.form not in _EMPTY and not is_label(t.form)]
     bare = len(content) <= 3 and all(t.kind is Kind.WORD and t.text.islower() for t in content)
     previous: Token | None = None
     for index, token in enumerate(found):
         joins = previous is not None and not previous.possessive and token.start - previous.end <= 2
         before = found[index - 1].form if index else ""
+        if joins and _is_model_number(found, index):
+            read.names.append((*read.names.pop(), token))
+            previous = token
+            continue
         if token.kind is not Kind.WORD:
             read.identifiers.append(token)
-        elif "-" in token.text and before in ("handle", "username", "login", "id"):
+        elif "-" in token.text and (before in _LOGINS or re.fullmatch("[A-Z-]{7,}", token.text)):
             read.identifiers.append(replace(token, kind=Kind.CODE, form=squeeze(token.text)))
         elif before in PARTIES and token in content and _is_subject(before, token, entries):
             read.names.append((token,))
@@ -85,7 +91,7 @@ def read_description(
             read.names.append((*read.names.pop(), token) if joins else (token,))
             previous = token
             continue
-        elif token.form not in STOP_WORDS and token.form not in ("everything", "anything"):
+        elif token.form not in _EMPTY:
             read.words.append(token)
         previous = None
     _demote_glosses(read)
@@ -95,6 +101,13 @@ def read_description(
         re.search(r"\b(?:of|for) (?:\w+ )?$", text[:start]) for start in starts
     )
     return read
+
+
+def _is_model_number(found: list[Token], index: int) -> bool:
+    """The number inside a name such as "Pixel 8 Pro"."""
+    token, after = found[index], found[index + 1 : index + 2]
+    short = token.kind is Kind.NUMBER and len(token.text) < 3
+    return short and any(t.text.istitle() and t.start == token.end + 1 for t in after)
 
 
 def _demote_glosses(read: Description) -> None:
@@ -152,6 +165,8 @@ def _is_name(found: list[Token], index: int, entries: Sequence[Entry], joins: bo
 def _is_subject(label: str, token: Token, entries: Sequence[Entry]) -> bool:
     """A name in lower case shows by its place: "Project orion is late"."""
     subject = f"{label.title()} {token.text}"
+    if any(f"the {token.text} " in entry.summary.lower() for entry in entries):
+        return False
     return token.text.islower() and any(
         entry.summary.startswith(subject) and entry.clauses[0].subject == subject
         for entry in entries

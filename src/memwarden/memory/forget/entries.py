@@ -10,7 +10,10 @@ from memwarden.text.words import stem, terms
 
 
 def term(word: str) -> str:
-    return stem(squeeze(word.lstrip("@")))
+    """The stem, unless that takes off a whole part: lodash-es is no plural."""
+    whole = squeeze(word.lstrip("@"))
+    first = squeeze(re.split("[-_.]", word.lstrip("@"))[0])
+    return whole if first != whole and len(stem(whole)) <= len(first) else stem(whole)
 
 
 def terms_of(text: str) -> frozenset[str]:

@@ -1,5 +1,6 @@
 """Run the finders on the store, with the embedding model and the judge where there are any."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -16,15 +17,13 @@ from memwarden.memory.forget.targets import find_targets
 from memwarden.memory.judge import Prompt, ask
 from memwarden.memory.recall.search import similar, text_vectors
 from memwarden.store import erasure, tables
-from memwarden.store.models import Json, Memory
+from memwarden.store.models import TOPIC, Json, Memory
 from memwarden.text.display import shorten
-
-TOPIC = "topic"
-"""The attribute that keeps a replacement's description."""
 
 _NEAREST = 30
 _CANDIDATES = 10
 _JUDGED_CHARS = 500
+_DOTTED = re.compile(r"[^\W\d][\w-]*(?:[./:][^\W\d][\w-]*)+")
 _QUOTING = ("content", "observed", "offered", "quote", "output")
 _CHOOSE = Prompt(
     "choose_targets",
@@ -98,6 +97,9 @@ def _entries(memories: Iterable[Memory], *, quotes: bool = False) -> list[Entry]
 
     def entry(memory: Memory) -> Entry:
         rest = [memory.key, memory.source, memory.detail]
+        rest += (
+            re.split("[./:]", memory.key) if memory.key and _DOTTED.fullmatch(memory.key) else []
+        )
         for part in (*memory.proofs, memory.attributes) if quotes else ():
             rest += strings([part.get(name) for name in _QUOTING])
         topic = memory.attributes.get(TOPIC, "")

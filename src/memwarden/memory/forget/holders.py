@@ -12,6 +12,7 @@ from memwarden.memory.forget.topic import has_term, is_light
 from memwarden.text.identifiers import Kind, Token, find, fold, tokens
 from memwarden.text.words import terms
 
+_TITLED = re.compile(r"([A-Z][a-z]+) ([A-Z]\w+)(?:'s)? [a-z]")
 _APPOSITION = re.compile(r",? (?:the|from|in|of|at) ((?:\w+ ?){1,2})| \(([^)]+)\)")
 
 
@@ -46,7 +47,7 @@ def needle(wanted: Token) -> str:
         return outline(wanted.form[-4:])
     if wanted.kind in (Kind.EMAIL, Kind.URL):
         return outline(re.split(r"[@/?+]", wanted.form)[0])
-    return outline(wanted.form)
+    return outline(wanted.form[:7] if len(wanted.form) == 40 else wanted.form)  # a commit's start
 
 
 def is_weak(token: Token) -> bool:
@@ -74,7 +75,46 @@ def find_holders(read: Description, entries: Sequence[Entry], found: Found) -> l
     return holders
 
 
+def probably_named(name: Name, entries: Sequence[Entry]) -> list[Holder]:
+    """Sure enough for what can be undone."""
+    return _by_first_name(name, entries) if len(name) > 1 else _after_a_role(name[0], entries)
+
+
+def _after_a_role(name: Token, entries: Sequence[Entry]) -> list[Holder]:
+    """In "Barista Ann" and "Barista Bo", the word that they share is no first name."""
+    starts = [(entry, *found.groups()) for entry in entries if (found := _TITLED.match(entry.text))]
+    roles = {role for _, role, other in starts if fold(other) != name.form}
+    return [Holder(e, 1) for e, role, other in starts if fold(other) == name.form and role in roles]
+
+
+def _by_first_name(name: Name, entries: Sequence[Entry]) -> list[Holder]:
+    """What calls Ann Lee just "Ann", unless there is another Ann."""
+    others = (entry for entry in entries if not mention(name, entry))
+    mentions = [(entry, said) for entry in others if (said := mention(name[:1], entry))]
+    if any(said.fit is Fit.LONGER for _, said in mentions):
+        return []
+    subjects = (pair for pair in mentions if pair[0].summary.startswith(name[0].text))
+    return [Holder(entry, said.first) for entry, said in subjects if said.fit is Fit.EXACT]
+
+
+def written_anchors(read: Description) -> list[str]:
+    """The names and identifiers that are long enough to mean something inside another word."""
+    strong = [token.text for token in read.identifiers if not is_weak(token)]
+    names = [" ".join(part.text for part in name) for name in read.names]
+    return [fold(anchor) for anchor in strong or names if len(anchor) > 3]
+
+
+def embedded(anchor: str) -> re.Pattern[str]:
+    """Finds it in folded text wherever no letter or digit touches it: /u/ann_lee.png."""
+    parts = r"[\W_]?".join(map(re.escape, anchor.split(" ")))
+    return re.compile(rf"(?<![^\W_]){parts}(?![^\W_])")
+
+
 def add_lookalikes(read: Description, entries: Sequence[Entry], found: Found) -> None:
+    for anchor in written_anchors(read):
+        inside, letters = embedded(anchor), outline(anchor)
+        having = [e for e in entries if letters in e.outline and inside.search(fold(e.text))]
+        found.doubt(having, "it has the words inside longer ones")
     for name in read.names:
         found.doubt(named_alike(name, entries), "it has a similar name")
     for token in read.identifiers:

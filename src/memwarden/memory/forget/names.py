@@ -13,6 +13,7 @@ from memwarden.memory.forget.vocabulary import (
     PARTIES,
     RECORDS,
     RELATIONS,
+    ROLES,
 )
 from memwarden.text import grammar
 from memwarden.text.identifiers import UNSPACED, Kind, Token, squeeze
@@ -21,6 +22,7 @@ from memwarden.text.words import STOP_WORDS, stem
 Name = tuple[Token, ...]
 
 _LABELS = frozenset(map(stem, PARTIES | RECORDS))
+_NOT_A_NAME = ("ed", "er", "or", "ist", "ing", "ly", "day", "ant", "ent", "cian", "yee", "ive")
 _UMLAUTS = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa"})
 _IS_UNSPACED = re.compile(f"[{UNSPACED}\uac00-\ud7a3]+")
 
@@ -65,13 +67,14 @@ def _mentions(name: Name, entry: Entry) -> Iterator[Mention]:
     wanted = _spellings(" ".join(parts))
     turned = _spellings(" ".join([parts[-1], *parts[:-1]]))
     found = entry.tokens
+    kinds = {Kind.WORD, Kind.CODE, Kind.HANDLE, *(token.kind for token in name)}
     for first, token in enumerate(found):
         if _IS_UNSPACED.fullmatch(parts[0]) and "".join(parts) in token.text != "".join(parts):
             # Without spaces, a name's end cannot be seen: 张伟 is inside 张伟明.
             running = len(token.text) > len("".join(parts)) + 2
             yield Mention(Fit.LONGER if running else Fit.DOUBTFUL, first, first)
         for last in range(first, min(first + len(name) + 1, len(found))):
-            if found[last].kind not in (Kind.WORD, Kind.CODE, Kind.HANDLE):
+            if found[last].kind not in kinds:
                 break
             written = entry.text[token.start : found[last].end]
             spellings = _spellings(written)
@@ -120,7 +123,7 @@ def _extends(entry: Entry, left: int, added: int) -> bool:
         return False
     if added > left or not _starts_sentence(entry, added):
         return True
-    ordinary = token.form.endswith(("ed", "er", "or", "ist", "ing", "ly", "day", "ant", "ent"))
+    ordinary = token.form.endswith(_NOT_A_NAME) or token.form in ROLES
     verb = grammar.is_base_verb(token.form) or grammar.is_finite_verb(token.form)
     return not (ordinary or verb or token.form in RELATIONS)
 
@@ -138,8 +141,12 @@ def _is_ordinary_word(entry: Entry, index: int) -> bool:
         return False
     if token.text.islower() and before in grammar.DETERMINERS:
         return True
-    if token.form not in ALSO_WORDS or stem(before) in _LABELS:
+    if token.form not in ALSO_WORDS:
         return False
+    if stem(before) in _LABELS:  # "user mark has access", but not "the team will ship"
+        determined = index > 1 and found[index - 2].form in grammar.DETERMINERS
+        acts = not after[0].islower() or grammar.is_finite_verb(after[0], "the")
+        return token.text.islower() and (determined or not acts)
     if token.form in ("april", "may", "june", "august") and (
         before in ("in", "since", "until", "last", "next", "by") or after[0][:1].isdigit()
     ):

@@ -20,7 +20,7 @@ from memwarden.memory.forget.reach import Reach, find_reach
 from memwarden.memory.standing import Standing, standing
 from memwarden.store import erasure, search
 from memwarden.store.erasure import RecordRow
-from memwarden.store.models import Json, Record
+from memwarden.store.models import TOPIC, Json, Record
 from memwarden.text.canonical import new_id
 
 ERASED = "(erased)"
@@ -110,8 +110,9 @@ def _erase(change: Change, reach: Reach) -> None:
     for row in reach.records:
         _clean_record(change, row, reach)
     for memory in change.memories(reach.described):
-        attributes = {k: v for k, v in memory.attributes.items() if k != finding.TOPIC}
-        change.put(replace(memory, attributes=attributes))
+        attributes = {k: v for k, v in memory.attributes.items() if k != TOPIC}
+        search.unindex(change.connection, memory.seq)
+        search.index(change.connection, change.put(replace(memory, attributes=attributes)))
     for memory in reach.memories:
         change.delete(memory)
     change.erase_payloads(reach.payloads)

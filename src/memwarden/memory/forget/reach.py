@@ -9,12 +9,12 @@ from dataclasses import dataclass, field
 from memwarden.call import Call
 from memwarden.enforcement import Outcome
 from memwarden.ledger.entries import read_payload
-from memwarden.memory.forget.finding import TOPIC, strings
+from memwarden.memory.forget.finding import strings
 from memwarden.memory.forget.lifecycle import REMAINDER
 from memwarden.memory.forget.traces import Traces
 from memwarden.store import erasure
 from memwarden.store.erasure import RecordRow
-from memwarden.store.models import Memory
+from memwarden.store.models import TOPIC, Memory
 
 _MEMORY_ID = re.compile(r"\bm_\w+")
 # Values from a fixed list, which are nobody's text.

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from memwarden.memory.forget.description import Description, read_description
 from memwarden.memory.forget.entries import Entry, Found, term
@@ -25,7 +26,10 @@ def find_replaced(about: str, summary: str, entries: Sequence[Entry], model: Mea
     new = Entry("", summary)
     read = read_description(about, [*entries, new])
     _drop_what_is_no_clue(read, new, entries)
+    thing = _take_subject(read, new.clauses[0], entries)
+    entries = [entry for entry in entries if thing <= entry.terms]
     required, topic = _interpret(read, new, entries, model)
+    topic = replace(topic, owners={*topic.owners, *thing})
     if not (topic.words or required or read.identifiers):
         return found
     holders = [
@@ -67,6 +71,19 @@ def _drop_what_is_no_clue(read: Description, new: Entry, entries: Sequence[Entry
     shared = sum(entry.clauses[0].subject == news.subject for entry in entries) > 1
     if shared and len(read.words) > 1 and read.words[0].form == fold(news.subject) != "user":
         read.names.append((read.words.pop(0),))
+
+
+def _take_subject(read: Description, news: Clause, entries: Sequence[Entry]) -> set[str]:
+    """In "service hosting", the first word says whose, if memories are about "the service" too."""
+    subject = terms(news.subject)
+    if len(subject) != 1 or not read.words or [term(read.words[0].form)] != subject:
+        return set()
+    clauses = [clause for entry in entries for clause in entry.clauses]
+    shared = sum(terms(clause.subject) == subject for clause in clauses) > 1
+    if not shared or is_light(read.words[0].form) or all(is_light(t.form) for t in read.words[1:]):
+        return set()
+    del read.words[0]
+    return set(subject)
 
 
 def _interpret(
@@ -116,6 +133,8 @@ def _is_anothers(rating: Rating, read: Description, news: Clause) -> bool:
     theirs, ours = _owner(rating.clause), _owner(news)
     asked = {part.form for name in read.names for part in name}
     speaker = any(token.form == "user" for token in read.words)
+    if speaker and re.search(r"\buser\b", news.text, re.IGNORECASE):
+        ours = []  # "User and Sam parted", "Testing showed that the user is well"
     if speaker and rating.clause.subject and not _SPEAKER.search(rating.entry.summary):
         return bool(theirs) or rating.coverage < 1
     if not theirs or asked.issuperset(token.form for token in theirs):

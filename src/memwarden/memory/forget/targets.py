@@ -1,21 +1,35 @@
 """Find what `about` means. Purge takes only what is certain; release may also go by meaning."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from memwarden.memory.forget.description import Description, read_alternatives
 from memwarden.memory.forget.entries import Entry, Found, term
-from memwarden.memory.forget.holders import Holder, add_lookalikes, find_holders, holds, is_weak
+from memwarden.memory.forget.holders import (
+    Holder,
+    add_lookalikes,
+    find_holders,
+    holds,
+    is_weak,
+    probably_named,
+)
 from memwarden.memory.forget.meaning import NO_MEANING, Meaning
 from memwarden.memory.forget.names import Fit, is_label, mention
 from memwarden.memory.forget.topic import WORTH_SHOWING, Rating, Topic, has_term, is_light
 from memwarden.memory.forget.vocabulary import PARTIES
 from memwarden.text.clauses import Clause, join_clauses, without_subject
+from memwarden.text.grammar import AUXILIARIES
 from memwarden.text.identifiers import Kind, fold
 from memwarden.text.words import terms
 
 _AS_GOOD = 0.04
+_SERIAL = re.compile(r"(?!(?:19|20)\d\d$)\d{4,}")
+_EXCEPTION = re.compile(
+    r"[ ,;(]+(?:except(?: for)?|excluding|other than|apart from|but not|(?P<denial>not)"
+    r"|(?:(?:but|and) |(?<=[,;] )|(?<=\())(?:keep|keeping|leave|spare)) ",
+    re.IGNORECASE,
+)
 _FILES = frozenset(terms("record data info information file profile account"))
 
 
@@ -26,6 +40,13 @@ def find_targets(about: str, entries: Sequence[Entry], model: Meaning, *, bold: 
     copies = [entry for entry in entries if fold(entry.summary).rstrip(".") == whole]
     if copies and " " in whole:
         return Found(dict.fromkeys((entry.id for entry in copies), ""))
+    if (exception := _EXCEPTION.search(about)) and (spared := _spared(exception, entries)):
+        found = find_targets(about[: exception.start()], entries, model, bold=bold)
+        excepted = [entry for entry in entries if entry.id in found.certain and spared(entry)]
+        for entry in excepted:
+            del found.certain[entry.id]
+        found.doubt(excepted, "it may be what was to be kept")
+        return found
     for read in read_alternatives(about, entries):
         if read.anchored:
             _by_anchor(read, entries, model, found, bold)
@@ -35,6 +56,26 @@ def find_targets(about: str, entries: Sequence[Entry], model: Meaning, *, bold: 
     found.certain = {id_: rest if bold else "" for id_, rest in found.certain.items()}
     found.candidates = {i: why for i, why in found.candidates.items() if i not in found.certain}
     return found
+
+
+def without_exception(about: str, entries: Sequence[Entry]) -> str:
+    exception = _EXCEPTION.search(about)
+    return about[: exception.start()] if exception and _spared(exception, entries) else about
+
+
+def _spared(exception: re.Match[str], entries: Sequence[Entry]) -> Callable[[Entry], bool] | None:
+    """What "except Bo" may cover. None if it is only a denial, as in "does not smoke"."""
+    text = exception.string[exception.end() :].strip(" ().")
+    before = exception.string[: exception.start()].rpartition(" ")[2]
+    if exception["denial"] and before in AUXILIARIES:
+        return None
+    reads = read_alternatives(text, entries)
+    if all(read.anchored and not read.words for read in reads):
+        meant = find_targets(f"everything about {text}", entries, NO_MEANING, bold=False).certain
+        names = [name for read in reads for name in read.names]
+        return lambda entry: entry.id in meant or any(mention(name, entry) for name in names)
+    # Nothing is certainly outside "her contact details".
+    return None if exception["denial"] else lambda entry: True
 
 
 def _topic(read: Description, model: Meaning, skipped: Sequence[str] = ()) -> Topic:
@@ -51,7 +92,9 @@ def _by_anchor(
         # A keyword list runs names together: "Ann Oslo address".
         read = replace(read, names=[(part,) for name in read.names for part in name])
         holders = [h for h in find_holders(read, entries, found) if _names_exactly(read, h.entry)]
-    held = [holder.entry for holder in holders]
+    if bold and holders and read.everything and len(read.names) == 1 and not read.identifiers:
+        holders += probably_named(read.names[0], entries)
+    held = list({holder.entry.id: holder.entry for holder in holders}.values())
     if not read.names and all(map(is_weak, read.identifiers)):
         held = _numbered(read, held, found)
     elif _narrows(read, holders):
@@ -101,7 +144,10 @@ def _numbered(read: Description, held: list[Entry], found: Found) -> list[Entry]
     if not topic.words or (distinctive and (not most or (dated and restated and _all_label(read)))):
         return held
     found.doubt(held, "it has the same number")
-    return [entry for entry in held if matched[entry.id] == most > 0]
+    # In "card ending 4242", the first word says what the number is of.
+    serial = _all_label(read) and all(_SERIAL.fullmatch(token.form) for token in read.identifiers)
+    labelled = {entry.id for entry in held if serial and has_term(topic.words[0], entry.terms)}
+    return [entry for entry in held if entry.id in labelled or matched[entry.id] == most > 0]
 
 
 def _all_label(read: Description) -> bool:
@@ -142,7 +188,7 @@ def _about_others(read: Description, entry: Entry) -> str:
 
     def has_anchor(text: str) -> bool:
         part = Entry("", text)
-        named = any(mention(name, part) for name in read.names)
+        named = any(mention(name, part) or probably_named(name, [part]) for name in read.names)
         return named or any(holds(token, part) for token in read.identifiers)
 
     def is_anothers(clause: Clause) -> bool:

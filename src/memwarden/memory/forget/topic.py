@@ -18,9 +18,21 @@ from memwarden.text.words import STOP_WORDS, stem, terms, words
 RATED_MEMORIES = 30
 _RATED_CLAUSES = 12
 _DERIVED = re.compile(r"i|ari|al|ment|er|or|ship|ion|ic|ist|ing")
+# The stems of a verb and of its noun: admit and admission, subscribe and subscription.
+_VERB_AND_NOUN = (
+    *(("mit", "miss"), ("scrib", "script"), ("cid", "cis"), ("clud", "clus"), ("sum", "sumpt")),
+    *(("ceiv", "ceipt"), ("duc", "duct"), ("pend", "pens"), ("ifi", "if"), ("pli", "plic")),
+    *(
+        ("gist", "gistr"),
+        ("pay", "payment"),
+        ("paid", "payment"),
+    ),
+    *(("sign", "signatur"), ("marri", "marriag"), ("born", "birth"), ("olv", "olut")),
+)
 _OVER = re.compile(
     r"\b(?:from (?:\w+ )?\d{4} (?:to|until)|between \d{4} and|\d{4}-\d{4}|used to|formerly)\b"
 )
+_WHEN = re.compile(r"^(?:On|In|As of|Since|By|Until|From) (?:\w+ ){0,2}[\d/.-]*\d,? ")
 _QUALIFIERS = frozenset(map(stem, QUALIFIERS))
 _PARTIES = frozenset(map(stem, PARTIES))
 _RELATIONS = frozenset(map(stem, RELATIONS))
@@ -64,8 +76,19 @@ def has_term(word: str, among: Collection[str]) -> bool:
     return wanted in among or any(_derives(wanted, t) or _derives(t, wanted) for t in among)
 
 
+def _subject_words(clause: Clause) -> list[str]:
+    return words(_WHEN.sub("", clause.subject))
+
+
 def _derives(longer: str, root: str) -> bool:
-    return len(root) > 3 and longer.startswith(root) and bool(_DERIVED.fullmatch(longer, len(root)))
+    if longer[:1] != root[:1]:
+        return False
+    if len(root) > 3 and longer.startswith(root) and _DERIVED.fullmatch(longer, len(root)):
+        return True
+    return any(
+        root.endswith(verb) and longer == root.removesuffix(verb) + noun
+        for verb, noun in _VERB_AND_NOUN
+    )
 
 
 @dataclass(frozen=True)
@@ -189,10 +212,10 @@ class Topic:
         relative = re.search(r"(?:'s|\b[Mm]y) (?:\w+ )?(\w+)(?: [A-Z]\w+)?$", clause.subject)
         if relative and (relation := stem(relative[1])) in _RELATIONS and relation not in said:
             return not re.match(r"(?:is|was) (?:named|called|[A-Z])", clause.predicate)
-        subject = words(clause.subject)
+        subject = _subject_words(clause)
         if self._swaps_a_word(self.asked, subject, own, said):
             return True
-        new_subject = words(self.news.subject) if self.news else []
+        new_subject = _subject_words(self.news) if self.news else []
         return self._swaps_a_word(new_subject, subject, own, said) or self._is_parallel(clause, own)
 
     def _is_parallel(self, clause: Clause, own: set[str]) -> bool:
@@ -200,7 +223,7 @@ class Topic:
         if self.news is None or self.news.predicate.split()[:1] != clause.predicate.split()[:1]:
             return False
         ours, theirs = (
-            [word for word in words(c.subject) if not is_light(word) and word not in self.owners]
+            [word for word in _subject_words(c) if not is_light(word) and word not in self.owners]
             for c in (self.news, clause)
         )
         asked = set(map(stem, self.asked))

@@ -2,24 +2,27 @@
 
 import re
 from collections.abc import Sequence
+from urllib.parse import unquote
 
 from memwarden.memory.forget.description import Description, read_alternatives
 from memwarden.memory.forget.entries import Entry, outline
-from memwarden.memory.forget.holders import holds, is_weak, needle
+from memwarden.memory.forget.holders import embedded, holds, is_weak, needle, written_anchors
 from memwarden.memory.forget.names import Fit, mention
+from memwarden.memory.forget.targets import without_exception
 from memwarden.memory.forget.topic import has_term, is_light
 from memwarden.store.models import Memory
 from memwarden.text.identifiers import UNSPACED, Token, fold, identifiers
 
 # A shorter text is too common to count wherever it is quoted.
 _QUOTABLE_CHARS = 12
+_REGEX_SYNTAX = re.compile(r"\\+(?:([bs][+*]?)|(?=\W))")
 _ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|([nrt])|(?=[\"'/]))")
 
 
 class Traces:
     def __init__(self, about: str | None, erased: Sequence[Memory], kept: Sequence[Memory]) -> None:
         entries = [Entry(memory.id, memory.summary) for memory in erased]
-        self._asked = read_alternatives(about, entries) if about else []
+        self._asked = read_alternatives(without_exception(about, entries), entries) if about else []
         texts = [memory.summary for memory in erased]
         texts += [line for memory in erased for line in (memory.detail or "").splitlines()]
         self._staying = {text for m in kept for text in (m.summary, m.detail) if text}
@@ -28,7 +31,12 @@ class Traces:
         quotes = {_plain(text) for text in texts}
         self._whole = (quotes | {_plain(about or "")}) - {""}
         self._quotes = {quote for quote in self._whole if len(quote) >= _QUOTABLE_CHARS}
-        self._identifiers = _only_theirs(texts, "\n".join(self._staying))
+        survivors = "\n".join(self._staying)
+        self._identifiers = _only_theirs(texts, survivors)
+        # A name that nothing else has may be sought inside longer words: ann_export.csv, \bAnn\b.
+        whole = (read for read in self._asked if erased and not read.owned)
+        anchors = {anchor for read in whole for anchor in written_anchors(read)}
+        self._embedded = [embedded(a) for a in anchors if not embedded(a).search(fold(survivors))]
 
     def held_by(self, text: str, *, loosely: bool = True) -> bool:
         """`loosely` also counts a text that has all the words of a request without a name."""
@@ -37,6 +45,9 @@ class Traces:
         entry = Entry("", _unescaped(text))
         plain = _plain(entry.summary)
         if plain in self._whole or any(_quotes(plain, quote) for quote in self._quotes):
+            return True
+        bare = fold(unquote(_REGEX_SYNTAX.sub(lambda m: " " if m[1] else "", text)))
+        if loosely and any(anchor.search(bare) for anchor in self._embedded):
             return True
         return any(holds(token, entry) for token in self._identifiers) or any(
             _describes(read, entry, self._least_fit)

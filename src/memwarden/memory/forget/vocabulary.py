@@ -9,6 +9,18 @@ PARTIES = word_set(
 )
 """Words that say what kind of party a name is."""
 
+ROLES = word_set(
+    "admin agent aide alumnus analyst architect artist athlete attendee attorney captain chair "
+    "chef chief clerk coach colleague colonel dev diplomat executive expert founder general guard "
+    "guide head hire host intern judge lead lieutenant mechanic medic midwife nurse pal paralegal "
+    "pilot principal pupil rabbi recruit rep reverend secretary senior junior sergeant specialist "
+    "staff surgeon temp trainee trustee vet witness attendant associate graduate undergrad postdoc "
+    "lawyer designer driver player teacher manager engineer developer officer director landlord "
+    "city town branch office store shop site server service cluster database table bucket device "
+    "machine node app product brand repo repository channel group squad firm bank school hospital"
+)
+"""Nouns that stand before a name, and have a capital only at the start of a sentence."""
+
 RECORDS = word_set(
     "record data info information detail profile entry memory note mention reference file history "
     "account id identifier number name username handle login thing stuff fact personal related "
@@ -19,7 +31,8 @@ RECORDS = word_set(
 QUALIFIERS = word_set(
     "current currently present latest old older previous former new main primary default usual "
     "favourite favorite preferred preference choice chosen status state situation type kind "
-    "setting value level habit plan ownership affiliation use used usage now"
+    "setting value level habit plan ownership affiliation use used usage now original exact "
+    "exactly specific specifically"
 )
 """Words that fit any attribute."""
 
