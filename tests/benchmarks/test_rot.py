@@ -1,3 +1,4 @@
+from memwarden.benchmarks.adapters import Hit
 from memwarden.benchmarks.rot.run import judge, run
 from memwarden.benchmarks.rot.script import script
 
@@ -10,10 +11,10 @@ def test_the_script_is_seeded_and_can_leave_out_its_updates():
 
 def test_an_old_value_must_name_a_later_one():
     values = {"old": "A", "new": "B"}
-    disputed = {"id": "old", "conflicts": [{"relation": "said later"}]}
-    assert judge([{"id": "new"}, disputed], values, "B") == (True, True)
-    assert judge([{"id": "new"}, {"id": "old"}], values, "B") == (True, False)
-    assert judge([disputed, {"id": "new"}], values, "B") == (False, True)
+    disputed = Hit("old", outdated=True)
+    assert judge([Hit("new"), disputed], values, "B") == (True, True)
+    assert judge([Hit("new"), Hit("old")], values, "B") == (True, False)
+    assert judge([disputed, Hit("new")], values, "B") == (False, True)
     assert judge([], values, "B") == (False, True)
 
 

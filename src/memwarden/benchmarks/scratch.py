@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from memwarden.benchmarks.stdio_client import StdioClient
+from memwarden.benchmarks.stdio_client import McpError, StdioClient
 from memwarden.memory.recall.models import ModelError, chosen_model
 from memwarden.project.membership import DATABASE_VARIABLE
 from memwarden.project.policy import Policy
@@ -17,6 +17,7 @@ from memwarden.warden import Warden
 
 _IDLE_SAMPLE_SECONDS = 0.5
 _IDLE_SHARE = 0.05
+_INDEX_POLL_SECONDS = 1
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,13 @@ def resident_mib(pid: int) -> float:
     except OSError:
         return int(subprocess.check_output(["ps", "-o", "rss=", "-p", str(pid)])) / 1024
     return pages * os.sysconf("SC_PAGE_SIZE") / 2**20
+
+
+def wait_for_index(client: StdioClient, mode: str) -> None:
+    while (result := client.require("memory_query", {"query": "ready"})).get("indexing"):
+        time.sleep(_INDEX_POLL_SECONDS)
+    if result["recall"] != mode:
+        raise McpError(f"Recall is not {mode}: {result.get('recall_note')}")
 
 
 def wait_until_idle(pid: int) -> None:

@@ -32,7 +32,7 @@ class McpError(RuntimeError):
 class StdioClient:
     """Starts one server and shakes hands. One request at a time; any thread may `kill`.
 
-    `env` is laid over this process's environment.
+    `env` is laid over this process's environment, unless `inherit` is off.
     """
 
     def __init__(
@@ -41,6 +41,8 @@ class StdioClient:
         cwd: Path | None = None,
         env: Mapping[str, str] | None = None,
         timeout: float = 90,
+        *,
+        inherit: bool = True,
     ) -> None:
         self.timeout = timeout
         self.stray_lines = 0  # output that was not JSON-RPC, which breaks the protocol
@@ -51,7 +53,7 @@ class StdioClient:
             self._process = subprocess.Popen(
                 command,
                 cwd=cwd,
-                env={**os.environ, **(env or {})},
+                env={**(os.environ if inherit else {}), **(env or {})},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=self._stderr,

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
-from memwarden.benchmarks.forget.adapters import Adapter
+from memwarden.benchmarks.adapters.interface import Adapter, describe, require
 from memwarden.benchmarks.forget.cases import Case
 
 TOTAL = "total"
@@ -22,7 +22,7 @@ class Verdict:
 @dataclass
 class Tally:
     cases: int = 0
-    """Those that ran. The rest need a method that the adapter lacks."""
+    """Those that ran. The rest need a capability that the adapter lacks."""
     not_applicable: int = 0
     original: int = 0
     strict: int = 0
@@ -60,15 +60,14 @@ def run(cases: Iterable[Case], adapter: Adapter) -> dict[str, Tally]:
         except NotImplementedError:
             verdict = None
         except Exception as error:  # one crash must not cost the whole run
-            verdict = Verdict(False, [f"error: {type(error).__name__}: {error}"])
+            verdict = Verdict(False, [describe(error)])
         tallies.setdefault(case.category or case.family, Tally()).add(case, verdict)
         total.add(case, verdict)
     return tallies | {TOTAL: total}
 
 
 def score(case: Case, adapter: Adapter) -> Verdict:
-    if not all(hasattr(adapter, how) for how, *_ in case.mutations):
-        raise NotImplementedError
+    require(adapter, *(how for how, *_ in case.mutations))
     adapter.reset()
     for fact in case.setup_facts:
         adapter.inscribe(fact)

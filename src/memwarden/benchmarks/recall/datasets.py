@@ -25,7 +25,6 @@ class DatasetError(ValueError):
 class Passage:
     id: str
     text: str
-    type: str = "note"
 
 
 @dataclass(frozen=True)
@@ -109,7 +108,7 @@ def _corpus(name: str, item: Any) -> Corpus:
 
 
 def _own(name: str, item: Any) -> Corpus:
-    passages = [Passage(m["id"], m["summary"], m.get("type", "note")) for m in item["memories"]]
+    passages = [Passage(m["id"], m["summary"]) for m in item["memories"]]
     questions = [
         Question(q["question"], q.get("category", "all"), frozenset(q["evidence"]))
         for q in item["questions"]

@@ -1,18 +1,17 @@
-"""Write each corpus through `memwarden mcp`, then ask its questions with and without vectors."""
+"""Write each corpus to a fresh store, then ask its questions."""
 
-import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
 from dataclasses import dataclass, field
 from statistics import fmean, stdev
 
-from memwarden.benchmarks.recall.datasets import Corpus, Passage, Question
-from memwarden.benchmarks.scratch import scratch_project
-from memwarden.benchmarks.stdio_client import McpError, StdioClient, text_of
-from memwarden.enforcement import limits
-from memwarden.memory.recall.models import MODEL_VARIABLE
+from memwarden.benchmarks.adapters.interface import Adapter, AdapterError, Reply, ask, describe
+from memwarden.benchmarks.adapters.ours import Memwarden
+from memwarden.benchmarks.recall.datasets import Corpus, Question
 from memwarden.text.display import estimate_tokens
+from memwarden.text.words import fold
 
-_INDEX_POLL_SECONDS = 1
+_KNOWN_BY_CHARS = 1000
 
 
 @dataclass(frozen=True)
@@ -57,37 +56,54 @@ class Report:
     scores: dict[str, Score] = field(default_factory=dict)
 
 
+@dataclass
+class Played:
+    answers: list[Answer] = field(default_factory=list)
+    stored: int = 0
+    refused: int = 0
+    errors: list[str] = field(default_factory=list)
+
+
 def run(
     corpora: Sequence[Corpus],
-    model: str | None,
+    hybrid: bool,
     limit: int = 10,
     on_corpus: Callable[[Corpus], None] = lambda _: None,
 ) -> Report:
-    """`model` must be on disk already. Without one, only the lexical half is scored."""
+    """Score memwarden with and without vectors. Without a model, only the lexical half."""
     report = Report(limit)
-    models = {"hybrid": model, "lexical": "none"} if model else {"lexical": "none"}
-    answers: dict[str, list[Answer]] = {mode: [] for mode in models}
-    for corpus in corpora:
-        on_corpus(corpus)
-        with scratch_project() as scratch:
-            with scratch.session(**{MODEL_VARIABLE: "none"}) as client:
-                written = _write(client, corpus.passages)
-            stored = sum(map(len, written.values()))
-            report.memories += stored
-            report.writes_refused += len(corpus.passages) - stored
-            for mode, name in models.items():
-                with scratch.spawn(**{MODEL_VARIABLE: name}) as client:
-                    wait_for_index(client, mode)
-                    answers[mode] += _ask(client, corpus, written, limit)
-    report.scores = {mode: score(found) for mode, found in answers.items()}
+    for lexical in (False, True) if hybrid else (True,):
+        with closing(Memwarden(lexical=lexical)) as ours:
+            played = play(corpora, ours, limit, on_corpus)
+        if played.errors:
+            raise AdapterError(played.errors[0])
+        report.memories, report.writes_refused = played.stored, played.refused
+        report.scores[ours.method] = score(played.answers)
     return report
 
 
-def wait_for_index(client: StdioClient, mode: str) -> None:
-    while (result := client.require("memory_query", {"query": "ready"})).get("indexing"):
-        time.sleep(_INDEX_POLL_SECONDS)
-    if result["recall"] != mode:
-        raise McpError(f"Recall is not {mode}: {result.get('recall_note')}")
+def play(
+    corpora: Iterable[Corpus],
+    adapter: Adapter,
+    limit: int,
+    on_corpus: Callable[[Corpus], None] = lambda _: None,
+) -> Played:
+    """A write or a question that fails is a miss, and the run goes on."""
+    played = Played()
+    for corpus in corpora:
+        on_corpus(corpus)
+        adapter.reset()
+        written = _write(adapter, corpus, played)
+        whole = sum(estimate_tokens(passage.text) for passage in corpus.passages)
+        for question in corpus.questions:
+            try:
+                reply = ask(adapter, question.text, limit)
+            except Exception as error:
+                played.errors.append(describe(error))
+                reply = Reply([])
+            returned = [written.get(_known_by(hit.text), frozenset()) for hit in reply.hits]
+            played.answers.append(Answer(question, returned, estimate_tokens(reply.shown), whole))
+    return played
 
 
 def score(answers: Sequence[Answer]) -> Score:
@@ -110,27 +126,22 @@ def score(answers: Sequence[Answer]) -> Score:
     )
 
 
-def _write(client: StdioClient, passages: Iterable[Passage]) -> dict[str, frozenset[str]]:
-    """Maps each memory's id to its passages: a repeated text may be stored once."""
+def _write(adapter: Adapter, corpus: Corpus, played: Played) -> dict[str, frozenset[str]]:
+    """Maps each text to its passages: a repeated text may be stored once."""
     written: dict[str, frozenset[str]] = {}
-    for passage in passages:
-        summary, rest = passage.text[: limits.SUMMARY_CHARS], passage.text[limits.SUMMARY_CHARS :]
-        arguments = {"type": passage.type, "summary": summary} | ({"detail": rest} if rest else {})
-        result = client.call("memory_write", arguments)
-        if not result.get("isError"):
-            memory_id = result["structuredContent"]["memory"]["id"]
-            written[memory_id] = written.get(memory_id, frozenset()) | {passage.id}
+    for passage in corpus.passages:
+        key = _known_by(passage.text)
+        written[key] = written.get(key, frozenset()) | {passage.id}
+        try:
+            refused = adapter.inscribe(passage.text) is None
+        except Exception as error:
+            played.errors.append(describe(error))
+            refused = True
+        played.stored += not refused
+        played.refused += refused
     return written
 
 
-def _ask(
-    client: StdioClient, corpus: Corpus, written: dict[str, frozenset[str]], limit: int
-) -> list[Answer]:
-    whole = sum(estimate_tokens(passage.text) for passage in corpus.passages)
-    answers = []
-    for question in corpus.questions:
-        result = client.call("memory_query", {"query": question.text, "limit": limit})
-        memories = result["structuredContent"].get("memories", [])[:limit]
-        returned = [written[memory["id"]] for memory in memories]
-        answers.append(Answer(question, returned, estimate_tokens(text_of(result)), whole))
-    return answers
+def _known_by(text: str) -> str:
+    """A system may tidy a text, or give only the start of a long one."""
+    return " ".join(fold(text).split())[:_KNOWN_BY_CHARS]

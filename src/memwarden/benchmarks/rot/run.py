@@ -1,11 +1,12 @@
 """Play the script three ways, and score what recall returns after each turn."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from datetime import timedelta
-from typing import Any
 
-from memwarden.benchmarks.beliefs.session import Session
+from memwarden.benchmarks.adapters.interface import Adapter, Hit, ask, capabilities
+from memwarden.benchmarks.adapters.ours import Memwarden
 from memwarden.benchmarks.rot.script import TURNS, Turn, script
 from memwarden.call import Call
 from memwarden.memory.beliefs.conflicts import Detector
@@ -13,6 +14,7 @@ from memwarden.store.models import Memory
 
 _BETWEEN_TURNS = timedelta(hours=4)
 _SLEEP_EVERY = 30
+_HITS = 10
 
 
 class _NoDetector(Detector):
@@ -32,41 +34,55 @@ class Score:
 def run(seed: int, turns: int = TURNS) -> dict[str, Score]:
     changing = script(seed, turns=turns)
     return {
-        "on": play(changing, handling=True),
-        "off": play(changing, handling=False),
-        "no contradictions": play(script(seed, contradictions=False, turns=turns), handling=True),
+        "on": _score_ours(changing, handling=True),
+        "off": _score_ours(changing, handling=False),
+        "no contradictions": _score_ours(
+            script(seed, contradictions=False, turns=turns), handling=True
+        ),
     }
 
 
-def play(turns: Sequence[Turn], *, handling: bool) -> Score:
-    values: dict[str, dict[str, str | None]] = {}  # question -> memory id -> the value it gives
-    current: dict[str, str | None] = {}
-    answers = []
-    with Session(() if handling else [_NoDetector()]) as session:
-        for number, turn in enumerate(turns, 1):
-            session.ahead += _BETWEEN_TURNS
-            written = session.call("memory_write", type="note", summary=turn.text)
-            if turn.topic:
-                values.setdefault(turn.topic, {})[written["memory"]["id"]] = turn.value
-                current[turn.topic] = turn.value
-            if handling and number % _SLEEP_EVERY == 0:
-                session.call("sleep")
-            if turn.asks:
-                hits = session.call("memory_query", query=turn.asks)["memories"]
-                answers.append(judge(hits, values[turn.asks], current[turn.asks]))
-        recall = session.call("memory_status")["recall"]
+def _score_ours(turns: Sequence[Turn], *, handling: bool) -> Score:
+    with closing(Memwarden() if handling else Memwarden(_NoDetector())) as ours:
+
+        def wait() -> None:
+            ours.ahead += _BETWEEN_TURNS
+
+        answers = play(turns, ours, sleep=handling, before_turn=wait)
     first, disputed = zip(*answers, strict=True)
     both = [all(answer) for answer in answers]
     shares = (round(sum(marks) / len(answers), 3) for marks in (first, disputed, both))
-    return Score(recall, len(answers), *shares)
+    return Score(ours.method, len(answers), *shares)
+
+
+def play(
+    turns: Sequence[Turn],
+    adapter: Adapter,
+    *,
+    sleep: bool = True,
+    before_turn: Callable[[], None] = lambda: None,
+) -> list[tuple[bool, bool]]:
+    """What `judge` says of each answer."""
+    values: dict[str, dict[str, str | None]] = {}  # question -> text -> the value it gives
+    current: dict[str, str | None] = {}
+    answers = []
+    adapter.reset()
+    for number, turn in enumerate(turns, 1):
+        before_turn()
+        adapter.inscribe(turn.text)
+        if turn.topic:
+            values.setdefault(turn.topic, {})[turn.text] = current[turn.topic] = turn.value
+        if sleep and number % _SLEEP_EVERY == 0 and "consolidate" in capabilities(adapter):
+            adapter.consolidate()
+        if turn.asks:
+            hits = ask(adapter, turn.asks, _HITS).hits
+            answers.append(judge(hits, values[turn.asks], current[turn.asks]))
+    return answers
 
 
 def judge(
-    hits: list[dict[str, Any]], values: dict[str, str | None], current: str | None
+    hits: Sequence[Hit], values: dict[str, str | None], current: str | None
 ) -> tuple[bool, bool]:
     """Whether the first hit gives the current value, and every old one names a later word."""
-    old = [hit for hit in hits if values.get(hit["id"], current) != current]
-    return (
-        bool(hits) and values.get(hits[0]["id"]) == current,
-        all(any("later" in c["relation"] for c in hit.get("conflicts", [])) for hit in old),
-    )
+    old = [hit for hit in hits if values.get(hit.text, current) != current]
+    return bool(hits) and values.get(hits[0].text) == current, all(hit.outdated for hit in old)

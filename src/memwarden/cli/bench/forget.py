@@ -3,7 +3,7 @@
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,14 +13,14 @@ from memwarden.cli.output import fail, say, say_json, table
 if TYPE_CHECKING:
     from memwarden.benchmarks.forget.scoring import Tally
 
-_OURS = "memwarden.benchmarks.forget.ours:Memwarden"
 _FILES = "Case files in ForgetEval's JSON Lines format. By default, cases are generated."
 
 
 def forget(
     files: Annotated[list[Path] | None, typer.Argument(exists=True, help=_FILES)] = None,
     adapter: Annotated[
-        list[str] | None, typer.Option(help="MODULE:FACTORY, in place of memwarden. Repeatable.")
+        list[str] | None,
+        typer.Option(help="A system as in `bench compare`, in place of memwarden. Repeatable."),
     ] = None,
     count: Annotated[int, typer.Option(min=1, help="How many cases to generate.")] = 1000,
     seed: Annotated[int, typer.Option(help="The generator's seed.")] = 0,
@@ -34,27 +34,24 @@ def forget(
 
     Example: memwarden bench forget --count 140
     """
-    from memwarden.benchmarks.forget import adapters, cases, generator, scoring
+    from memwarden.benchmarks.adapters import interface, loading
+    from memwarden.benchmarks.forget import cases, controls, generator, scoring
 
-    sys.path.append(str(Path.cwd()))  # where a user's own adapter is likely to be
     paths = [*(files or []), *[cases.ADVERSARIAL] * adversarial]
     try:
         chosen = [case for path in paths for case in cases.load(path)]
-        stores = {
-            "memwarden" if name == _OURS else name: adapters.load_adapter(name)
-            for name in adapter or [_OURS]
-        }
-    except (cases.CaseError, adapters.AdapterError) as error:
+        stores: dict[str, Any] = {name: loading.load(name) for name in adapter or [loading.OURS]}
+    except (cases.CaseError, interface.AdapterError) as error:
         fail(str(error))
     chosen = chosen or list(generator.generate(count, seed))
-    stores |= {"do nothing": adapters.DoNothing(), "delete everything": adapters.DeleteEverything()}
+    stores |= {"do nothing": controls.DoNothing(), "delete everything": controls.DeleteEverything()}
     results = {}
     for name, store in stores.items():
-        if name == "memwarden":
+        if name == loading.OURS:
             say(f"Embedding model: {getattr(store, 'model', None) or 'none'}", error=True)
         with typer.progressbar(chosen, label=name, file=sys.stderr) as shown:
             results[name] = scoring.run(shown, store)
-        getattr(store, "close", lambda: None)()
+        interface.close(store)
     if json:
         say_json({name: {c: _fields(t) for c, t in rows.items()} for name, rows in results.items()})
     else:

@@ -31,15 +31,15 @@ def recall(
 
     Example: memwarden bench recall --data locomo10.json
     """
+    from memwarden.benchmarks.adapters import AdapterError
     from memwarden.benchmarks.recall import datasets, run
     from memwarden.benchmarks.scratch import model_on_disk
-    from memwarden.benchmarks.stdio_client import McpError
 
     try:
         corpora = datasets.choose(datasets.load(data or datasets.SOFTWARE_SET), only, first)
         model = model_on_disk(lambda reason: say(f"Lexical only: {reason}.", error=True))
-        report = run.run(corpora, model, limit, lambda c: say(f"Asking {c.name}", error=True))
-    except (datasets.DatasetError, McpError) as error:
+        report = run.run(corpora, bool(model), limit, lambda c: say(f"Asking {c.name}", error=True))
+    except (datasets.DatasetError, AdapterError) as error:
         fail(str(error))
     if json:
         say_json(asdict(report))

@@ -1,0 +1,1 @@
+"""Put the same cases to memwarden and its peers."""
