@@ -97,7 +97,9 @@ class Memwarden:
     def _call(self, tool: str, **arguments: object) -> Result:
         if self._warden is None:
             root, home = self._scratch.root, self._scratch.home
-            self._warden = Warden(root, home=home, database_url="", clock=self._now, services=self._services)
+            self._warden = Warden(
+                root, home=home, database_url="", clock=self._now, services=self._services
+            )
             self._warden.call("memory_query")
             self._warden.call("memory_set_mode", {"mode": "STRICT"})
         return self._warden.call(tool, arguments)
