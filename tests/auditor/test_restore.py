@@ -52,6 +52,36 @@ def test_a_tampered_store_does_not_overwrite_the_good_backup(backed_up, at_termi
     assert summaries(backed_up) == ["Deploys go out on Tuesdays"]
 
 
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "UPDATE memories SET summary = 'Forged' WHERE summary LIKE 'Deploys%'",
+        "DELETE FROM memories WHERE summary LIKE 'Deploys%'",
+        "UPDATE ledger SET agent = 'forged' WHERE entry = 1",
+    ],
+)
+def test_damage_that_no_call_read_does_not_reach_the_backup(backed_up, at_terminal, damage):
+    agent = backed_up.agent()
+    agent.note("Invoices are in euros")
+    backed_up.sql(damage)
+    backed_up.warden.close()
+    (violation,) = backed_up.log(outcome="VIOLATION")
+    backed_up.warden.close()
+    backed_up.cli("restore", "--yes")
+    assert summaries(backed_up) == ["Deploys go out on Tuesdays"]
+    assert backed_up.cli("audit", "verify").exit_code == 0
+    assert violation["code"] in backed_up.cli("audit", "log", "--tool", "restore", "--json").output
+
+
+def test_ordinary_changes_renew_the_backup_with_no_audit(backed_up, at_terminal):
+    agent = backed_up.agent()
+    agent.note("Deploys go out on Fridays", supersedes=agent.recall()[0]["id"])
+    backed_up.warden.close()
+    assert backed_up.log(tool="audit_verify") == []
+    backed_up.cli("restore", "--yes")
+    assert summaries(backed_up) == ["Deploys go out on Fridays"]
+
+
 def test_an_agent_cannot_restore(backed_up):
     refused = backed_up.cli("restore", "--yes")
     assert (refused.exit_code, "OPERATOR_ONLY" in refused.output) == (1, True)

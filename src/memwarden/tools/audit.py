@@ -18,6 +18,8 @@ from memwarden.tools.registry import Host, ReviewItem, answer, chore, handles, r
 
 class RestoreArguments(Arguments):
     backup: str | None = None
+    violations: tuple[Json, ...] = ()
+    """Those that were open in the replaced store, whose entries go with it."""
 
 
 @handles(Tool("audit_verify", NoArguments, READS, effect="reads"))
@@ -82,4 +84,4 @@ review_source(_pending_signers, _adopt)
 @chore(idle=5, every=60)
 def renew_backup(host: Host) -> None:
     with host.reading() as call:
-        back_up(call)
+        back_up(call, host.call)

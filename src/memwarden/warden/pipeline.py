@@ -110,7 +110,7 @@ class Warden:
     def close(self) -> None:
         if self._site is not None and self._site.changed:
             with logged_as_warning("backup failed"), self.reading() as call:
-                back_up(call)
+                back_up(call, self.call)
         with self._lock:
             if self._site is not None:
                 self._site.close()

@@ -1,5 +1,6 @@
 """memwarden restore."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -24,6 +25,7 @@ def restore(
     Example: memwarden restore
     """
     from memwarden.auditor.restore import RESTORE, backups_of, put_back, read_backup
+    from memwarden.auditor.violations import open_violations
 
     with acting(project) as actor:
         if not actor.caller.is_operator:
@@ -39,12 +41,17 @@ def restore(
             fail(f"There is no backup of {warden.project.store_path} in {warden.home / 'backups'}.")
         for backup in backups:
             when = f"{backup.taken_at:%Y-%m-%d %H:%M} UTC"
-            label = "Backup" if backup is backups[0] else "Older store"
+            label = "Backup" if backup is backups[0] else "Another store"
             say(f"{label}: {backup.memories} memories, taken {when}, at {backup.path}", error=json)
         actor.confirm("Replace the store with this backup?", yes)
+        violations = []
+        with suppress(Exception), warden.reading() as call:  # the store may be past reading
+            violations = open_violations(call.read)
         warden.close()
         kept = put_back(warden.project, warden.home, backups[0])
-        result = require_allowed(actor.call(RESTORE, backup=str(backups[0].path)), json)
+        result = require_allowed(
+            actor.call(RESTORE, backup=str(backups[0].path), violations=violations), json
+        )
     if json:
         say_json(result.data | {"replaced": kept})
     else:
