@@ -40,6 +40,10 @@ class Site:
         self._by_class: dict[type, Any] = {}
         self._creating = threading.RLock()
 
+    def own_branch(self, name: str) -> str:
+        """As records name it. A teammate's `main` is another branch: it may be behind or ahead."""
+        return f"{name}:{self.store.clone}" if self.store.clone else name
+
     def trust(self, raw: bytes) -> str | None:
         """Put a policy in force. If it names another shared project, returns the one left."""
         self.policies.trust(raw)

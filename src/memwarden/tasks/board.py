@@ -128,7 +128,8 @@ def _look_and_store(call: Call, change: Change) -> Board:
 def _look(call: Call) -> tuple[Board, list[Record]]:
     """The board, and the records that are new or changed for having seen it."""
     raw = file.load(call)
-    board = Board(raw, file.read_document(raw), current_branch(call.project))
+    branch = call.site.own_branch(current_branch(call.project))
+    board = Board(raw, file.read_document(raw), branch)
     known, progress = _records(call, Known), _records(call, Progress)
     last = _records(call, LastLook).get(call.site.worktree)
     finished = {id_ for id_, p in progress.items() if p.completion and not p.completion.reopened}

@@ -1,3 +1,4 @@
+import json
 import subprocess
 from contextlib import ExitStack
 
@@ -6,6 +7,9 @@ import pytest
 from memwarden.enforcement import Code
 from memwarden.ledger.keys import Keys
 from memwarden.project.membership import DATABASE_VARIABLE
+from memwarden.tasks.records import Progress
+from tests.support.checks import Checks
+from tests.support.tasks import ONE_TASK, POLICY
 from tests.support.workspace import Workspace
 
 pytestmark = pytest.mark.usefixtures("database_url")
@@ -65,6 +69,47 @@ def test_a_teammates_fact_counts_once_their_key_is_trusted_and_only_where_it_hol
     bob.write({"app.py": "PORT = 9090\n"})
     assert reader.recall("port")[0]["status"] == "stale"
     assert ann.agent().recall("port")[0]["status"] == "verified"
+
+
+def teammates(developer, files, policy):
+    ann = developer("ann")
+    ann.commit(files)
+    bob = developer("bob", ann)
+    keys = json.dumps([Keys(each.warden.home).public for each in (ann, bob)])
+    for each in (ann, bob):
+        each.write({"memwarden.toml": f"{policy}\n[team]\nkeys = {keys}\n"})
+    return ann, bob
+
+
+def test_a_task_stays_done_though_a_teammate_has_not_pulled_it(developer):
+    ann, bob = teammates(developer, {"TASKS.md": ONE_TASK, "state.txt": "ready\n"}, POLICY)
+    ann.operator.ok("trust"), bob.operator.ok("trust")
+    hers, his = ann.agent(), bob.agent()
+    (task,) = hers.ok("task_list")["tasks"]
+    hers.ok("task_complete", task_id=task["id"])
+    assert his.ok("task_list")["tasks"][0]["status"] == "open"
+    with ann.warden.reading() as call:
+        assert [p.completion.reopened for p in call.read.records(Progress)] == [False]
+    ann.git("commit", "-qam", "Done")
+    bob.git("pull", "-q")
+    assert his.ok("task_list")["tasks"][0]["basis"] == "named_check"
+
+
+def test_a_teammates_unpushed_tests_neither_bind_nor_free_mine(developer, monkeypatch):
+    test = "def test_a():\n    assert f() == {}\n"
+    ann, bob = teammates(developer, {"test_a.py": test.format(1)}, '[checks]\nallow = ["pytest"]')
+    ann.git("commit", "-q", "--amend", "-m", "Never pushed")
+    ann.write({"test_a.py": test.format(2)})
+    ann.operator.ok("trust"), bob.operator.ok("trust")
+    hers, his = Checks(ann, monkeypatch), Checks(bob, monkeypatch)
+    assert his.vet("pytest").allowed
+    ann.write({"test_a.py": test.format(3)})
+    assert hers.vet("pytest").code is Code.CHECK_CHANGED
+    ann.operator.ok("approve", id=hers.review("tests")[0]["id"])
+    assert hers.vet("pytest").allowed
+    assert his.vet("pytest").allowed
+    bob.write({"test_a.py": "def test_a():\n    pass\n"})
+    assert his.vet("pytest").code is Code.CHECK_CHANGED
 
 
 def test_status_shows_the_key_and_doctor_asks_for_it_to_be_listed(developer):

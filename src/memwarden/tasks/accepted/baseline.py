@@ -64,17 +64,31 @@ class Sides(Generic[T]):
         return list(dict.fromkeys([*kept, *(after for _, after in changed)]))
 
 
+def first_sight(call: Call) -> FirstSight | None:
+    """Each developer has their own: a teammate's may rest on work that was never pushed.
+
+    It goes by key and not by clone, so that an agent gains nothing by cloning.
+    """
+    first = call.read.record(FirstSight, FIRST_SIGHT)
+    if first is None or call.site.store.path or first.seen_by == call.site.keys.public:
+        return first
+    return call.read.record(FirstSight, _first_sight_id(call))
+
+
+def _first_sight_id(call: Call) -> str:
+    return f"{FIRST_SIGHT}-{call.site.keys.public}"
+
+
 class Baseline:
     def __init__(self, call: Call) -> None:
         self.call, self.project = call, call.project
         self.history = call.shared(history.History)
         self.head = history.commit_of(self.project, "HEAD")
         self.branch = history.current_branch(self.project)
+        self._own_branch = call.site.own_branch(self.branch)
         self._read = working_files(self.project.root)
         self._texts = call.once(AcceptedText, dict[str, str])
-        self.first = call.read.record(FirstSight, FIRST_SIGHT) or call.once(
-            FirstSight, self._see_for_the_first_time
-        )
+        self.first = first_sight(call) or call.once(FirstSight, self._see_for_the_first_time)
 
     @cached_property
     def now(self) -> Snapshot:
@@ -147,7 +161,7 @@ class Baseline:
         return sides.expected == [blob] or blob in sides.elsewhere
 
     def applies(self, version: AcceptedVersion) -> bool:
-        if version.commit is None or version.branch == self.branch:
+        if version.commit is None or version.branch == self._own_branch:
             return True
         return version.committed and self.history.descends(self.project, self.head, version.commit)
 
@@ -170,11 +184,11 @@ class Baseline:
         blob = self.blob_now(path)
         self._keep_text(path, blob)
         return AcceptedVersion(
-            id=digest(path, self.branch, str(own)),
+            id=digest(path, self._own_branch, str(own)),
             path=path,
             blob=blob,
             own=own,
-            branch=self.branch,
+            branch=self._own_branch,
             commit=self.head,
             committed=self.committed(path) == blob,
             upstream_base=self.upstream_base,
@@ -221,8 +235,10 @@ class Baseline:
         }
         for path, blob in files.items():
             self._keep_text(path, blob)
+        taken = self.call.read.record(FirstSight, FIRST_SIGHT) is not None
         first = FirstSight(
-            id=FIRST_SIGHT,
+            id=_first_sight_id(self.call) if taken else FIRST_SIGHT,
+            seen_by=self.call.site.keys.public,
             commit=self.head,
             branch=self.branch,
             worktree=self.call.site.worktree,

@@ -10,12 +10,11 @@ from memwarden.evidence.commands.checks import CheckRun, mark_vetted
 from memwarden.evidence.commands.runners import Runner
 from memwarden.evidence.tree import run_outputs
 from memwarden.tasks.accepted import history
-from memwarden.tasks.accepted.baseline import Baseline
+from memwarden.tasks.accepted.baseline import Baseline, first_sight
 from memwarden.tasks.accepted.compare import Difference, differences, expected_units, unified
 from memwarden.tasks.accepted.drafts import altered_drafts, find_drafts, runs_only_drafts
 from memwarden.tasks.accepted.inspection import Inspection
 from memwarden.tasks.accepted.parsing import units_of
-from memwarden.tasks.accepted.records import FIRST_SIGHT, FirstSight
 from memwarden.tasks.accepted.review import request_review
 from memwarden.tasks.accepted.roles import Role, is_watched, role_of
 from memwarden.tasks.accepted.units import Kind
@@ -69,7 +68,7 @@ def remember_first_sight(call: Call) -> None:
     """Takes the record if there is none, and adds the tests that were committed since."""
     seen, project = call.shared(_LastSeen), call.project
     position = history.commit_of(project, "HEAD"), history.current_branch(project)
-    known = call.read.record(FirstSight, FIRST_SIGHT) is not None
+    known = first_sight(call) is not None
     if known and seen.position == position:
         return
     baseline = Baseline(call)
@@ -82,7 +81,7 @@ def remember_first_sight(call: Call) -> None:
 
 def changed_files(call: Call) -> list[str]:
     """Watched files that are not, byte for byte, accepted ones."""
-    if call.read.record(FirstSight, FIRST_SIGHT) is None:
+    if first_sight(call) is None:
         return []
     baseline = Baseline(call)
     return [path for path in filter(is_watched, baseline.paths) if not baseline.is_accepted(path)]

@@ -12,6 +12,8 @@ class FirstSight(Record):
     commit: str | None
     branch: str
     worktree: str
+    seen_by: str = ""
+    """The public key of the developer whose tree it was."""
     tips: dict[str, str]
     files: dict[str, str | None]
     """Watched files that differed from `commit`: the blob id, or None for a deleted one."""

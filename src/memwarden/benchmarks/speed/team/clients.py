@@ -86,10 +86,10 @@ class Agent:
 
     def _ask(self, kind: str, tool: str, arguments: Json) -> Answer:
         started, failed = time.perf_counter(), 0
-        while (result := self._attempt(tool, arguments)) is None:
+        while isinstance(result := self._attempt(tool, arguments), str):
             failed += 1
             if time.perf_counter() - started > _PATIENCE_SECONDS:
-                raise McpError(f"No replica answered {tool} in {_PATIENCE_SECONDS} s.")
+                raise McpError(f"No replica answered {tool} in {_PATIENCE_SECONDS} s: {result}")
             if failed % len(self._replicas) == 0:
                 time.sleep(_PAUSE_SECONDS)
         memory = result.get("memory")
@@ -105,19 +105,19 @@ class Agent:
             failed_attempts=failed,
         )
 
-    def _attempt(self, tool: str, arguments: Json) -> Json | None:
-        """None if the replica or the database was down. Replicas take turns, as behind a proxy."""
+    def _attempt(self, tool: str, arguments: Json) -> Json | str:
+        """The answer, or what was down. Replicas take turns, as behind a proxy."""
         self._turn += 1
         connection = self._replicas[self._turn % len(self._replicas)]
         try:
             connection.request("POST", f"/api/tools/{tool}", json.dumps(arguments), self._headers)
             response = connection.getresponse()
             body = response.read()
-        except (OSError, http.client.HTTPException):
+        except (OSError, http.client.HTTPException) as error:
             connection.close()
-            return None
+            return repr(error)
         if response.status not in (200, 503):
             raise McpError(f"{tool} got status {response.status}: {body[:300]!r}")
         result: Json = json.loads(body)
         down = response.status == 503 or result.get("code") == Code.STORE_UNAVAILABLE
-        return None if down and result.get("outcome") != "ALLOW" else result
+        return body.decode() if down and result.get("outcome") != "ALLOW" else result
