@@ -6,8 +6,7 @@ from dataclasses import replace
 from itertools import islice
 
 from memwarden.benchmarks.postgres_server import postgres_server
-from memwarden.benchmarks.recall.run import wait_for_index
-from memwarden.benchmarks.scratch import scratch_project, wait_until_idle
+from memwarden.benchmarks.scratch import scratch_project, wait_for_index, wait_until_idle
 from memwarden.benchmarks.speed import corpus
 from memwarden.benchmarks.speed.filling import add_notes
 from memwarden.benchmarks.speed.settings import Settings
