@@ -58,7 +58,8 @@ class Import:
         refused = [item for item in self._items if item["action"] == "refuse"]
         skipped = self._faults + [{"place": i["place"], "cause": i["note"]} for i in refused]
         added = self._count("add") + sum(note["memories"] for note in self._ingested)
-        counts = {"added": added, "known": self._count("known"), "skipped": len(skipped)}
+        known = self._count("known") + sum(note["known"] for note in self._ingested)
+        counts = {"added": added, "known": known, "skipped": len(skipped)}
         if self._as_json:
             notes = [{"file": self._name(n)} for n in self._notes] if dry_run else self._ingested
             lists = {"items": self._items, "notes": notes, "skipped": skipped}
@@ -72,6 +73,8 @@ class Import:
                 say(f"Skipped {fault['place']}: {fault['cause']}", error=True)
             verb = "Would add" if dry_run else "Added"
             say(f"{verb} {added}; {counts['known']} known already; {len(skipped)} skipped.")
+            if pending := sum(note["pending"] for note in self._ingested):
+                say(f"{pending} more claims wait for `memwarden sleep`.")
         if skipped:
             raise typer.Exit(1)
 
@@ -114,8 +117,15 @@ class Import:
         if result.code in _OF_ONE_NOTE:
             self._faults.append({"place": name, "cause": result["reason"]})
         else:
-            memories = require_allowed(result, self._as_json)["memories"]
-            self._ingested.append({"file": name, "memories": len(memories)})
+            counts = require_allowed(result, self._as_json)["counts"]
+            self._ingested.append(
+                {
+                    "file": name,
+                    "memories": counts["stored"],
+                    "pending": counts["pending"],
+                    "known": counts["dropped"].get("repeat", 0),
+                }
+            )
 
     def _count(self, action: str) -> int:
         return sum(item["action"] == action for item in self._items)

@@ -32,6 +32,10 @@ class Prompt:
     version: int
     text: str
 
+    @property
+    def label(self) -> str:
+        return f"{self.name} v{self.version}"
+
 
 def ask(
     judge: Judge | None, prompt: Prompt, question: Mapping[str, Any], answer: type[Answer]

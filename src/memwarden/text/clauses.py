@@ -25,8 +25,6 @@ _ASIDE = re.compile(r"^([A-Z]\w*(?: [A-Z]\w*)?), (?:who ([^,]+)|(an? [^,]+)), (?
 _WHO = re.compile(r"^([A-Z]\w*(?: [A-Z]\w*)? is an? (?:[\w-]+ ){0,2}[\w-]+),? who (?=[a-z]+s )")
 _ITEM = r"[A-Z][\w+#]*(?: [A-Z]\w*)*|[a-z]+"
 _LIST = re.compile(rf"(?<= )((?:{_ITEM})(?:, (?:{_ITEM}))*,? and (?:{_ITEM}))(?= |$)")
-_SINGULAR = {"are": "is", "were": "was", "have": "has", "do": "does", "don't": "doesn't"}
-_HISSING = re.compile(r"(?:s|x|ch|sh|o)$")
 _LONGEST_SUBJECT = 6
 
 
@@ -102,9 +100,9 @@ def without_subject(clause: Clause, unwanted: Callable[[str], bool]) -> Clause |
     verb, *rest = [word for word in clause.predicate.split(" ") if word != "both"] or [""]
     if (len(parties), len(kept)) != (2, 1) or not each:
         return None
-    if grammar.is_base_verb(verb):
-        verb = re.sub(r"(?<=[^aeiou])y$", "ie", verb) + ("es" if _HISSING.search(verb) else "s")
-    return Clause(kept[0], " ".join([_SINGULAR.get(verb, verb), *rest]))
+    if grammar.is_base_verb(verb) or verb in grammar.AUXILIARIES:
+        verb = grammar.third_person(verb)
+    return Clause(kept[0], " ".join([verb, *rest]))
 
 
 def _as_clause(aside: re.Match[str]) -> str:

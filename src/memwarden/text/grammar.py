@@ -28,6 +28,21 @@ _IRREGULAR = word_set(
     "found gave got grew held kept knew led left lost made met paid put quit ran rode said sang "
     "sat saw sent set sold spent spoke stood swam taught thought told took went woke won wore wrote"
 )
+_ONLY_PAST = word_set(
+    "was were had did agreed freed drew threw heard understood rewrote rebuilt reran undid hid "
+    "slept stuck hung dug caught fought lent dealt meant learnt shook stole froze overrode"
+)
+_EITHER_TENSE = word_set("cut hit let split shut read reset hurt")
+_SINGULAR = {
+    "am": "is",
+    "are": "is",
+    "were": "was",
+    "have": "has",
+    "do": "does",
+    "don't": "doesn't",
+    "haven't": "hasn't",
+    "aren't": "isn't",
+}
 _VERBS = word_set(
     "accept add allow attend avoid bake become believe belong bike block build buy cache call "
     "carry check climb coach collect come commute compile connect consider contain cook cost cover "
@@ -47,6 +62,22 @@ def is_adverb(word: str) -> bool:
 
 def is_base_verb(word: str) -> bool:
     return word in _VERBS
+
+
+def is_past_verb(word: str) -> bool:
+    regular = len(word) > 3 and word.endswith("ed") and not word.endswith("eed")
+    return regular or word in _IRREGULAR or word in _ONLY_PAST
+
+
+def third_person(verb: str) -> str:
+    """The form that goes with "she" of a verb as it goes with "I" or "they"."""
+    if verb in _SINGULAR or verb in AUXILIARIES or is_past_verb(verb) or verb in _EITHER_TENSE:
+        return _SINGULAR.get(verb, verb)
+    if verb in PREPOSITIONS or verb in ("and", "or", "too"):
+        return verb
+    if verb.endswith("y") and verb[-2:-1] not in "aeiou":
+        return verb[:-1] + "ies"
+    return verb + ("es" if verb.endswith(("s", "x", "z", "ch", "sh", "o")) else "s")
 
 
 def is_finite_verb(word: str, following: str = "") -> bool:

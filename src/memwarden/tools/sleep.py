@@ -9,7 +9,7 @@ from memwarden.enforcement import Blocked, Code
 from memwarden.ledger.change import Change
 from memwarden.memory.sleep.cycle import carry_out, plan_cycle
 from memwarden.memory.sleep.health import HealthCache, measure
-from memwarden.memory.sleep.intake import INTAKES, count_waiting
+from memwarden.memory.sleep.intake import Intake, count_waiting
 from memwarden.memory.sleep.pairs import PROMPT
 from memwarden.memory.sleep.records import progress_in
 from memwarden.memory.sleep.schedule import IDLE_SECONDS, is_due
@@ -19,7 +19,6 @@ from memwarden.tools.contract import GUARDED, READS, NoArguments
 from memwarden.tools.declaration import Arguments, Tool
 from memwarden.tools.registry import Host, answer, chore, handles, status_section
 
-_PROMPT_VERSION = f"{PROMPT.name} v{PROMPT.version}"
 _COUNTED = {
     "taken_up": "Memories from pending text",
     "conflicts": "Conflicts found",
@@ -48,7 +47,7 @@ def _render(fields: Json) -> str:
         if items := fields.get(name):
             lines += [f"{title}: {len(items)}", *(f"  {_item(item)}" for item in items[:20])]
     if fields.get("pending"):
-        lines.append(f"Pending texts: {fields['pending']}")
+        lines.append(f"Claims still pending: {fields['pending']}")
     if not any(fields.get(name) for name in (*_COUNTED, "pending")):
         lines.append("Nothing needed doing.")
     health = "Health: {score} (mu {mu}, delta {delta}). Conflicts awaiting review: {unresolved}."
@@ -71,20 +70,21 @@ def sleep(call: Call, args: SleepArguments) -> Apply:
     started = progress_in(call.read)
     try:
         with _only_sleeper(call):
-            intakes = [intake.prepare(call) for intake in INTAKES]
+            intake = Intake(call)
             plan = plan_cycle(call)
     except _Woken:
         return answer({"woken": True})
     if plan.questions:
-        call.note(prompt=_PROMPT_VERSION)
+        call.note(prompt=PROMPT.label)
 
     def apply(change: Change) -> Json:
         if progress_in(change) != started:
             raise _already_sleeping()
         done = carry_out(call, change, plan)
-        taken_up = [memory_id for take_up in intakes for memory_id in take_up(change)]
+        taken_up = intake.apply(change)
         health = {"health": asdict(measure(call))} if taken_up else {}
-        return {"dry_run": False, "taken_up": taken_up} | done | health
+        pending = {"pending": count_waiting(call)}
+        return {"dry_run": False, "taken_up": taken_up} | done | health | pending
 
     return apply
 
@@ -124,7 +124,7 @@ def sleep_undo(call: Call, args: NoArguments) -> Apply:
 @status_section
 def _health(call: Call) -> Json:
     fields: Json = {"health": dict(vars(call.shared(HealthCache).current(call)))}
-    return fields | ({"conflict_prompt": _PROMPT_VERSION} if call.policy.judge else {})
+    return fields | ({"conflict_prompt": PROMPT.label} if call.policy.judge else {})
 
 
 @chore(idle=IDLE_SECONDS, every=IDLE_SECONDS)

@@ -5,8 +5,13 @@ from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 from typing import Any, Self
 
+import tomlkit
+
 from memwarden.benchmarks.scratch import scratch_project
+from memwarden.enforcement import Role
 from memwarden.enforcement.result import Result
+from memwarden.project.caller import Caller
+from memwarden.project.policy import Judge
 from memwarden.warden import Warden
 
 
@@ -15,7 +20,7 @@ class Refused(Exception):
 
 
 class Session:
-    def __init__(self, services: Iterable[object] = ()) -> None:
+    def __init__(self, services: Iterable[object] = (), *, judge: Judge | None = None) -> None:
         self.ahead = timedelta()
         self._open = ExitStack()
         scratch = self._open.enter_context(scratch_project())
@@ -23,6 +28,10 @@ class Session:
             scratch.root, home=scratch.home, database_url="", clock=self._now, services=services
         )
         self._warden = self._open.enter_context(warden)
+        if judge:
+            policy = tomlkit.dumps({"judge": judge.model_dump(exclude_none=True)})
+            (scratch.root / "memwarden.toml").write_text(policy, "utf-8")
+            warden.call("trust", caller=Caller(role=Role.OPERATOR))
         self.call("memory_query")
         self.call("memory_set_mode", mode="GUARDED")
 

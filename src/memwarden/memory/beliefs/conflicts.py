@@ -77,7 +77,10 @@ def record_conflicts(
 
 
 def one_fact(one: Memory, other: Memory) -> bool:
-    """The same memory, one and what was made from it, or a keyed fact on two branches."""
+    """The same memory, one and its source, entries of one list, or a keyed fact on two branches."""
+    listed = one.attributes.get("in_list")
+    if listed and (one.thread, listed) == (other.thread, other.attributes.get("in_list")):
+        return True
     related = one.id in (other.id, *other.derived_from) or other.id in one.derived_from
     return related or bool(one.key and one.key == other.key and one.proofs and other.proofs)
 

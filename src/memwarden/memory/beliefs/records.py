@@ -95,7 +95,9 @@ def beliefs_for(call: Call, memory_ids: Iterable[str]) -> dict[str, Belief]:
 
 def stated_at(memory: Memory, belief: Belief) -> str:
     """When it was last said to be so, which for ingested text is before it was stored."""
-    return belief.restated_at or str(memory.attributes.get("occurred_at") or memory.created_at)
+    said = str(memory.attributes.get("occurred_at") or memory.created_at)
+    # A date in the future must not make it the latest word for ever.
+    return belief.restated_at or min(said, memory.created_at)
 
 
 def is_backed(memory: Memory) -> bool:

@@ -14,6 +14,8 @@ class Why(StrEnum):
     FILLER = "filler"
     RECALLED = "recalled output"
     CODE = "code or log"
+    MACHINE = "system prompt or tool output"
+    SECRET = "secret"
     REPEAT = "repeat"
     RETIRED = "retired earlier"
     UNGROUNDED = "not grounded in the text"
@@ -28,6 +30,10 @@ class Claim(BaseModel):
     importance: float = 0.5
     confidence: float | None = None
     """Set only when its speaker was not sure."""
+    in_list: int | None = None
+    """Shared by the bare entries of one list, which are no rivals of each other."""
+    drafts: list[str] | None = None
+    """Fingerprints of what the judge reworded into it, by which the same text is known again."""
     same_as: str | None = None
     """The memory that the judge took it to paraphrase."""
 
@@ -44,3 +50,7 @@ class Dropped:
 class Extraction:
     claims: list[Claim] = field(default_factory=list)
     dropped: list[Dropped] = field(default_factory=list)
+    heard: list[str] = field(default_factory=list)
+    """The sentences as they were said, without secrets, code and recalled output."""
+    places: list[int] = field(default_factory=list)
+    """For each claim, how many of them had been heard."""

@@ -1,10 +1,12 @@
 """Tell a repeat from a look-alike: by wording alone, as no similarity score is safe."""
 
+import json
 import re
 import threading
 import unicodedata
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 
 from sqlalchemy import bindparam, select
 
@@ -12,9 +14,14 @@ from memwarden.ledger.change import Change
 from memwarden.ledger.reader import Reader
 from memwarden.store import tables
 from memwarden.store.models import Memory
+from memwarden.text.canonical import short_hash
 
 _M = tables.memories
-_AFTER = select(_M.c.seq, _M.c.summary).where(_M.c.seq > bindparam("seq")).order_by(_M.c.seq)
+_AFTER = (
+    select(_M.c.seq, _M.c.summary, _M.c.attributes)
+    .where(_M.c.seq > bindparam("seq"))
+    .order_by(_M.c.seq)
+)
 _SPELLED_OUT = {"can't": "can not", "cannot": "can not", "won't": "will not", "it's": "it is"}
 _ENDINGS = {"n't": " not", "'re": " are", "'ve": " have", "'ll": " will", "'m": " am"}
 _SHORT_FORM = re.compile("|".join(map(re.escape, _SPELLED_OUT | _ENDINGS)), re.IGNORECASE)
@@ -40,6 +47,17 @@ def wording(text: str) -> str:
     return " ".join(kept)
 
 
+def fingerprint(text: str) -> str:
+    return short_hash(wording(text))
+
+
+def _keys(summary: str, attributes: str) -> Iterator[str]:
+    yield wording(summary)
+    if '"drafts"' in attributes:
+        with suppress(ValueError, AttributeError):  # edited by hand: the seal is what catches that
+            yield from json.loads(attributes).get("drafts", ())
+
+
 class Wordings:
     """Which rows may have a wording. It holds no text, and each hit is read through its seal."""
 
@@ -51,19 +69,25 @@ class Wordings:
     def catch_up(self, read: Reader) -> None:
         """Not for use in a transaction, whose rows may yet be rolled back."""
         with self._lock:
-            for seq, summary in read.connection.execute(_AFTER, {"seq": self._upto}).all():
-                self._seqs[hash(wording(summary))].append(seq)
+            for seq, *row in read.connection.execute(_AFTER, {"seq": self._upto}).all():
+                for key in _keys(*row):
+                    self._seqs[hash(key)].append(seq)
                 self._upto = seq
 
     def find(self, read: Reader, wanted: Collection[str]) -> dict[str, list[Memory]]:
-        """The memories, in any state and oldest first, that have each of these wordings."""
+        """The memories, in any state and oldest first, that have or were made from each wording."""
         if not isinstance(read, Change):
             self.catch_up(read)
         upto = self._upto
-        seqs = {seq for said in wanted for seq in self._seqs.get(hash(said), ())}
+        asked = {key: said for said in wanted for key in (said, short_hash(said))}
+        seqs = {seq for key in asked for seq in self._seqs.get(hash(key), ())}
         newer = read.connection.execute(_AFTER, {"seq": upto}).all()
-        seqs.update(seq for seq, summary in newer if wording(summary) in wanted)
+        seqs.update(seq for seq, *row in newer if not asked.keys().isdisjoint(_keys(*row)))
         found: dict[str, list[Memory]] = defaultdict(list)
         for memory in read.memories_by_seq(sorted(seqs)):
-            found[wording(memory.summary)].append(memory)
+            for key in asked.keys() & {
+                wording(memory.summary),
+                *memory.attributes.get("drafts", ()),
+            }:
+                found[asked[key]].append(memory)
         return found

@@ -109,11 +109,11 @@ class Storing:
             return twins[-1] if twins else None
         successors = change.memories(filter(None, [twins[-1].superseded_by]))
         dates = [stated_at(twins[-1], belief_in(change, twins[-1].id))]
-        dates += [successor.attributes.get("occurred_at", "") for successor in successors]
+        dates += [m.attributes.get("occurred_at", "") for m in (twins[-1], *successors)]
         return None if (claim.occurred_at or "") > max(dates) else twins[-1]
 
     def _is_later(self, claim: Claim, twin: Memory, *, reread: bool) -> bool:
-        if claim.occurred_at is None:
+        if claim.occurred_at is None or claim.occurred_at > self._call.at:
             return not reread
         return claim.occurred_at > stated_at(twin, belief_in(self._call.read, twin.id))
 
@@ -130,7 +130,7 @@ class Storing:
         rivals = change.memories(rival.id for rival in item.rivals)
         beliefs = beliefs_in(change, [twin.id, *(rival.id for rival in rivals)])
         then = (stated_at(twin, beliefs[twin.id]), twin.seq)
-        now = item.claim.occurred_at or self._call.at
+        now = min(item.claim.occurred_at or self._call.at, self._call.at)
         said = ((stated_at(rival, beliefs[rival.id]), rival.seq) for rival in rivals)
         if not any(then < between and between[0] <= now for between in said):
             return False

@@ -56,7 +56,9 @@ def read_markdown(text: str, name: str) -> Reading:
 
 
 def without_contract(text: str) -> str:
-    return _blanked(_OUR_BLOCK, text)
+    # Past the last end, each beginning would search all the rest in vain.
+    closed, end, rest = text.rpartition(BLOCK_END)
+    return _blanked(_OUR_BLOCK, closed + end) + rest
 
 
 def _type_of(text: str) -> MemoryType:

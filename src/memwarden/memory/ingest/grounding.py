@@ -1,0 +1,96 @@
+"""Checks on what a judge says, which may be wrong or may have been talked into it."""
+
+import re
+from collections.abc import Iterable
+
+from memwarden.memory.beliefs.detect.contradiction import contradiction
+from memwarden.memory.beliefs.detect.vocabulary import vocabulary
+from memwarden.text.grammar import NEGATIONS
+from memwarden.text.hedges import find_hedge
+from memwarden.text.words import STOP_WORDS, terms, words
+
+_SHARE_OF_WORDS = 0.75
+_TOKEN = re.compile(r"[-+]?\w+(?:[-./:@+#'’]\w+)*[+#]*")
+
+
+def specifics(text: str) -> set[str]:
+    """Its numbers, identifiers and names. A capital that only opens a sentence makes no name."""
+    found = set()
+    for token in _TOKEN.finditer(text):
+        word, before = _bare(token[0]), text[max(0, token.start() - 2) : token.start()]
+        name = token[0][0].isupper() and before not in ("", ". ", ": ") and word not in STOP_WORDS
+        if word not in NEGATIONS and (name or re.search(r"[\d_/@.]|.[A-Z]", token[0])):
+            found.add(word)
+    return found
+
+
+def mentioned(texts: Iterable[str]) -> set[str]:
+    return {_bare(token) for text in texts for token in _TOKEN.findall(text)}
+
+
+def is_grounded(claim: str, draft: str, around: list[str]) -> bool:
+    """It may take a name from `around`, but its numbers, polarity and doubt come from `draft`."""
+    wanted, sources = terms(claim), [draft, *around]
+    known = {term for source in sources for term in terms(source)}
+    numbers = {word for word in specifics(claim) if re.search(r"\d", word)}
+    return (
+        not set(wanted).isdisjoint(terms(draft))
+        and sum(term in known for term in wanted) >= _SHARE_OF_WORDS * len(wanted)
+        and set(terms(_opening(claim))) <= known
+        and not _swapped(claim, draft)
+        and specifics(claim) <= mentioned(sources)
+        and numbers <= mentioned([draft])
+        and _denies(claim) == _denies(draft)
+        and bool(find_hedge(claim)) >= bool(find_hedge(draft))
+        and not contradiction(draft, claim)
+    )
+
+
+def may_be_paraphrase(claim: str, memory: str) -> bool:
+    """False for an opposite, a look-alike, and an item that `memory` only summarises."""
+    shared = [
+        [word for word in map(_bare, _TOKEN.findall(text)) if word in specifics(other)]
+        for text, other in ((claim, memory), (memory, claim))
+    ]
+    numbers = [[word for word in side if re.search(r"\d", word)] for side in shared]
+    mine, theirs = _meanings(claim), _meanings(memory)
+    return (
+        specifics(claim) <= mentioned([memory])
+        and {word for word in specifics(memory) if re.search(r"\d", word)} <= mentioned([claim])
+        and numbers[0] == numbers[1]
+        and _meanings(_opening(claim)) <= theirs
+        and vocabulary().settings.isdisjoint(mine ^ theirs)
+        and not _swapped(claim, memory)
+        and not _differ_in_one_word(claim, memory)
+        and _denies(claim) == _denies(memory)
+        and not contradiction(memory, claim)
+    )
+
+
+def _opening(text: str) -> str:
+    """Its first word, which may be a name that `specifics` cannot see."""
+    return "".join(_TOKEN.findall(text)[:1])
+
+
+def _meanings(text: str) -> set[str]:
+    return {vocabulary().meaning(word) for word in words(text) if word not in STOP_WORDS}
+
+
+def _swapped(one: str, other: str) -> bool:
+    """The same words in another order, as in "Ann manages Bo" and "Bo manages Ann"."""
+    first, second = (text.lower().rstrip(".").split() for text in (one, other))
+    return first != second and sorted(first) == sorted(second)
+
+
+def _differ_in_one_word(one: str, other: str) -> bool:
+    """As "staging" and "production" do. A synonym that is missed this way costs only a row."""
+    first, second = one.lower().rstrip(".").split(), other.lower().rstrip(".").split()
+    return len(first) == len(second) and sum(map(str.__ne__, first, second)) == 1
+
+
+def _denies(text: str) -> bool:
+    return not NEGATIONS.isdisjoint(mentioned([text]))
+
+
+def _bare(token: str) -> str:
+    return token.lower().replace("’", "'").removesuffix("'s")
