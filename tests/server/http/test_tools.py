@@ -8,8 +8,10 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from memwarden import Warden
 from memwarden.tools.contract import LISTED
 from memwarden.tools.registry import HANDLERS
+from memwarden.tools.tokens import caller_for
 from tests.support.served import Served
 
 NOTE = {"type": "note", "summary": "Deploys go out on Tuesdays"}
@@ -49,6 +51,19 @@ async def test_a_real_client_is_refused_then_follows_the_remedy(shared, name, er
     assert shared.client(token).ok("memory_status")["mode"] == "GUARDED"
     outcomes = [line["outcome"] for line in shared.workspace.log(agent=name)]
     assert outcomes == ["BLOCK", "ALLOW", "ALLOW", "ALLOW", "BLOCK", "ALLOW"]
+
+
+@pytest.mark.parametrize("revision", ["2024-11-05", "2025-03-26", "2025-06-18"])
+def test_an_older_client_is_answered_in_its_own_revision(shared, name, revision):
+    hello = {
+        "protocolVersion": revision,
+        "capabilities": {},
+        "clientInfo": {"name": "a", "version": "1"},
+    }
+    call = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": hello}
+    accept = {"Accept": "application/json, text/event-stream"}
+    answer = shared.agent(name).post("/mcp", json=call, headers=accept)
+    assert f'"protocolVersion":"{revision}"' in answer.text
 
 
 def test_a_malformed_mcp_request_is_counted_and_its_text_is_not_logged(shared, name):
@@ -205,6 +220,20 @@ def test_replicas_agree_on_each_tokens_mode_and_one_started_by_an_agent_has_no_l
         shared.operator().ok("token_revoke", name="strict")
         assert replica.client(tokens["strict"]).post("/api/tools/task_list").status_code == 401
     assert "violations" not in shared.operator().ok("audit_verify")
+
+
+def test_a_replica_with_its_own_key_honours_a_token_once_the_team_lists_its_signer(
+    workspace, tmp_path
+):
+    token = workspace.operator_token
+    with workspace.warden.reading() as call:
+        workspace.write({"memwarden.toml": f'[team]\nkeys = ["{call.site.keys.public}"]\n'})
+    with Warden(workspace.root, home=tmp_path / "replica") as replica:
+        with replica.reading() as call:
+            assert caller_for(call, token, "http") is None
+        assert replica.call("trust", caller=workspace.operator.caller).allowed
+        with replica.reading() as call:
+            assert caller_for(call, token, "http").is_operator
 
 
 def test_a_port_in_use_is_named(shared):

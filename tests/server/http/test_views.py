@@ -6,6 +6,8 @@ import json
 
 import pytest
 
+from memwarden.enforcement import limits
+
 
 def every(api, path, **parameters):
     page = api.read(path, **parameters)
@@ -116,6 +118,15 @@ def test_a_proposed_task_is_listed_reviewed_and_approved(shared, name):
     assert [line["tool"] for line in detail["changes"]] == ["approve", "task_add"]
     assert detail["changes"][0]["entry"] == approved["entry"]
     assert operator.post("/api/review/x_none/reject").json()["code"] == "NOT_FOUND"
+
+
+def test_an_unreadable_task_file_is_named_and_hides_nothing_else(shared):
+    workspace, operator = shared.workspace, shared.operator()
+    workspace.write({"TASKS.md": "x" * (limits.TASK_FILE_BYTES + 1)})
+    tasks, review = operator.get("/api/tasks"), operator.read("/api/overview")["review"]
+    workspace.write({"TASKS.md": ""})
+    assert (tasks.status_code, "TASKS.md" in tasks.json()["reason"]) == (409, True)
+    assert review["fault"] == 1
 
 
 def test_the_overview_agrees_with_the_ledger(shared, name):
