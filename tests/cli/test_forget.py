@@ -13,7 +13,7 @@ def test_a_purge_saves_a_receipt_and_its_preview_leaves_no_trace(workspace, tmp_
     workspace.operator.note("Zebulon likes tea")
     file = tmp_path / "receipt.json"
     words = ("forget", "--purge", "everything about Zebulon", "--yes", "--receipt", file)
-    assert workspace.cli(*words, operator=True).exit_code == 0
+    assert f"Receipt: saved to {file}" in workspace.cli(*words, operator=True).output
     assert workspace.cli("audit", "receipt", file).exit_code == 0
     assert files_holding(workspace, "Zebulon") == []
 

@@ -13,7 +13,7 @@ from memwarden.memory.forget.report import render_doubts, render_kept
 from memwarden.memory.present import present
 from memwarden.store import erasure
 from memwarden.store.models import Json
-from memwarden.text.display import shorten
+from memwarden.text.display import counted, shorten
 from memwarden.tools.contract import MEMORY_FORGET, OPERATOR, STRICT, ForgetArguments
 from memwarden.tools.declaration import Tool
 from memwarden.tools.registry import (
@@ -30,7 +30,8 @@ from memwarden.tools.registry import (
 def _render(fields: Json) -> str:
     ids, receipt = ", ".join(fields["forgotten"]), fields["receipt"]
     if receipt:
-        erased = f"Erased {ids or 'no memory'}, and {len(receipt['payloads'])} ledger payloads."
+        payloads = counted(len(receipt["payloads"]), "ledger payload")
+        erased = f"Erased {ids or 'no memory'}, and {payloads}."
         lines = [erased, f"Receipt: {json.dumps(receipt)}"]
     elif ids:
         lines = [f"Released {ids}. To undo it, call memory_revise with action restore."]
@@ -108,7 +109,8 @@ def _plan_purge(call: Call, args: ForgetArguments) -> purge.Purge:
 def _pending(call: Call) -> Iterator[ReviewItem]:
     for request in call.read.records(PurgeRequest):
         reach = purge.plan(call, request.ids, request.about).reach
-        lines = [f"Asked by {request.asked_by}. It reaches {len(reach.payloads)} ledger payloads."]
+        payloads = counted(len(reach.payloads), "ledger payload")
+        lines = [f"Asked by {request.asked_by}. It reaches {payloads}."]
         lines += [f"{memory.id}: {shorten(memory.summary)}" for memory in reach.memories]
         lines += [f"Yours to decide: {reason}." for reason in purge.objections(call, reach)]
         title = f"Purge {request.about or ', '.join(request.ids)}"

@@ -11,7 +11,7 @@ from memwarden.cli.options import JsonOption, ProjectOption
 from memwarden.cli.output import say, say_json
 from memwarden.project.home import find_home
 from memwarden.project.layout import Project
-from memwarden.text.display import shorten
+from memwarden.text.display import counted, shorten
 from memwarden.text.encoding import decode
 
 if TYPE_CHECKING:
@@ -41,7 +41,8 @@ def receipt(
     elif faults:
         say("\n".join(["FAIL", *faults]))
     else:
-        erased = f"{len(read.memories)} memories and {len(read.payloads)} ledger payloads"
+        payloads = counted(len(read.payloads), "ledger payload")
+        erased = f"{counted(len(read.memories), 'memory')} and {payloads}"
         say(f"PASS: entry {read.entry} erased {erased} at {read.at}.\nSigned by {read.signer}.")
         say("They are still gone from the store." if in_store else "No store was checked.")
     raise typer.Exit(1 if faults else 0)

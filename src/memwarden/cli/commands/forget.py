@@ -1,6 +1,7 @@
 """memwarden forget."""
 
 import json as json_text
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -8,9 +9,9 @@ import typer
 
 from memwarden.cli.actor import acting
 from memwarden.cli.options import JsonOption, ModeOption, ProjectOption, YesOption
-from memwarden.cli.output import report, require_allowed, say
+from memwarden.cli.output import fail, report, require_allowed, say
 from memwarden.enforcement.result import Result
-from memwarden.text.display import shorten
+from memwarden.text.display import counted, shorten
 
 
 def forget(
@@ -58,16 +59,27 @@ def forget(
             # A judge may choose differently the second time, so a purge is always asked about.
             if purge or shown["memories"]:
                 actor.confirm("Erase this for good?" if purge else "Release these?", yes)
-        result = actor.call("memory_forget", **request)
-        report(result, json)
-        if receipt and result["receipt"]:
-            receipt.write_text(json_text.dumps(result["receipt"], indent=2) + "\n")
+        result = require_allowed(actor.call("memory_forget", **request), json)
+    if receipt and result["receipt"]:
+        result = _save_receipt(result, receipt)
+    report(result, json)
+
+
+def _save_receipt(result: Result, path: Path) -> Result:
+    """A receipt is given once, so it is printed unless it was saved."""
+    try:
+        path.write_text(json_text.dumps(result["receipt"], indent=2) + "\n")
+    except OSError as error:
+        say(result.text)
+        fail(f"The purge is done, but its receipt was not saved to {path}: {error.strerror}.")
+    text = result.text.replace(json_text.dumps(result["receipt"]), f"saved to {path}")
+    return replace(result, text=text)
 
 
 def _show(shown: Result, how: str, to_stderr: bool) -> None:
-    lines = [f"To {how}: {len(shown['memories'])} memories"]
+    lines = [f"To {how}: {counted(len(shown['memories']), 'memory')}"]
     if how == "purge":
-        lines[0] += f" and {shown['payloads']} ledger payloads"
+        lines[0] += f" and {counted(shown['payloads'], 'ledger payload')}"
     for memory in shown["memories"]:
         lines.append(f"  {memory['id']}  {memory['state']:<10}  {shorten(memory['summary'])}")
         lines += [f"    keeping: {shorten(memory['keeps'])}"] * bool(memory["keeps"])
