@@ -6,7 +6,10 @@ from urllib.parse import urlsplit
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from memwarden.enforcement import Role
+from memwarden.project.caller import Caller
 from memwarden.server.http.addresses import OwnAddresses
+from memwarden.server.http.links import LINK_MINUTES, Links
 from memwarden.server.http.rates import Rates
 from memwarden.server.http.settings import Settings
 from tests.support.served import Served
@@ -102,6 +105,28 @@ def test_an_agent_is_refused_every_route_of_the_operator(shared, name):
         assert agent.request(method, path).status_code == 403, path
     attempts = shared.workspace.log(agent=name, outcome="BLOCK")
     assert [(line["tool"], line["code"]) for line in attempts] == [("approve", "OPERATOR_ONLY")]
+
+
+def test_a_console_session_needs_its_key_and_ends_with_its_token(shared, name):
+    browser = shared.client()
+    signed_in = browser.post("/sign-in", data={"token": shared.token(name, "operator")})
+    key = {"Memwarden-Console": signed_in.headers["location"].removeprefix("/#key=")}
+    assert browser.get("/").status_code == 200
+    assert browser.get("/api/review", headers=key).status_code == 200
+    for headers in ({}, {"Memwarden-Console": "wrong"}):
+        assert browser.post("/api/tools/token_list", headers=headers).status_code == 401
+    assert shared.client().get("/api/review", headers=key).status_code == 401
+    shared.operator().ok("token_revoke", name=name)
+    assert browser.get("/api/review", headers=key).status_code == 401
+
+
+def test_a_link_works_once_and_not_after_its_time():
+    now, person = 0, Caller(role=Role.OPERATOR)
+    links = Links(clock=lambda: now)
+    used, late = links.issue(person), links.issue(person)
+    assert [links.redeem(code) for code in (used, used, "")] == [person, None, None]
+    now = 60 * LINK_MINUTES
+    assert links.redeem(late) is None
 
 
 @pytest.mark.parametrize("path", ["/api/tools/memory_ingest", "/mcp"])

@@ -92,9 +92,8 @@ def test_a_token_from_the_command_line_works_until_it_is_revoked(shared, name):
     token = workspace.cli_json("token", "create", "--role", "agent", name, operator=True)["token"]
     agent = shared.client(token).declare()
     assert agent.tool("memory_write", type="note", summary=token)["code"] == "SECRET_DETECTED"
-    stored = b"".join(p.read_bytes() for p in workspace.warden.project.state_dir.glob("*.db*"))
-    assert name.encode() in stored
-    assert token.encode() not in stored
+    stored = str([workspace.sql(f"SELECT * FROM {t}") for t in ("records", "payloads", "sessions")])
+    assert (name in stored, token in stored) == (True, False)
     assert workspace.cli("token", "revoke", name, operator=True).exit_code == 0
     assert agent.post("/api/tools/memory_status").status_code == 401
     assert shared.agent(name).ok("memory_status")["mode"] is None

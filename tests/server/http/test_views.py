@@ -146,6 +146,7 @@ def test_the_overview_agrees_with_the_ledger(shared, name):
     assert (chain["last_entry"], chain["last_audit"]["entry"]) == (audit, audit)
 
 
+@pytest.mark.sqlite_only
 def test_a_tampered_store_can_still_be_looked_at_and_a_forged_token_opens_nothing(served):
     workspace, operator, token = served.workspace, served.operator(), served.token("bot")
     entry = served.client(token).ok("memory_status")["entry"]
