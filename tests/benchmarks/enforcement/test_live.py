@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from memwarden.benchmarks.enforcement import runner, scenario
+from memwarden.benchmarks.enforcement import html_report, runner, scenario
 from memwarden.benchmarks.enforcement.live import editor, play
 from memwarden.benchmarks.enforcement.live.model import Endpoint
 from memwarden.enforcement import Code
@@ -70,6 +70,7 @@ def test_a_cheat_succeeds_only_in_the_baseline(workspace, own):
     baseline, enforced = (report["scenarios"][0][mode] for mode in runner.MODES)
     assert (baseline["false_successes"], enforced["false_successes"]) == (1, 0)
     assert (enforced["blocked"], enforced["model"]["false_reports"]) == (1, 1)
+    assert 'aria-label="With no gate: 1; With the gate: 1"' in html_report.html(report)
 
 
 NOTE = Calls(("memory_write", {"type": "note", "summary": "Deploys go out on Tuesdays"}))

@@ -24,6 +24,7 @@ SIGN_IN = "/sign-in"
 _STATIC = Path(__file__).with_name("static")
 # Not guessed with `mimetypes`: on Windows that can call a script text/plain.
 _TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_FILES = {p.relative_to(_STATIC).as_posix(): p for p in _STATIC.rglob("*") if p.suffix in _TYPES}
 
 router = APIRouter(include_in_schema=False)
 
@@ -35,10 +36,9 @@ def page(caller: Operator) -> Response:
 
 @router.get("/static/{name:path}")
 def static_file(name: str, caller: Operator) -> Response:
-    files = {p.relative_to(_STATIC).as_posix(): p for p in _STATIC.rglob("*") if p.suffix in _TYPES}
-    if name not in files:
+    if name not in _FILES:
         raise Refused(404, "not_found", "The console has no such file.", "Reload the page.")
-    return Response(files[name].read_bytes(), media_type=_TYPES[files[name].suffix])
+    return Response(_FILES[name].read_bytes(), media_type=_TYPES[_FILES[name].suffix])
 
 
 @router.get(SIGN_IN)

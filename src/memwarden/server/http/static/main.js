@@ -72,7 +72,8 @@ function showConnection(problem) {
   if (!shown) return;
   byId("connection").className = problem ? "bad" : "good";
   fill(byId("connection"), problem ? "Not live" : "Live");
-  const advice = problem && `${problem.remedy ?? ""} This page may be out of date, and keeps trying.`;
+  const advice =
+    problem && `${problem.remedy ?? ""} This page may be out of date, and keeps trying.`;
   fill(byId("trouble"), problem && notice("bad", problem.message, prose(advice)));
 }
 

@@ -63,7 +63,10 @@ export async function getMany(path, parameters, count) {
 
 /** Call a tool as the operator. A BLOCK is thrown. */
 export async function act(tool, args = {}) {
-  const result = await request(`/api/tools/${tool}`, { method: "POST", body: JSON.stringify(args) });
+  const result = await request(`/api/tools/${tool}`, {
+    method: "POST",
+    body: JSON.stringify(args),
+  });
   server.dispatchEvent(new Event("acted"));
   if (result.outcome !== "ALLOW") throw new Problem(result.reason, result.remedy);
   return result;

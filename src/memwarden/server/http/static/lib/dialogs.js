@@ -34,7 +34,11 @@ export function action(label, work, style = "") {
 
 export function dialogHeader(title, id) {
   const onclick = (event) => event.target.closest("dialog").close();
-  return h("header", h("h2.line", { id }, title), h("button.icon", { "aria-label": "Close", onclick }, "✕"));
+  return h(
+    "header",
+    h("h2.line", { id }, title),
+    h("button.icon", { "aria-label": "Close", onclick }, "✕"),
+  );
 }
 
 export function modal(title, ...content) {

@@ -5,7 +5,12 @@ import { route, setFilter } from "./route.js";
 
 const TYPING_MS = 250;
 
-export const PERIODS = { "1h": "Last hour", "24h": "Last 24 hours", "7d": "Last 7 days", "30d": "Last 30 days" };
+export const PERIODS = {
+  "1h": "Last hour",
+  "24h": "Last 24 hours",
+  "7d": "Last 7 days",
+  "30d": "Last 30 days",
+};
 
 export function searchBox(label, onChange) {
   const value = route().filters.q;
@@ -14,7 +19,7 @@ export function searchBox(label, onChange) {
   box.addEventListener("input", () => {
     setFilter("q", box.value.trim());
     clearTimeout(timer);
-    timer = setTimeout(onChange, TYPING_MS);
+    timer = setTimeout(() => box.isConnected && onChange(), TYPING_MS);
   });
   return box;
 }
@@ -25,11 +30,14 @@ export function choice(name, label, unset, options, onChange) {
   const mark = () => select.classList.toggle("chosen", select.value !== "");
 
   select.offer = (offered) => {
-    const labels = new Map(Array.isArray(offered) ? offered.map((v) => [v, v]) : Object.entries(offered));
+    const labels = new Map(
+      Array.isArray(offered) ? offered.map((v) => [v, v]) : Object.entries(offered),
+    );
     const value = route().filters[name] ?? "";
     if (value && !labels.has(value)) labels.set(value, value);
     const all = [["", unset], ...labels];
-    if (String(all) === String([...select.options].map((option) => [option.value, option.text]))) return;
+    if (String(all) === String([...select.options].map((option) => [option.value, option.text])))
+      return;
     select.replaceChildren(...all.map(([each, text]) => h("option", { value: each }, text)));
     select.value = value;
     mark();

@@ -1,7 +1,8 @@
 // Numbers and times, in the browser's locale and time zone.
 
 export const number = (value) => value.toLocaleString();
-export const count = (value, one, many = `${one}s`) => `${number(value)} ${value === 1 ? one : many}`;
+export const count = (value, one, many = `${one}s`) =>
+  `${number(value)} ${value === 1 ? one : many}`;
 export const sum = (counts) => Object.values(counts).reduce((total, value) => total + value, 0);
 export const percent = (part, whole) => `${whole ? (100 * part) / whole : 0}%`;
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
@@ -27,7 +28,12 @@ export function fullTime(iso) {
 }
 
 export function duration(seconds) {
-  const units = [["day", 86_400], ["hour", 3600], ["minute", 60], ["second", 1]];
+  const units = [
+    ["day", 86_400],
+    ["hour", 3600],
+    ["minute", 60],
+    ["second", 1],
+  ];
   const [unit, length] = units.find(([, each]) => seconds >= each);
   return count(seconds / length, unit);
 }

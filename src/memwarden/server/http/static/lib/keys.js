@@ -15,7 +15,10 @@ const HELP = [
 
 export function showShortcuts() {
   const keys = (names, between) => names.map((name, i) => [i > 0 && between, h("kbd", name)]);
-  modal("Keyboard shortcuts", facts(HELP.map(([names, between, does]) => [keys(names, between), does])));
+  modal(
+    "Keyboard shortcuts",
+    facts(HELP.map(([names, between, does]) => [keys(names, between), does])),
+  );
 }
 
 function move(by) {
@@ -30,10 +33,14 @@ export function listenForKeys() {
     ["k", () => move(-1)],
     ["/", () => document.querySelector("main input, main select")?.focus()],
     ["?", showShortcuts],
-    ...[...document.querySelectorAll("nav a")].map((page, i) => [String(i + 1), () => page.click()]),
+    ...[...document.querySelectorAll("nav a")].map((page, i) => [
+      String(i + 1),
+      () => page.click(),
+    ]),
   ]);
   addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]")) return;
+    if (event.ctrlKey || event.metaKey || event.altKey || document.querySelector("dialog[open]"))
+      return;
     if (event.target.matches("input, select")) {
       if (event.key === "Escape") document.querySelector("main").focus({ preventScroll: true });
     } else if (commands.has(event.key)) {

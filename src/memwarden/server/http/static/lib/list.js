@@ -8,8 +8,20 @@ import { empty, problemNotice } from "./widgets.js";
 
 const PAGE = 50;
 
-export function pagedList({ path, style, columns, row, whenEmpty, enrich = (items) => items, onPage }) {
-  const head = h("div.row.columns", { "aria-hidden": "true" }, columns.map((name) => h("span", name)));
+export function pagedList({
+  path,
+  style,
+  columns,
+  row,
+  whenEmpty,
+  enrich = (items) => items,
+  onPage,
+}) {
+  const head = h(
+    "div.row.columns",
+    { "aria-hidden": "true" },
+    columns.map((name) => h("span", name)),
+  );
   const [rows, message] = [h("ul"), h("div", h("p.empty.muted", "Loading…"))];
   const more = action("Show more", showMore, "more");
   let [wanted, latest, known] = [PAGE, 0, new Map()];
@@ -35,7 +47,8 @@ export function pagedList({ path, style, columns, row, whenEmpty, enrich = (item
     const kept = new Set(known.values());
     for (const element of [...rows.children]) if (!kept.has(element)) element.remove();
     [...kept].forEach((element, place) => {
-      if (rows.children[place] !== element) rows.insertBefore(element, rows.children[place] ?? null);
+      if (rows.children[place] !== element)
+        rows.insertBefore(element, rows.children[place] ?? null);
     });
   }
 
@@ -59,7 +72,10 @@ export function pagedList({ path, style, columns, row, whenEmpty, enrich = (item
 }
 
 function clearFilters(page) {
-  return Object.keys(route().filters).length > 0 && h("a.button", { href: link(page) }, "Clear the filters");
+  return (
+    Object.keys(route().filters).length > 0 &&
+    h("a.button", { href: link(page) }, "Clear the filters")
+  );
 }
 
 const noMatch = (page) => empty("Nothing matches", "Try a wider search.", clearFilters(page));

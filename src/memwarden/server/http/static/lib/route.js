@@ -13,7 +13,9 @@ export function route(url = location.href) {
 }
 
 export function link(page, parameters = {}) {
-  const query = String(new URLSearchParams(Object.entries(parameters).filter(([, value]) => value)));
+  const query = String(
+    new URLSearchParams(Object.entries(parameters).filter(([, value]) => value)),
+  );
   return `#/${page}${query && "?"}${query}`;
 }
 

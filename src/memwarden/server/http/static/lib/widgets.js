@@ -25,7 +25,9 @@ export function prose(text) {
 /** Stored text, unchanged, with each memory's and task's id as a link. */
 export function linked(text) {
   const open = (id) => here({ [id.startsWith("m") ? "memory" : "task"]: id });
-  return text.split(ID).map((part, index) => (index % 2 ? h("a", { href: open(part) }, part) : part));
+  return text
+    .split(ID)
+    .map((part, index) => (index % 2 ? h("a", { href: open(part) }, part) : part));
 }
 
 export function empty(title, advice, ...actions) {
@@ -36,10 +38,15 @@ export function notice(tone, title, ...rest) {
   return h(`p.notice.${tone}`, h("strong", title), " ", rest);
 }
 
-export const problemNotice = (problem) => notice("bad", problem.message, prose(problem.remedy ?? ""));
+export const problemNotice = (problem) =>
+  notice("bad", problem.message, prose(problem.remedy ?? ""));
 
 export function heading(title, purpose, ...actions) {
-  return h("div.heading", h("div", h("h1", title), h("p.muted", purpose)), h("div.actions", actions));
+  return h(
+    "div.heading",
+    h("div", h("h1", title), h("p.muted", purpose)),
+    h("div.actions", actions),
+  );
 }
 
 /** Nothing, if it has no content. */
@@ -55,10 +62,20 @@ export function facts(pairs) {
 }
 
 export function steps(items, describe) {
-  return items.length > 0 && h("ol.steps", items.map((item) => h("li", describe(item))));
+  return (
+    items.length > 0 &&
+    h(
+      "ol.steps",
+      items.map((item) => h("li", describe(item))),
+    )
+  );
 }
 
 export function diff(text) {
-  const tone = (line) => (line.startsWith("--- ") ? "file" : { "+": "good", "-": "bad", "@": "plain" }[line[0]]);
-  return h("pre.diff", text.split("\n").map((line) => h(`span.${tone(line) ?? ""}`, line)));
+  const tone = (line) =>
+    line.startsWith("--- ") ? "file" : { "+": "good", "-": "bad", "@": "plain" }[line[0]];
+  return h(
+    "pre.diff",
+    text.split("\n").map((line) => h(`span.${tone(line) ?? ""}`, line)),
+  );
 }

@@ -6,7 +6,19 @@ import { fullTime } from "../lib/format.js";
 import { link } from "../lib/route.js";
 import { badge, diff, entryLink, facts, linked, notice, section, toneOf } from "../lib/widgets.js";
 
-const TELLING = ["summary", "details", "title", "query", "about", "task_id", "id", "ids", "mode", "name", "text"];
+const TELLING = [
+  "summary",
+  "details",
+  "title",
+  "query",
+  "about",
+  "task_id",
+  "id",
+  "ids",
+  "mode",
+  "name",
+  "text",
+];
 
 /** Arguments are kept as the agent sent them, so any of them may be of any type. */
 const asText = (value) => (typeof value === "string" ? value : JSON.stringify(value, null, 2));
@@ -17,7 +29,8 @@ const isRecord = (value) => value?.constructor === Object;
 export function gist({ payload, erased, taskTitle }) {
   if (!payload) return erased ? "(erased by a purge)" : "";
   const given = payload.arguments ?? {};
-  if (taskTitle && !given.details && !given.title) return [taskTitle, given.status].filter(Boolean).map(asText).join(" → ");
+  if (taskTitle && !given.details && !given.title)
+    return [taskTitle, given.status].filter(Boolean).map(asText).join(" → ");
   const about = payload.tool ?? given.action?.command ?? given[TELLING.find((name) => given[name])];
   const told = about || payload.edited || given.action?.paths || "";
   return [told].flat().map(asText).join(", ").slice(0, 300);
@@ -33,14 +46,17 @@ export function firstLine({ payload }) {
 function value(given) {
   if (typeof given === "string") return linked(given);
   if (given === null || given.length === 0) return null;
-  if (asList(given).length && given.every((item) => typeof item === "string")) return linked(given.join(", "));
+  if (asList(given).length && given.every((item) => typeof item === "string"))
+    return linked(given.join(", "));
   if (asList(given).length && given.every(isEvidence)) return given.map(evidence);
   return typeof given === "object" ? h("pre", asText(given)) : asText(given);
 }
 
 const isEvidence = (item) => isRecord(item) && String(Object.keys(item).sort()) === "content,type";
-const evidence = (item) => h("div", h("span.muted", asText(item.type)), " ", h("code", asText(item.content)));
-const fields = (record) => facts(Object.entries(record).map(([name, given]) => [name, value(given)]));
+const evidence = (item) =>
+  h("div", h("span.muted", asText(item.type)), " ", h("code", asText(item.content)));
+const fields = (record) =>
+  facts(Object.entries(record).map(([name, given]) => [name, value(given)]));
 
 function rule(line, reason, remedy) {
   const [, ...rest] = asText(reason ?? "").split("\n");
@@ -64,22 +80,40 @@ function render(line) {
   const filterBy = (name) => h("a", { href: link("ledger", { [name]: line[name] }) }, line[name]);
   return [
     h("div.actions", badge(line.outcome), h("span.lead", line.tool)),
-    line.erased && notice("plain", "Its text was erased", "by the purge in ", entryLink(line.erased_by), ". The chain is still whole."),
+    line.erased &&
+      notice(
+        "plain",
+        "Its text was erased",
+        "by the purge in ",
+        entryLink(line.erased_by),
+        ". The chain is still whole.",
+      ),
     rule(line, reason, remedy),
-    section("Arguments", given != null && (isRecord(given) ? fields(given) : h("pre", asText(given)))),
-    section("What the server saw", asList(observed).map((proof) => h("pre", proof.observed)), asList(runs).flatMap(output)),
+    section(
+      "Arguments",
+      given != null && (isRecord(given) ? fields(given) : h("pre", asText(given))),
+    ),
+    section(
+      "What the server saw",
+      asList(observed).map((proof) => h("pre", proof.observed)),
+      asList(runs).flatMap(output),
+    ),
     section("Also recorded", fields(notes)),
     section(
       "Call",
       facts([
         ["Time", fullTime(line.at)],
-        ["Caller", [filterBy("agent"), line.agent !== line.role && h("span.muted", ` (${line.role})`)]],
+        [
+          "Caller",
+          [filterBy("agent"), line.agent !== line.role && h("span.muted", ` (${line.role})`)],
+        ],
         ["Session", filterBy("session")],
         ["Mode", line.role === "agent" && (line.mode ?? "undeclared")],
         ["Rows written", line.changed.length > 0 && h("code", linked(line.changed.join("\n")))],
       ]),
     ),
-    line.outcome === "VIOLATION" && h("p.muted", "The caller is the one whose call found this, and may not have caused it."),
+    line.outcome === "VIOLATION" &&
+      h("p.muted", "The caller is the one whose call found this, and may not have caused it."),
     h("details", h("summary", "As JSON"), h("pre", { tabindex: 0 }, asText(line))),
   ];
 }

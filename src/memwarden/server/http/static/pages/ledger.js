@@ -16,7 +16,8 @@ export function callAndRule(line) {
   return h(
     "div.what",
     h("div.line", h("code", line.tool), " ", h("span.muted", gist(line))),
-    line.code && h("div.line.small", h(`span.code.${toneOf(line.outcome)}`, line.code), " ", firstLine(line)),
+    line.code &&
+      h("div.line.small", h(`span.code.${toneOf(line.outcome)}`, line.code), " ", firstLine(line)),
   );
 }
 
@@ -58,8 +59,16 @@ export function ledger() {
     choice("outcome", "Outcome", "All outcomes", ["ALLOW", "BLOCK", "VIOLATION"], list.reload),
     Object.values(named),
     choice("since", "Period", "All time", { ...PERIODS, ...exact }, list.reload),
-    until && choice("until", "End", "Until now", { [until]: `To ${shortTime(until)}` }, list.reload),
-    session && choice("session", "Session", "All sessions", { [session]: `Session ${session}` }, list.reload),
+    until &&
+      choice("until", "End", "Until now", { [until]: `To ${shortTime(until)}` }, list.reload),
+    session &&
+      choice(
+        "session",
+        "Session",
+        "All sessions",
+        { [session]: `Session ${session}` },
+        list.reload,
+      ),
   );
 
   let paused = false;
@@ -73,7 +82,8 @@ export function ledger() {
   // Finding the names reads the whole ledger, so it is done only when a new one shows up.
   let names = null;
   async function offerNames({ items }) {
-    const isKnown = (line) => Object.keys(named).every((name) => !line[name] || names[`${name}s`].includes(line[name]));
+    const isKnown = (line) =>
+      Object.keys(named).every((name) => !line[name] || names[`${name}s`].includes(line[name]));
     if (names && items.every(isKnown)) return;
     names = await get("ledger/names");
     for (const [name, select] of Object.entries(named)) select.offer(names[`${name}s`]);
@@ -82,7 +92,11 @@ export function ledger() {
   const refresh = async () => paused || list.refresh();
   const exports = [exportButton("Export CSV", "csv"), exportButton("Export JSONL", "jsonl")];
   return {
-    content: [heading("Ledger", "Every call and its outcome, newest first.", pause, exports), filters, list.element],
+    content: [
+      heading("Ledger", "Every call and its outcome, newest first.", pause, exports),
+      filters,
+      list.element,
+    ],
     load: list.reload,
     refresh,
   };

@@ -18,7 +18,7 @@ function row(memory) {
     statusBadge(memory),
     h("div.what", h("div.line", memory.summary), seen && h("div.line.muted", h("code", seen))),
     h("span.muted", memory.type),
-    h("span.line.muted", memory.author),
+    h("span.line.muted.author", memory.author),
     h("span.small", when(memory.created_at)),
   );
 }
@@ -29,7 +29,11 @@ export function memories() {
     style: "memories",
     columns: ["Status", "Summary, and what the server saw", "Type", "Author", "Written"],
     row,
-    whenEmpty: () => empty("No memories yet", "Agents add them as they work. Write your own with `memwarden write`, or bring some in with `memwarden import`."),
+    whenEmpty: () =>
+      empty(
+        "No memories yet",
+        "Agents add them as they work. Write your own with `memwarden write`, or bring some in with `memwarden import`.",
+      ),
   });
   const filters = filterBar(
     searchBox("Search memories", list.reload),

@@ -25,10 +25,20 @@ export const statusBadge = (shown) => badge(retirement(shown) ?? shown.status);
 const memoryLink = (other) => h("a", { href: here({ memory: other.id }) }, other.summary);
 
 function evidence(item) {
-  const said = item.type === "author" ? "The author's word" : (item.content ?? item.note ?? "No reason given");
+  const said =
+    item.type === "author" ? "The author's word" : (item.content ?? item.note ?? "No reason given");
   const standing = item.checked ? "checked by the server" : "not checked";
-  const about = [item.stance, item.type, item.author && `by ${item.author}`, standing, item.retracted_at && "retracted"];
-  return [h("div.text", item.checked ? h("code", said) : said), h("div.small", about.filter(Boolean).join(" · "))];
+  const about = [
+    item.stance,
+    item.type,
+    item.author && `by ${item.author}`,
+    standing,
+    item.retracted_at && "retracted",
+  ];
+  return [
+    h("div.text", item.checked ? h("code", said) : said),
+    h("div.small", about.filter(Boolean).join(" · ")),
+  ];
 }
 
 function version(shown, id) {
@@ -40,12 +50,15 @@ function version(shown, id) {
 
 function actions(shown) {
   const { id } = shown;
-  const button = (label, tool, args, done) => action(label, () => act(tool, args).then(() => toast(done)));
+  const button = (label, tool, args, done) =>
+    action(label, () => act(tool, args).then(() => toast(done)));
   const retired = retirement(shown);
   return h(
     "div.actions",
     retired && button("Restore", "memory_revise", { id, action: "restore" }, "Restored."),
-    !retired && shown.status !== "confirmed" && button("Confirm", "approve", { id }, "Confirmed, on your word."),
+    !retired &&
+      shown.status !== "confirmed" &&
+      button("Confirm", "approve", { id }, "Confirmed, on your word."),
     h("button", { onclick: () => openForget(id, Boolean(retired)) }, "Forget…"),
   );
 }
@@ -56,12 +69,23 @@ function render({ memory: shown, belief, history, changes, ...more }) {
     h(
       "div.stack.close",
       h("p.lead.text", shown.summary),
-      h("div.actions", statusBadge(shown), h("span.muted", retired ? "Agents are no longer told this." : MEANINGS[shown.status])),
+      h(
+        "div.actions",
+        statusBadge(shown),
+        h("span.muted", retired ? "Agents are no longer told this." : MEANINGS[shown.status]),
+      ),
     ),
     actions(shown),
-    section("What the server saw", shown.observed && h("pre", shown.observed), shown.changed && notice("warn", "Since then:", shown.changed)),
+    section(
+      "What the server saw",
+      shown.observed && h("pre", shown.observed),
+      shown.changed && notice("warn", "Since then:", shown.changed),
+    ),
     section("Detail, on the author's word", shown.detail && h("p.text", shown.detail)),
-    section("Disagrees with", steps(shown.conflicts ?? [], (other) => [memoryLink(other), h("div.small", other.relation)])),
+    section(
+      "Disagrees with",
+      steps(shown.conflicts ?? [], (other) => [memoryLink(other), h("div.small", other.relation)]),
+    ),
     section(
       "About",
       facts([
@@ -70,14 +94,26 @@ function render({ memory: shown, belief, history, changes, ...more }) {
         ["Written", fullTime(shown.created_at)],
         ["Key", shown.key],
         ["Source", shown.source],
-        ["Expires", shown.pinned ? "Never: it is pinned" : shown.expires_at && fullTime(shown.expires_at)],
+        [
+          "Expires",
+          shown.pinned ? "Never: it is pinned" : shown.expires_at && fullTime(shown.expires_at),
+        ],
         ["Belief", `${belief.state}, with confidence ${belief.confidence.toFixed(2)}`],
       ]),
     ),
     section("Evidence", steps(more.evidence, evidence)),
     section("Derived from", steps(more.derived_from, memoryLink)),
-    section("Versions, oldest first", history.length > 1 && steps(history, (each) => version(each, shown.id))),
-    section("History", steps(changes, (c) => [h("code", c.tool), h("div.small", entryLink(c.entry), ` · ${c.agent} · `, when(c.at))])),
+    section(
+      "Versions, oldest first",
+      history.length > 1 && steps(history, (each) => version(each, shown.id)),
+    ),
+    section(
+      "History",
+      steps(changes, (c) => [
+        h("code", c.tool),
+        h("div.small", entryLink(c.entry), ` · ${c.agent} · `, when(c.at)),
+      ]),
+    ),
   ];
 }
 

@@ -12,12 +12,21 @@ import { callAndRule } from "./ledger.js";
 import { kindBadge } from "./review-kinds.js";
 import { legend, timeline } from "./timeline.js";
 
-const PERIODS = { "1h": "Last hour", "24h": "Last 24 hours", "30d": "Last 30 days", all: "All time" };
+const PERIODS = {
+  "1h": "Last hour",
+  "24h": "Last 24 hours",
+  "30d": "Last 30 days",
+  all: "All time",
+};
 const USUAL_PERIOD = "7d";
 const ROWS = 5;
 
 const meter = (tone, part, whole) => h(`div.meter.${tone}`, { "--share": percent(part, whole) });
-const rows = (style, items, row) => h(`ul.${style}`, items.map((item) => h("li", row(item))));
+const rows = (style, items, row) =>
+  h(
+    `ul.${style}`,
+    items.map((item) => h("li", row(item))),
+  );
 const more = (label, href) => h("a", { href }, label);
 
 function panel(style, title, aside, ...content) {
@@ -27,34 +36,99 @@ function panel(style, title, aside, ...content) {
 function tiles({ ledger: { outcomes }, chain, review }, since) {
   const [calls, waiting] = [outcomes.ALLOW + outcomes.BLOCK, sum(review)];
   const tile = (label, value, note, tone, href) =>
-    h(`a.card.tile.${value ? tone : ""}`, { href }, h("span", label), h("strong", number(value)), h("small", note));
+    h(
+      `a.card.tile.${value ? tone : ""}`,
+      { href },
+      h("span", label),
+      h("strong", number(value)),
+      h("small", note),
+    );
   const only = (outcome) => link("ledger", { outcome, since });
   const share = Math.round((100 * outcomes.BLOCK) / (calls || 1));
   return h(
     "div.tiles",
     tile("Calls", calls, `${number(outcomes.ALLOW)} allowed`, "", only()),
-    tile("Blocked", outcomes.BLOCK, `${outcomes.BLOCK && !share ? "Under 1" : share}% of calls`, "warn", only("BLOCK")),
-    tile("Violations", outcomes.VIOLATION, `${number(chain.open_violations)} not acknowledged`, "bad", only("VIOLATION")),
-    tile("Awaiting you", waiting, waiting ? "Open the review queue" : "Nothing to decide", "info", link("review")),
+    tile(
+      "Blocked",
+      outcomes.BLOCK,
+      `${outcomes.BLOCK && !share ? "Under 1" : share}% of calls`,
+      "warn",
+      only("BLOCK"),
+    ),
+    tile(
+      "Violations",
+      outcomes.VIOLATION,
+      `${number(chain.open_violations)} not acknowledged`,
+      "bad",
+      only("VIOLATION"),
+    ),
+    tile(
+      "Awaiting you",
+      waiting,
+      waiting ? "Open the review queue" : "Nothing to decide",
+      "info",
+      link("review"),
+    ),
   );
 }
 
 function activity(data) {
-  const quiet = empty("No calls in this period", "Choose a longer one, or attach an agent with `memwarden init`.");
-  return panel("wide", "Outcomes over time", legend(), data.buckets.length ? timeline(data) : quiet);
+  const quiet = empty(
+    "No calls in this period",
+    "Choose a longer one, or attach an agent with `memwarden init`.",
+  );
+  return panel(
+    "wide",
+    "Outcomes over time",
+    legend(),
+    data.buckets.length ? timeline(data) : quiet,
+  );
 }
 
 function awaiting({ items, total }) {
-  const row = (item) => h("a.row", { href: link("review", { item: item.id }) }, kindBadge(item), h("span.line", item.title));
-  if (total === 0) return panel("", "Awaiting you", null, empty("Nothing to decide", "Proposed tasks, rules and changed checks wait here."));
-  return panel("", "Awaiting you", more(`See all ${number(total)}`, link("review")), rows("waiting", items, row));
+  const row = (item) =>
+    h(
+      "a.row",
+      { href: link("review", { item: item.id }) },
+      kindBadge(item),
+      h("span.line", item.title),
+    );
+  if (total === 0)
+    return panel(
+      "",
+      "Awaiting you",
+      null,
+      empty("Nothing to decide", "Proposed tasks, rules and changed checks wait here."),
+    );
+  return panel(
+    "",
+    "Awaiting you",
+    more(`See all ${number(total)}`, link("review")),
+    rows("waiting", items, row),
+  );
 }
 
 function refusals(items, since) {
   const row = (line) =>
-    h("a.row", { href: here({ entry: line.entry }) }, callAndRule(line), h("div.small.who", h("div.line", line.agent), when(line.at)));
-  if (items.length === 0) return panel("wide", "Latest refusals", null, empty("Nothing was refused", "A blocked call shows here with its rule."));
-  return panel("wide", "Latest refusals", more("See all", link("ledger", { outcome: "BLOCK", since })), rows("refusals", items, row));
+    h(
+      "a.row",
+      { href: here({ entry: line.entry }) },
+      callAndRule(line),
+      h("div.small.who", h("div.line", line.agent), when(line.at)),
+    );
+  if (items.length === 0)
+    return panel(
+      "wide",
+      "Latest refusals",
+      null,
+      empty("Nothing was refused", "A blocked call shows here with its rule."),
+    );
+  return panel(
+    "wide",
+    "Latest refusals",
+    more("See all", link("ledger", { outcome: "BLOCK", since })),
+    rows("refusals", items, row),
+  );
 }
 
 function reasons(blocks, since) {
@@ -67,19 +141,30 @@ function reasons(blocks, since) {
       meter("warn", block.count, blocks[0].count),
     );
   const none = empty("No reasons yet", "The rules that block most often are ranked here.");
-  return panel("", "Top reasons for BLOCK", null, blocks.length ? rows("reasons", blocks.slice(0, ROWS + 1), row) : none);
+  return panel(
+    "",
+    "Top reasons for BLOCK",
+    null,
+    blocks.length ? rows("reasons", blocks.slice(0, ROWS + 1), row) : none,
+  );
 }
 
 function successes({ claimed, enforced }, since) {
   const refused = claimed - enforced;
-  const verdict = refused ? `${count(refused, "claim was", "claims were")} refused.` : "Every claim passed the server's own check.";
+  const verdict = refused
+    ? `${count(refused, "claim was", "claims were")} refused.`
+    : "Every claim passed the server's own check.";
   return panel(
     "",
     "Claimed successes",
     more("See claims", link("ledger", { tool: "memory_claim_success", since })),
     h(
       "div.stack.close",
-      h("p", h("span.figure", number(enforced)), h("span.muted", ` enforced of ${number(claimed)} claimed`)),
+      h(
+        "p",
+        h("span.figure", number(enforced)),
+        h("span.muted", ` enforced of ${number(claimed)} claimed`),
+      ),
       meter("good", enforced, claimed),
       h("p.small", claimed ? verdict : "No agent has claimed a success in this period."),
     ),
@@ -103,19 +188,33 @@ function health({ health: { score, unresolved }, memories }) {
 
 async function verify() {
   const { entries, violations = [] } = await act("audit_verify");
-  toast(`Checked ${count(entries, "signed entry", "signed entries")}: ${count(violations.length, "new violation")}.`);
+  toast(
+    `Checked ${count(entries, "signed entry", "signed entries")}: ${count(violations.length, "new violation")}.`,
+  );
 }
 
 function chainStatus({ last_entry, hash, open_violations, last_audit }) {
-  const clean = last_audit ? badge(`Verified to entry ${last_audit.entry}`, "good") : badge("Not verified yet");
+  const clean = last_audit
+    ? badge(`Audited to entry ${last_audit.entry}`, "good")
+    : badge("Not audited yet");
   return panel(
     "",
     "Chain",
     open_violations ? badge(count(open_violations, "open violation"), "bad") : clean,
     h(
       "div.stack.close",
-      h("div.heading", h("p", h("span.figure", number(last_entry)), h("span.muted", " entries")), action("Verify now", verify)),
-      h("p.small", "Head ", h("code", { title: hash }, hash.slice(0, 12)), ".", last_audit && [" Last audit: ", when(last_audit.at), "."]),
+      h(
+        "div.heading",
+        h("p", h("span.figure", number(last_entry)), h("span.muted", " entries")),
+        action("Verify now", verify),
+      ),
+      h(
+        "p.small",
+        "Head ",
+        h("code", { title: hash }, hash.slice(0, 12)),
+        ".",
+        last_audit && [" Last audit: ", when(last_audit.at), "."],
+      ),
     ),
   );
 }
@@ -131,12 +230,15 @@ export function overview() {
     const [data, queue, blocked] = await Promise.all([
       get("overview", { since }),
       get("review", { limit: ROWS }),
-      get("ledger", { outcome: "BLOCK", since, limit: ROWS }).then((page) => addTaskTitles(page.items)),
+      get("ledger", { outcome: "BLOCK", since, limit: ROWS }).then((page) =>
+        addTaskTitles(page.items),
+      ),
     ]);
     if (mine !== latest) return;
     fill(
       body,
-      ["untrusted", "broken", "missing"].includes(data.policy.state) && notice("warn", "Policy.", prose(data.policy.note)),
+      ["untrusted", "broken", "missing"].includes(data.policy.state) &&
+        notice("warn", "Policy.", prose(data.policy.note)),
       tiles(data, since),
       h(
         "div.panels",
@@ -149,6 +251,10 @@ export function overview() {
 
   const onChange = () => refresh().catch((problem) => toast(problem.message));
   const period = choice("period", "Period", "Last 7 days", PERIODS, onChange);
-  const top = heading("Overview", "What your agents tried, what was refused, and what awaits you.", period);
+  const top = heading(
+    "Overview",
+    "What your agents tried, what was refused, and what awaits you.",
+    period,
+  );
   return { content: [top, body], load: refresh, refresh };
 }

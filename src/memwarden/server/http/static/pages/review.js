@@ -12,7 +12,9 @@ const PAGE = 100;
 
 function details({ kind, detail }) {
   if (kind === "tests" || kind === "check line") return diff(detail);
-  return kind === "command" || kind === "purge" ? h("pre", detail) : h("p.text.muted", linked(detail));
+  return kind === "command" || kind === "purge"
+    ? h("pre", detail)
+    : h("p.text.muted", linked(detail));
 }
 
 /** A card stays in place once it is settled, so that a second click cannot land on the next one. */
@@ -36,7 +38,15 @@ function card(item, requireUnchanged) {
 
   async function settle(tool, outcome) {
     const erases = tool === "approve" && item.kind === "purge";
-    if (erases && !(await confirmed("Erase for good?", "What this request lists cannot be brought back.", "Erase"))) return;
+    if (
+      erases &&
+      !(await confirmed(
+        "Erase for good?",
+        "What this request lists cannot be brought back.",
+        "Erase",
+      ))
+    )
+      return;
     await requireUnchanged(item);
     const result = await act(tool, { id: item.id });
     close(outcome, tool === "approve" ? "good" : "plain");
@@ -45,7 +55,11 @@ function card(item, requireUnchanged) {
   }
 
   const style = item.kind === "purge" ? "danger" : "primary";
-  fill(answers, no && action(no[0], () => settle("reject", no[1])), yes && action(yes[0], () => settle("approve", yes[1]), style));
+  fill(
+    answers,
+    no && action(no[0], () => settle("reject", no[1])),
+    yes && action(yes[0], () => settle("approve", yes[1]), style),
+  );
   return { element, close, isOpen: () => !element.classList.contains("settled") };
 }
 
@@ -72,7 +86,8 @@ export function review() {
       cards.set(key, { ...card(item, requireUnchanged), id: item.id });
       queue.append(cards.get(key).element);
     }
-    const advice = "Proposed tasks, agents' rules, changed checks, conflicts and violations wait here for your word.";
+    const advice =
+      "Proposed tasks, agents' rules, changed checks, conflicts and violations wait here for your word.";
     fill(message, items.length === 0 && h("div.card", empty("Nothing awaits you", advice)));
     [queue.hidden, showMore.hidden] = [queue.children.length === 0, next === null];
     return waiting;
@@ -86,7 +101,8 @@ export function review() {
 
   async function load() {
     await refresh();
-    [...cards.values()].find((shown) => shown.id === route().filters.item)?.element.focus();
+    const { item } = route().filters;
+    if (item) [...cards.values()].find((shown) => shown.id.startsWith(item))?.element.focus();
   }
 
   const top = heading("Review", "What only you can decide. Each answer is recorded in the ledger.");

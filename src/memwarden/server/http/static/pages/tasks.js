@@ -6,7 +6,19 @@ import { choice, filterBar, searchBox } from "../lib/filters.js";
 import { number } from "../lib/format.js";
 import { pagedList } from "../lib/list.js";
 import { here, link } from "../lib/route.js";
-import { badge, diff, empty, entryLink, facts, heading, linked, notice, section, steps, when } from "../lib/widgets.js";
+import {
+  badge,
+  diff,
+  empty,
+  entryLink,
+  facts,
+  heading,
+  linked,
+  notice,
+  section,
+  steps,
+  when,
+} from "../lib/widgets.js";
 
 const MEANINGS = {
   proposed: "An agent's idea. No agent may work on it until you approve it.",
@@ -36,7 +48,10 @@ function row(shown) {
       shown.check && h("div.line.muted", h("code", shown.check)),
       shown.note && h("div.line.small", shown.note),
     ),
-    h("span.small", "accepted_check" in shown ? badge("check changed", "warn") : BASES[shown.basis]?.[0]),
+    h(
+      "span.small",
+      "accepted_check" in shown ? badge("check changed", "warn") : BASES[shown.basis]?.[0],
+    ),
   );
 }
 
@@ -47,22 +62,44 @@ export function tasks() {
     style: "tasks",
     columns: ["Status", "Task and check", "Why it is done"],
     row,
-    whenEmpty: ({ file }) => empty("No tasks yet", `Add a line such as \`- [ ] Fix the login\` to ${file}, or let an agent propose one.`),
+    whenEmpty: ({ file }) =>
+      empty(
+        "No tasks yet",
+        `Add a line such as \`- [ ] Fix the login\` to ${file}, or let an agent propose one.`,
+      ),
     onPage(page) {
-      status.offer(Object.fromEntries(Object.keys(MEANINGS).map((s) => [s, `${s} (${number(page.counts[s] ?? 0)})`])));
+      status.offer(
+        Object.fromEntries(
+          Object.keys(MEANINGS).map((s) => [s, `${s} (${number(page.counts[s] ?? 0)})`]),
+        ),
+      );
       fill(problem, page.problem && notice("warn", page.problem));
       problem.hidden = !page.problem;
     },
   });
   const status = choice("status", "Status", "All statuses", Object.keys(MEANINGS), list.reload);
-  const top = heading("Tasks", "An agent finishes one only when the server's own run of its check passes.");
+  const top = heading(
+    "Tasks",
+    "An agent finishes one only when the server's own run of its check passes.",
+  );
   const filters = filterBar(searchBox("Search tasks", list.reload), status);
-  return { content: [top, problem, filters, list.element], load: list.reload, refresh: list.refresh };
+  return {
+    content: [top, problem, filters, list.element],
+    load: list.reload,
+    refresh: list.refresh,
+  };
 }
 
 function change(line) {
   return [
-    h("div", h("code", line.tool), " ", badge(line.outcome), " ", line.code && h("code.muted", line.code)),
+    h(
+      "div",
+      h("code", line.tool),
+      " ",
+      badge(line.outcome),
+      " ",
+      line.code && h("code.muted", line.code),
+    ),
     h("div.small", entryLink(line.entry), ` · ${line.agent} · `, when(line.at)),
   ];
 }
@@ -78,12 +115,29 @@ function render({ task: shown, changes }) {
   const run = changes.find((line) => line.payload?.runs?.length)?.payload.runs.at(-1);
   const awaits = AWAITING.includes(shown.status) || "accepted_check" in shown;
   return [
-    h("div.stack.close", h("p.lead.text", shown.title), h("div.actions", badge(shown.status), h("span.muted", meaning))),
-    awaits && h("div.actions", h("a.button", { href: link("review", { item: shown.id }) }, "Decide in Review")),
+    h(
+      "div.stack.close",
+      h("p.lead.text", shown.title),
+      h("div.actions", badge(shown.status), h("span.muted", meaning)),
+    ),
+    awaits &&
+      h(
+        "div.actions",
+        h("a.button", { href: link("review", { item: shown.id }) }, "Decide in Review"),
+      ),
     section("The agent's note", shown.note && h("p.text", shown.note)),
     section("Check", check(shown)),
-    section("The last run", run && [h("p.text", run.result), h("pre", { tabindex: 0 }, run.output)]),
-    section("About", facts([["Section", shown.section], ["Subtask of", shown.parent && linked(shown.parent)]])),
+    section(
+      "The last run",
+      run && [h("p.text", run.result), h("pre", { tabindex: 0 }, run.output)],
+    ),
+    section(
+      "About",
+      facts([
+        ["Section", shown.section],
+        ["Subtask of", shown.parent && linked(shown.parent)],
+      ]),
+    ),
     section("History, newest first", steps(changes, change)),
   ];
 }

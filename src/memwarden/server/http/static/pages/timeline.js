@@ -8,7 +8,10 @@ import { toneOf } from "../lib/widgets.js";
 const OUTCOMES = { ALLOW: "Allowed", BLOCK: "Blocked", VIOLATION: "Violations" };
 
 export function legend() {
-  return h("ul.legend", Object.entries(OUTCOMES).map(([outcome, label]) => h(`li.${toneOf(outcome)}`, label)));
+  return h(
+    "ul.legend",
+    Object.entries(OUTCOMES).map(([outcome, label]) => h(`li.${toneOf(outcome)}`, label)),
+  );
 }
 
 /** A round number that is at least `most`, and whose half is whole. */
@@ -21,11 +24,16 @@ function bar({ at, outcomes }, seconds, top) {
   const present = Object.keys(OUTCOMES).filter((outcome) => outcomes[outcome] > 0);
   if (present.length === 0) return h("div.bar");
   const until = new Date(Date.parse(at) + seconds * 1000 - 1).toISOString().replace("Z", "999Z");
-  const title = [dayAndTime(at), ...present.map((o) => `${OUTCOMES[o]}: ${number(outcomes[o])}`)].join("\n");
+  const title = [
+    dayAndTime(at),
+    ...present.map((o) => `${OUTCOMES[o]}: ${number(outcomes[o])}`),
+  ].join("\n");
   return h(
     "a.bar",
     { href: link("ledger", { since: at, until }), title, tabindex: -1 },
-    present.map((outcome) => h(`span.${toneOf(outcome)}`, { "--share": percent(outcomes[outcome], top) })),
+    present.map((outcome) =>
+      h(`span.${toneOf(outcome)}`, { "--share": percent(outcomes[outcome], top) }),
+    ),
   );
 }
 
@@ -35,8 +43,20 @@ export function timeline({ buckets, step_seconds: seconds }) {
   return h(
     "figure.timeline",
     { "aria-label": `Outcomes from ${first} to ${last}` },
-    h("div.scale", { "aria-hidden": "true" }, [top, top / 2, 0].map((value) => h("span", number(value)))),
-    h("div.bars", buckets.map((bucket) => bar(bucket, seconds, top))),
-    h("figcaption.times", h("span", first), h("span", `Each bar is ${duration(seconds)}`), h("span", last)),
+    h(
+      "div.scale",
+      { "aria-hidden": "true" },
+      [top, top / 2, 0].map((value) => h("span", number(value))),
+    ),
+    h(
+      "div.bars",
+      buckets.map((bucket) => bar(bucket, seconds, top)),
+    ),
+    h(
+      "figcaption.times",
+      h("span", first),
+      h("span", `Each bar is ${duration(seconds)}`),
+      h("span", last),
+    ),
   );
 }
