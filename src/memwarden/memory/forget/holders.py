@@ -82,7 +82,7 @@ def probably_named(name: Name, entries: Sequence[Entry]) -> list[Holder]:
 
 def _after_a_role(name: Token, entries: Sequence[Entry]) -> list[Holder]:
     """In "Barista Ann" and "Barista Bo", the word that they share is no first name."""
-    starts = [(entry, *found.groups()) for entry in entries if (found := _TITLED.match(entry.text))]
+    starts = [(e, found[1], found[2]) for e in entries if (found := _TITLED.match(e.text))]
     roles = {role for _, role, other in starts if fold(other) != name.form}
     return [Holder(e, 1) for e, role, other in starts if fold(other) == name.form and role in roles]
 
