@@ -21,3 +21,4 @@ def test_an_old_value_must_name_a_later_one():
 def test_conflict_handling_keeps_recall_from_rotting():
     scores = run(seed=1, turns=60)
     assert scores["on"].both > scores["off"].both + 0.2
+    assert scores["on, ingested"].both >= scores["on"].both

@@ -41,7 +41,10 @@ def _render(fields: Json) -> str:
         f"  dropped: {_quoted(d['text'], 60)} ({d['reason']})" for d in fields["dropped"][:10]
     ]
     for other in fields["conflicts"][:10]:
-        date, said = other["created_at"][:10], _quoted(other["summary"], 120)
+        date, said = (
+            other.get("occurred_at", other["created_at"])[:10],
+            _quoted(other["summary"], 120),
+        )
         lines.append(f"[{other['with']}] may conflict with [{other['id']}] of {date}: {said}")
     if fields["conflicts"]:
         lines.append("Release the one that is wrong, or call memory_revise with keep_both.")

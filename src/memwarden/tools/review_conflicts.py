@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from memwarden.call import Apply, Call
 from memwarden.memory.beliefs.disputes import Dispute, rule_on, unresolved
-from memwarden.memory.beliefs.records import Conflict
+from memwarden.memory.beliefs.records import Conflict, belief_in, stated_at
 from memwarden.memory.standing import standing
 from memwarden.text.display import shorten
 from memwarden.tools.registry import ReviewItem, review_source
@@ -12,7 +12,8 @@ from memwarden.tools.registry import ReviewItem, review_source
 
 def _item(call: Call, dispute: Dispute) -> ReviewItem:
     lines = [
-        f"{m.id} ({standing(call, m).word}, {m.author}, {m.created_at[:10]}): {m.summary}"
+        f"{m.id} ({standing(call, m).word}, {m.author}, "
+        f"{stated_at(m, belief_in(call.read, m.id))[:10]}): {m.summary}"
         for m in dispute.memories
     ]
     lines += [

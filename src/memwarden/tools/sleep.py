@@ -47,7 +47,7 @@ def _render(fields: Json) -> str:
         if items := fields.get(name):
             lines += [f"{title}: {len(items)}", *(f"  {_item(item)}" for item in items[:20])]
     if fields.get("pending"):
-        lines.append(f"Claims still pending: {fields['pending']}")
+        lines.append(f"Claims still pending: {fields['pending']}. Sleep again for more.")
     if not any(fields.get(name) for name in (*_COUNTED, "pending")):
         lines.append("Nothing needed doing.")
     health = "Health: {score} (mu {mu}, delta {delta}). Conflicts awaiting review: {unresolved}."

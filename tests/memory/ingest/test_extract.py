@@ -86,8 +86,12 @@ def test_what_already_stands_alone_is_left_as_it_is(text):
             ["The gateway is written in Go.", "The gateway's port is 80."],
         ),
         (
-            "Ann: My port is 80.\nBo: It was changed to 90.",
-            ["Ann's port is 80.", 'It was changed to 90 (after "Ann\'s port is 80").'],
+            "Ann: The TTL is 5 minutes.\nBo: No, it is 9 minutes.",
+            ["The TTL is 5 minutes.", "The TTL is 9 minutes."],
+        ),
+        (
+            "Ann: We use Redis.\nBo: It needs 2 GB.",
+            ["We use Redis.", 'It needs 2 GB (after "We use Redis").'],
         ),
         ("User: Hi\nAssistant: Your shell is zsh.", ["The user's shell is zsh."]),
         (

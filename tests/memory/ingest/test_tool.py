@@ -142,3 +142,14 @@ def test_sleep_takes_up_what_a_call_had_no_room_for_unless_it_was_purged(workspa
     assert [agent.ok("sleep")["pending"] for _ in range(2)][-1] == 0
     racks = sorted(s[:6] for s in summaries(agent) if s.startswith("Rack"))
     assert racks == [f"Rack {n}" for n in (0, 1, 2, 4, 5)]
+
+
+def test_a_guess_raises_a_question_but_does_not_become_the_current_value(workspace):
+    agent, plain = workspace.agent(), "Sessions expire after 30 minutes."
+    agent.ok("memory_ingest", text=plain, occurred_at="2026-01-01")
+    guess = "Bo: I think sessions expire after 50 minutes."
+    [rival] = agent.ok("memory_ingest", text=guess, occurred_at="2026-02-01")["conflicts"]
+    assert rival["occurred_at"] == "2026-01-01T00:00:00Z"
+    assert not agent.ok("sleep")["dated_pairs"]
+    first, _ = agent.recall("sessions expire")
+    assert (first["summary"], first["conflicts"][0]["occurred_at"][:7]) == (plain, "2026-02")

@@ -1,11 +1,11 @@
-"""Play the script three ways, and score what recall returns after each turn."""
+"""Play the script each way, and score what recall returns after each turn."""
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
-from memwarden.benchmarks.adapters.interface import Adapter, Hit, ask, capabilities
+from memwarden.benchmarks.adapters.interface import Adapter, Hit, Reply, ask, capabilities
 from memwarden.benchmarks.adapters.ours import Memwarden
 from memwarden.benchmarks.rot.script import TURNS, Turn, script
 from memwarden.call import Call
@@ -22,6 +22,23 @@ class _NoDetector(Detector):
         return []
 
 
+class _Ingesting(Memwarden):
+    """Sends each turn to `memory_ingest`, and reports a claim as the turn that it came from."""
+
+    def reset(self) -> None:
+        super().reset()
+        self._turns: dict[str, str] = {}
+
+    def inscribe(self, text: str) -> None:
+        for memory in self._call("memory_ingest", text=text)["memories"]:
+            self._turns[memory["summary"]] = text
+
+    def recall(self, query: str, k: int) -> Reply:
+        reply = super().recall(query, k)
+        hits = [replace(hit, text=self._turns.get(hit.text, hit.text)) for hit in reply.hits]
+        return replace(reply, hits=hits)
+
+
 @dataclass(frozen=True)
 class Score:
     recall: str
@@ -35,6 +52,7 @@ def run(seed: int, turns: int = TURNS) -> dict[str, Score]:
     changing = script(seed, turns=turns)
     return {
         "on": _score_ours(changing, handling=True),
+        "on, ingested": _score_ours(changing, handling=True, kind=_Ingesting),
         "off": _score_ours(changing, handling=False),
         "no contradictions": _score_ours(
             script(seed, contradictions=False, turns=turns), handling=True
@@ -42,8 +60,10 @@ def run(seed: int, turns: int = TURNS) -> dict[str, Score]:
     }
 
 
-def _score_ours(turns: Sequence[Turn], *, handling: bool) -> Score:
-    with closing(Memwarden() if handling else Memwarden(_NoDetector())) as ours:
+def _score_ours(
+    turns: Sequence[Turn], *, handling: bool, kind: type[Memwarden] = Memwarden
+) -> Score:
+    with closing(kind() if handling else kind(_NoDetector())) as ours:
 
         def wait() -> None:
             ours.ahead += _BETWEEN_TURNS

@@ -14,6 +14,7 @@ from memwarden.memory.beliefs.records import (
     Stage,
     belief_in,
     conflict_id,
+    dates_of,
     is_summary,
 )
 from memwarden.memory.recall.search import similar_summaries
@@ -115,4 +116,4 @@ def set_stage(change: Change, conflict: Conflict, stage: Stage | None) -> None:
 
 
 def mention(memory: Memory) -> Json:
-    return {"id": memory.id, "summary": memory.summary, "created_at": memory.created_at[:19] + "Z"}
+    return {"id": memory.id, "summary": memory.summary} | dates_of(memory)

@@ -11,6 +11,7 @@ from memwarden.ledger.change import Change
 from memwarden.ledger.reader import Reader
 from memwarden.store.models import Memory, Record
 from memwarden.text.canonical import short_hash
+from memwarden.text.hedges import find_hedge
 
 Stance = Literal["support", "attack"]
 Stage = Literal["open", "dated", "closed"]
@@ -103,6 +104,18 @@ def stated_at(memory: Memory, belief: Belief) -> str:
 def is_backed(memory: Memory) -> bool:
     """By the operator or by checked evidence, which nobody's say-so outweighs."""
     return memory.confirmed or bool(memory.proofs)
+
+
+def is_guess(memory: Memory) -> bool:
+    """It may raise a question, but is never taken for the current value."""
+    hedged = "confidence" in memory.attributes or find_hedge(memory.summary)
+    return bool(hedged) and not is_backed(memory)
+
+
+def dates_of(memory: Memory) -> dict[str, str]:
+    """When it was stored and, for ingested text, when it was said."""
+    dates = {"created_at": memory.created_at, "occurred_at": memory.attributes.get("occurred_at")}
+    return {name: at[:19] + "Z" for name, at in dates.items() if at}
 
 
 def is_summary(memory: Memory) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from memwarden.call import Call
-from memwarden.memory.beliefs.records import beliefs_for, stated_at
+from memwarden.memory.beliefs.records import beliefs_for, is_guess, stated_at
 from memwarden.memory.standing import Standing, standing
 from memwarden.store.models import Memory
 
@@ -12,7 +12,7 @@ _MOST_STEPS = 4
 
 
 def with_rivals(call: Call, hits: Sequence[Memory]) -> list[Memory]:
-    """Each hit beside what conflicts with it: the best backed first, then the latest word."""
+    """Each hit beside its rivals: the best backed first, guesses last, else the latest."""
     beliefs = beliefs_for(call, (hit.id for hit in hits))
     if not any(belief.rivals for belief in beliefs.values()):
         return list(hits)
@@ -20,7 +20,7 @@ def with_rivals(call: Call, hits: Sequence[Memory]) -> list[Memory]:
     def weight(memory: Memory) -> tuple[int, str, int]:
         # A stale fact has lost the evidence that would put it before a later word.
         rank = standing(call, memory)
-        backed = rank if rank >= Standing.VERIFIED else 0
+        backed = rank if rank >= Standing.VERIFIED else -1 if is_guess(memory) else 0
         return backed, stated_at(memory, beliefs[memory.id]), memory.seq
 
     def rivals_of(memory: Memory) -> list[Memory]:

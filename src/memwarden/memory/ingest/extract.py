@@ -167,7 +167,8 @@ class _Reader:
             self._keep(_led(lead, pronouns.with_speaker(sentence, self._turn.speaker)), block)
             return
         if pronouns.points_back(sentence):
-            named = self._previous and pronouns.resolved(sentence, self._previous)
+            previous = self._previous or self._just_told()
+            named = previous and pronouns.resolved(sentence, previous)
             if not named:
                 self._keep_with_context(sentence, block, lead)
                 return
@@ -176,6 +177,12 @@ class _Reader:
         for statement in [sentence] if self._hedge(sentence) else statements(sentence):
             self._previous = self._rewritten(statement)
             self._keep(_led(lead, self._previous), block)
+
+    def _just_told(self) -> str | None:
+        """The claim that ended the turn before, if this turn has made none yet."""
+        topic = self._topic
+        told = topic and topic.turn == self._number - 1
+        return topic.text if topic and told and not noise.is_question(topic.text) else None
 
     def _answer(self, whole: str, sentence: str, block: Block) -> bool:
         question = self._question

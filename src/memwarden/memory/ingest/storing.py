@@ -50,13 +50,17 @@ class Storing:
         call.shared(Wordings).catch_up(call.read)
 
     def look_for_conflicts(self) -> None:
-        twins = self._twins(self._call.read)
+        twins, waiting = self._twins(self._call.read), _waiting(self._call.read)
         # A whole text that is known already is being read again, not said again.
-        reread = len(self._items) > 1 and all(twins[said] for said in self._items)
+        reread = len(self._items) > 1 and all(
+            twins[said] or said in waiting for said in self._items
+        )
         before: list[Memory] = []
         for said, item in self._items.items():
             if len(before) == _CHECKED_A_CALL:
                 break
+            if said in waiting:
+                continue
             if twins[said] and not self._is_later(item.claim, twins[said][-1], reread=reread):
                 continue
             text = item.claim.text[:_CHECKED_CHARS]

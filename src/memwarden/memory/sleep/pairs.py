@@ -20,6 +20,7 @@ from memwarden.memory.beliefs.records import (
     belief_in,
     conflict_id,
     is_backed,
+    is_guess,
     is_summary,
     stated_at,
 )
@@ -131,6 +132,8 @@ class PairSearch:
     def _stage(self, older: Memory, newer: Memory, relation: Relation | None) -> Stage:
         """Only the operator settles a challenge to evidence or to their own word."""
         if is_backed(older) or is_backed(newer):
+            return OPEN
+        if is_guess(newer) and relation != "compatible":
             return OPEN
         if relation is not None:
             return CLOSED if relation == "compatible" else DATED if relation == "update" else OPEN

@@ -31,8 +31,8 @@ def is_due(call: Call) -> bool:
         return False
     if progress.undone:
         return _since(call, progress.at) >= _AFTER_AN_UNDO
-    news = waiting or newest > progress.examined
-    return _since(call, progress.at) >= (_BETWEEN_CYCLES if news else _WITH_NOTHING_NEW)
+    pause = _BETWEEN_CYCLES if newest > progress.examined else _WITH_NOTHING_NEW
+    return bool(waiting) or _since(call, progress.at) >= pause
 
 
 def _since(call: Call, at: str | None) -> timedelta:
