@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import re
 from dataclasses import replace
 from html import escape
 from pathlib import Path
@@ -78,8 +79,9 @@ def sign_in_page(refused: Refused) -> Response:
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     problem = refused.problem
     notice = "" if problem.error == "unauthenticated" else f"{problem.reason} {problem.remedy}"
+    notice = re.sub("`(.+?)`", r"<code>\1</code>", escape(notice))
     icon = f"data:image/svg+xml,{quote(_text('icon.svg'))}"
-    html = Template(_text("sign-in.html")).substitute(style=style, icon=icon, notice=escape(notice))
+    html = Template(_text("sign-in.html")).substitute(style=style, icon=icon, notice=notice)
     policy = (
         f"default-src 'none'; style-src 'sha256-{digest}'; img-src data:; base-uri 'none'; "
         "form-action 'self'; frame-ancestors 'none'"

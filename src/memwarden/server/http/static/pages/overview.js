@@ -150,6 +150,7 @@ function reasons(blocks, since) {
 }
 
 function successes({ claimed, enforced }, since) {
+  const callsOf = (label, tool) => more(label, link("ledger", { tool, since }));
   const refused = claimed - enforced;
   const verdict = refused
     ? `${count(refused, "claim was", "claims were")} refused.`
@@ -157,7 +158,7 @@ function successes({ claimed, enforced }, since) {
   return panel(
     "",
     "Claimed successes",
-    more("See claims", link("ledger", { tool: "memory_claim_success", since })),
+    h("div.actions", callsOf("Claims", "memory_claim_success"), callsOf("Tasks", "task_complete")),
     h(
       "div.stack.close",
       h(
