@@ -14,19 +14,23 @@ from memwarden.call import Call
 from memwarden.enforcement import limits
 from memwarden.enforcement.result import Result
 from memwarden.memory.forget.finding import FixedVectors
-from memwarden.memory.recall.loader import ModelLoader
+from memwarden.memory.recall.embedder import OnnxEmbedder
+from memwarden.memory.recall.loader import Embedder, ModelLoader
+from memwarden.memory.recall.models import Model, ModelError
 from memwarden.project.logs import log
 from memwarden.warden import Warden
 
 _INDEX_POLL_SECONDS = 0.2
 
 
-class _NoModel(ModelLoader):
-    def embedder(self, call: Call) -> None:
-        return None
+class _FixedModel(ModelLoader):
+    """Whatever the scratch project or the environment would choose."""
 
-    def obstacle(self, call: Call) -> str:
-        return "the benchmark turned the model off"
+    def embedder(self, call: Call) -> Embedder | None:
+        return self._injected
+
+    def obstacle(self, call: Call) -> str | None:
+        return None if self._injected else "the benchmark runs without a model"
 
 
 class Memwarden:
@@ -40,7 +44,7 @@ class Memwarden:
         self.version = f"{version('memwarden')}, {self.method} recall"
         self.ahead = timedelta()
         # Loaded once, for all the stores.
-        self._services = (ModelLoader() if self.model else _NoModel(), FixedVectors(), *services)
+        self._services = (_FixedModel(_embedder(self.model)), FixedVectors(), *services)
         self._warden: Warden | None = None
         self._held = ExitStack()
         self.reset()
@@ -111,6 +115,16 @@ class Memwarden:
 
     def _now(self) -> datetime:
         return datetime.now(UTC) + self.ahead
+
+
+def _embedder(name: str | None) -> Embedder | None:
+    if name is None:
+        return None
+    model = Model(name, Path(name) if Path(name).is_absolute() else None)
+    try:
+        return OnnxEmbedder(model.download(), name)
+    except ModelError as error:
+        raise AdapterError(str(error)) from error
 
 
 def _hits(memories: list[dict[str, Any]]) -> Iterable[Hit]:
