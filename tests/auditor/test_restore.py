@@ -4,6 +4,8 @@ import pytest
 
 from memwarden.cli import actor
 
+pytestmark = pytest.mark.sqlite_only
+
 
 @pytest.fixture
 def at_terminal(monkeypatch):

@@ -6,6 +6,8 @@ from memwarden.auditor.violations import open_violations
 from memwarden.ledger.backups import copy_database
 from tests.support.workspace import Workspace
 
+pytestmark = pytest.mark.both_stores
+
 COPY_ROW = (
     "INSERT INTO memories (id, type, summary, author, thread, created_at, confirmed, proofs, "
     "state, pinned, derived_from, attributes, salt) SELECT 'm_forged', type, 'Forged deploys', "
@@ -86,6 +88,7 @@ def test_an_old_copy_of_one_row_does_not_undo_a_supersession(workspace, agent):
     assert violation_codes(workspace) == ["ROW_EDITED"]
 
 
+@pytest.mark.sqlite_only
 def test_a_store_rolled_back_is_noticed_by_the_next_call(workspace, agent, tmp_path):
     store = workspace.warden.project.store_path
     copy_database(store, tmp_path / "earlier.db")

@@ -111,6 +111,7 @@ def edit_a_row(project):
         (lambda project: project.write({"TASKS.md": "x" * 3_000_000}), "tasks", "."),
     ],
 )
+@pytest.mark.sqlite_only
 def test_doctor_names_each_fault_with_a_fix_and_checks_the_rest(project, damage, check, fix):
     project.cli(*INIT, operator=True)
     project.operator.note("True")
@@ -124,6 +125,7 @@ def test_doctor_names_each_fault_with_a_fix_and_checks_the_rest(project, damage,
     assert {"store", "key", "policy", "model", "claude-code hooks"} <= set(found)
 
 
+@pytest.mark.sqlite_only
 def test_doctor_points_to_the_backup_of_a_store_that_was_deleted(project):
     project.operator.note("Keep me")
     project.warden.close()

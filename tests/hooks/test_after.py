@@ -149,6 +149,7 @@ def test_turning_the_hooks_off_by_a_small_edit_is_seen_afterwards(workspace, age
     assert "VIOLATION" in agent.after()
 
 
+@pytest.mark.sqlite_only
 def test_a_command_that_names_the_store_is_followed_by_an_audit(workspace, agent):
     workspace.agent().note("Use tabs")
     assert agent.shell("ls .git/memwarden") == ""

@@ -50,6 +50,7 @@ def test_comments_encodings_and_line_endings_need_no_new_trust(workspace, encodi
         ('modes.ceiling = "X"', "STRICT"),
     ],
 )
+@pytest.mark.sqlite_only
 def test_a_broken_policy_names_its_fault(workspace, policy, cause):
     workspace.write({"memwarden.toml": policy})
     refused = workspace.operator("trust")

@@ -14,6 +14,7 @@ BY_SUMMARY = (
 
 
 @pytest.mark.parametrize("many", [[], ["b"], ["c", "a"], ["a", "b", "c"], ["a\0b", "') OR 1 --"]])
+@pytest.mark.sqlite_only
 def test_it_answers_as_sqlalchemy_does(workspace, many):
     agent = workspace.agent()
     for summary in "abc":
@@ -24,6 +25,7 @@ def test_it_answers_as_sqlalchemy_does(workspace, many):
         assert direct.rows(connection, BY_SUMMARY, {"many": many}) == expected
 
 
+@pytest.mark.sqlite_only
 def test_it_fails_as_sqlalchemy_does_and_quotes_no_value(workspace):
     with workspace.warden.reading() as call, pytest.raises(DBAPIError, match="no such") as raised:
         direct.run(call.read.connection, text("DELETE FROM absent WHERE a = :a"), {"a": "private"})

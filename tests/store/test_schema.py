@@ -1,3 +1,4 @@
+import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import create_engine, inspect
@@ -6,6 +7,7 @@ from sqlmodel import SQLModel
 from memwarden.store import schema
 
 
+@pytest.mark.sqlite_only
 def test_the_migrations_build_exactly_the_declared_tables(workspace):
     def ours(name, kind, parents):
         return kind != "table" or not name.startswith("memory_terms")

@@ -72,6 +72,7 @@ def test_a_handler_that_fails_halfway_changes_nothing_and_logs_no_text(
     assert (logged.out, "RuntimeError" in logged.err, "private" in logged.err) == ("", True, False)
 
 
+@pytest.mark.sqlite_only
 def test_on_a_full_disk_nothing_is_allowed_and_nothing_is_lost(workspace):
     agent = workspace.agent()
     agent.note("Kept")
@@ -101,6 +102,7 @@ def make_newer(path):
 
 
 @pytest.mark.parametrize(("spoil", "cause"), [(damage, "corrupt"), (make_newer, "newer")])
+@pytest.mark.sqlite_only
 def test_an_unusable_store_is_named_and_left_alone(workspace, spoil, cause):
     workspace.agent().note("Kept")
     workspace.warden.close()

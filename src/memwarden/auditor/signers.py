@@ -32,7 +32,7 @@ def describe_signer(call: Call, signer: str, entries: int) -> str | None:
         )
     if call.read.knows(signer):
         return None
-    if call.site.store.path is None:
+    if call.site.store.is_shared:
         return (
             f"{entries} entries are signed by {signer}, which the trusted policy's [team] keys "
             "does not list. Until it does, its memories are served as unverified and its "

@@ -32,7 +32,8 @@ class PostgresServer:
 
     def url(self, database: str = "postgres") -> str:
         socket = quote(str(self._folder), safe="")
-        return f"postgresql://{_USER}:{self.password}@{socket}:5432/{database}"
+        # An empty `hostaddr`, or a PGHOSTADDR in the environment would name another server.
+        return f"postgresql://{_USER}:{self.password}@{socket}:5432/{database}?hostaddr="
 
     def create(self, durable: bool) -> None:
         if find_spec("psycopg") is None:

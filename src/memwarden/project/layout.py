@@ -11,6 +11,8 @@ from memwarden.project.files import TEMPORARY_PREFIX
 POLICY_FILE = "memwarden.toml"
 TASK_FILES = ("TASKS.md", "tinyTasks.md")
 STATE_FOLDER = ".memwarden"
+STORE_FILE = "store.db"
+MEMBERSHIP_FILE = "team.json"
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ class Project:
         for folder in folders:
             if git_dir := _common_directory(folder / ".git"):
                 return cls(folder, git_dir)
-        with_store = (f for f in folders if (f / STATE_FOLDER / "store.db").exists())
+        marks = (STORE_FILE, MEMBERSHIP_FILE)
+        with_store = (f for f in folders for name in marks if (f / STATE_FOLDER / name).exists())
         return cls(next(with_store, start), None)
 
     @cached_property
@@ -44,7 +47,11 @@ class Project:
 
     @property
     def store_path(self) -> Path:
-        return self.state_dir / "store.db"
+        return self.state_dir / STORE_FILE
+
+    @property
+    def membership_path(self) -> Path:
+        return self.state_dir / MEMBERSHIP_FILE
 
     @cached_property
     def policy_path(self) -> Path:

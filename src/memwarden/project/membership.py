@@ -6,7 +6,6 @@ moves an agent to another project's memory. Only `memwarden trust` changes it.
 
 import secrets
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
@@ -28,12 +27,8 @@ class Membership:
     """Tells apart two people's checkouts that have the same path."""
 
 
-def membership_path(project: Project) -> Path:
-    return project.state_dir / "team.json"
-
-
 def read_membership(project: Project) -> Membership | None:
-    path = membership_path(project)
+    path = project.membership_path
     try:
         return TypeAdapter(Membership).validate_json(path.read_bytes())
     except FileNotFoundError:
@@ -44,7 +39,7 @@ def read_membership(project: Project) -> Membership | None:
 
 
 def save_membership(project: Project, membership: Membership) -> None:
-    write_atomically(membership_path(project), TypeAdapter(Membership).dump_json(membership))
+    write_atomically(project.membership_path, TypeAdapter(Membership).dump_json(membership))
 
 
 def join(project: Project) -> Membership:

@@ -35,6 +35,11 @@ class Store(ABC):
             engine.dispose()
             raise
 
+    @property
+    def is_shared(self) -> bool:
+        """Whether it is on a server, where other people's clones may use it."""
+        return self.path is None
+
     def _prepare(self) -> str:
         with self.connect() as connection:
             if schema.current_revision(connection) != schema.REVISIONS[-1]:

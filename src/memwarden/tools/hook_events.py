@@ -22,7 +22,9 @@ from memwarden.tools.contract import NoArguments
 from memwarden.tools.declaration import A, Arguments, Tool
 from memwarden.tools.registry import answer, handles
 
-_NAMES_THE_STORE = re.compile(r"store\.db|\.git/memwarden|\.memwarden\b")
+_NAMES_THE_STORE = re.compile(
+    r"store\.db|\.git/memwarden|\.memwarden\b|MEMWARDEN_DATABASE_URL|\bmemwarden_\w"
+)
 
 
 class BeforeArguments(Arguments):

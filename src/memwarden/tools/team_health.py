@@ -12,7 +12,7 @@ def check_team(call: Call) -> Iterator[Finding]:
     if (membership := read_membership(call.project)) is None:
         return
     name, team = membership.name, call.policy.team
-    if call.site.store.path is not None:
+    if not call.site.store.is_shared:
         detail = f"This clone has used PostgreSQL, but {DATABASE_VARIABLE} is not set here."
         yield Finding("team", "warning", detail, "Set it, unless you have gone back to SQLite.")
     elif name != (team.project or derived_name(call.project)):

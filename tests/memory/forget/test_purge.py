@@ -31,6 +31,7 @@ def back_up(workspace):
         call.site.backups.refresh()
 
 
+@pytest.mark.sqlite_only
 def test_no_byte_stays_with_a_second_idle_server_attached(workspace):
     agent = workspace.agent()
     first = agent.note("Zebulon's plan is Quarkish", key="plan", detail='Said "naïve"\nand left')
@@ -87,6 +88,7 @@ def test_nothing_is_lost_silently_and_what_is_purged_is_gone(steps):
         assert not workspace.log(outcome="VIOLATION")
 
 
+@pytest.mark.sqlite_only
 def test_a_long_read_is_reported_and_an_idle_server_finishes_the_purge(workspace, monkeypatch):
     monkeypatch.setattr(scrubbing, "PATIENCE_SECONDS", 0)
     agent = workspace.agent()
@@ -172,6 +174,7 @@ def test_a_purge_needs_strict(workspace):
 
 
 @pytest.mark.parametrize(("decision", "stays"), [("approve", False), ("reject", True)])
+@pytest.mark.sqlite_only
 def test_an_agents_purge_of_a_confirmed_memory_waits_for_the_operator(workspace, decision, stays):
     workspace.operator.note(f"{ADDRESS} is our auditor")
     agent = workspace.agent()

@@ -45,6 +45,7 @@ def test_changing_the_model_embeds_again_and_mixes_nothing(workspace, with_model
             assert summaries(opened, "automobile") == embedder.embedded == ["The car is red"]
 
 
+@pytest.mark.sqlite_only
 def test_a_damaged_vector_is_made_again(workspace, with_model):
     workspace.agent().note("The car is red")
     workspace.sql("INSERT INTO vectors VALUES (1, 'words', x'00')")

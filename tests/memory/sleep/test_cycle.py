@@ -27,7 +27,7 @@ def agent(workspace):
 
 
 def state(workspace):
-    memories = workspace.sql("SELECT id, state, attributes FROM memories")
+    memories = workspace.sql("SELECT id, state, attributes FROM memories ORDER BY seq")
     return memories, workspace.sql("SELECT id, scope FROM records WHERE kind = 'conflict'")
 
 

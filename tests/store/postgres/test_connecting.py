@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from memwarden import Warden, benchmarks
-from memwarden.enforcement import Code
+from memwarden.enforcement import Blocked, Code
 from memwarden.evidence.commands.environment import check_environment
 from memwarden.project.membership import DATABASE_VARIABLE
 from tests.support import postgres
@@ -112,6 +112,48 @@ def test_calls_go_on_after_the_server_restarts(database_url, postgres_server, wo
     agent.note("Written after the restart")
     assert len(agent.recall("restart")) == 2
     assert workspace.cli("audit", "verify").exit_code == 0
+
+
+def test_a_connection_lost_mid_write_keeps_nothing_and_a_lost_commit_says_so(
+    database_url, workspace
+):
+    agent = workspace.agent()
+    workspace.sql(
+        "CREATE FUNCTION die() RETURNS trigger LANGUAGE plpgsql AS"
+        " 'BEGIN PERFORM pg_terminate_backend(pg_backend_pid()), pg_sleep(5); RETURN NEW; END'"
+    )
+    for when, words in (
+        ("IMMEDIATE", "terminating connection"),
+        ("DEFERRED", "whole or not at all"),
+    ):
+        workspace.sql(
+            f"CREATE CONSTRAINT TRIGGER die AFTER INSERT ON memories INITIALLY {when}"
+            " FOR EACH ROW EXECUTE FUNCTION die()"
+        )
+        result = agent("memory_write", type="note", summary="Cut off")
+        assert (result.code, result.entry) == (Code.STORE_UNAVAILABLE, None)
+        assert words in result["reason"]
+        workspace.sql("DROP TRIGGER die ON memories")
+    assert agent.recall() == []
+    assert workspace.cli("audit", "verify").exit_code == 0
+
+
+def test_a_writer_that_goes_silent_loses_the_lock(database_url, workspace, monkeypatch):
+    agent = workspace.agent()
+    with Warden(workspace.root) as asleep, asleep.reading() as call:
+        store = call.site.store
+        monkeypatch.setattr("memwarden.store.postgres.store._SILENT_WRITER_SECONDS", 0.2)
+        writing = store.writing(call.read.connection)
+        writing.__enter__()
+        monkeypatch.setattr("memwarden.store.postgres.store._SILENT_WRITER_SECONDS", 25)
+        agent.note("Not held up")
+        with pytest.raises(Blocked):
+            writing.__exit__(None, None, None)
+
+
+def test_libpqs_variables_cannot_redirect_a_throwaway_server(database_url, workspace, monkeypatch):
+    monkeypatch.setenv("PGHOSTADDR", "no address")
+    assert workspace.operator("memory_status").allowed
 
 
 def test_new_projects_can_start_at_once(tmp_path, database_url):

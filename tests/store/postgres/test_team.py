@@ -9,6 +9,7 @@ from memwarden.ledger.keys import Keys
 from memwarden.project.membership import DATABASE_VARIABLE
 from memwarden.tasks.records import Progress
 from tests.support.checks import Checks
+from tests.support.hooked import Hooked, denial, send
 from tests.support.tasks import ONE_TASK, POLICY
 from tests.support.workspace import Workspace
 
@@ -170,6 +171,24 @@ def test_a_rollback_is_one_violation_for_the_whole_team(developer):
     ann.sql("DELETE FROM ledger WHERE entry > 2")
     assert ann.operator.ok("memory_status")["violations"][0]["code"] == "STORE_ROLLED_BACK"
     assert "violations" not in bob.operator.ok("memory_status").data
+
+
+def test_hooks_brief_audit_and_still_guard_when_the_server_is_down(workspace, postgres_server):
+    workspace.operator.note("Use tabs", type="constraint")
+    agent = Hooked(workspace)
+    assert "Use tabs" in agent.start()
+    assert agent.before("Bash", command='psql "$MEMWARDEN_DATABASE_URL" -f edit.sql') is None
+    workspace.sql("UPDATE memories SET pinned = 1")
+    assert "ROW_EDITED" in agent.after()
+    edit = {"tool_name": "Write", "tool_input": {"file_path": "memwarden.toml", "content": ""}}
+    event = {"hook_event_name": "PreToolUse", "session_id": "s", "cwd": str(workspace.root)}
+    postgres_server.crash()
+    try:
+        output = send(workspace, event | edit, "claude-code")
+    finally:
+        postgres_server.start()
+    assert "PROTECTED_FILE" in denial(output)
+    assert "doctor" in output["systemMessage"]
 
 
 def test_restore_points_to_the_servers_backups(workspace):

@@ -49,9 +49,7 @@ def receipt(
 
 
 def _has_store(project: Project) -> bool:
-    from memwarden.project.membership import membership_path
-
-    return project.store_path.exists() or membership_path(project).exists()
+    return project.store_path.exists() or project.membership_path.exists()
 
 
 def _read(file: Path) -> "Receipt":

@@ -26,14 +26,15 @@ def verify(project: ProjectOption = None, json: JsonOption = False) -> None:
             say(note)
         for found in violations:
             say(f"VIOLATION {found['id']} {found['code']}: {found['reason']}")
-        say(_VERDICTS[bool(violations)])
+        say(_verdict(bool(violations), actor.warden.shares_store))
     raise typer.Exit(bool(violations))
 
 
-_VERDICTS = {
-    False: "The ledger and the store agree, and no violation is open.",
-    True: "Acknowledge each with `memwarden approve ID`, or go back with `memwarden restore`.",
-}
+def _verdict(violated: bool, shared: bool) -> str:
+    if not violated:
+        return "The ledger and the store agree, and no violation is open."
+    way_back = "the server's backup" if shared else "`memwarden restore`"
+    return f"Acknowledge each with `memwarden approve ID`, or go back with {way_back}."
 
 
 def register(app: typer.Typer) -> None:

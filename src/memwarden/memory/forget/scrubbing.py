@@ -38,7 +38,7 @@ def finish(site: Site, patience: float) -> bool:
 def report(site: Site) -> Json:
     if finish(site, PATIENCE_SECONDS):
         return {"complete": True} | (
-            {"warning": _beyond_reach(site)} if not site.store.path else {}
+            {"warning": _beyond_reach(site)} if site.store.is_shared else {}
         )
     site.backups.refresh(only_copy=True)  # a reader does not hold these up
     return {"complete": False, "warning": HELD_UP}

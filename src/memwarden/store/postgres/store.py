@@ -9,7 +9,7 @@ from sqlalchemy.exc import DBAPIError
 
 from memwarden.enforcement import Blocked, Code
 from memwarden.project.layout import Project
-from memwarden.project.membership import DATABASE_VARIABLE, join, membership_path
+from memwarden.project.membership import DATABASE_VARIABLE, join
 from memwarden.store.database import BUSY_SECONDS, STORE_ID, Store
 from memwarden.store.postgres import provisioning, scrubbing
 from memwarden.store.postgres.address import Address
@@ -65,7 +65,7 @@ class PostgresStore(Store):
         return self._superseded or self._membership_on_disk() != self._joined
 
     def _membership_on_disk(self) -> bytes:
-        path = membership_path(self._project)
+        path = self._project.membership_path
         return path.read_bytes() if path.exists() else b""
 
     def scrub(self, patience: float) -> bool:

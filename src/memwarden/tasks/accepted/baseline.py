@@ -70,7 +70,7 @@ def first_sight(call: Call) -> FirstSight | None:
     It goes by key and not by clone, so that an agent gains nothing by cloning.
     """
     first = call.read.record(FirstSight, FIRST_SIGHT)
-    if first is None or call.site.store.path or first.seen_by == call.site.keys.public:
+    if first is None or not call.site.store.is_shared or first.seen_by == call.site.keys.public:
         return first
     return call.read.record(FirstSight, _first_sight_id(call))
 
