@@ -34,6 +34,11 @@ def test_error_rates_on_the_labelled_projects_stay_within_their_targets(tmp_path
         ("a.yml", "cache:\n  enabled: false", "The cache is off.", "The cache is enabled."),
         ("a.toml", 'python = ">=3.11"', "Python 3.11+ is needed.", "Python is below 3.11."),
         ("a.py", "upload_mb = 5", "Each upload may be 5 MB.", "All uploads are always 5 MB."),
+        ("a.ini", "requests_per_minute = 9", "9 requests per minute.", "9 requests per second."),
+        ("a.py", "NOTE_CHARS = 80", "A note has 80 characters.", "A note has 80 words."),
+        ("ci.yml", "build:\n  timeout: 9m", "The build timeout is 9m.", "The build takes 9m."),
+        ("Makefile", "test:\n\tpytest", "The tests use pytest.", "The pytest tests pass."),
+        ("a.py", "mode = Round.HALF_EVEN", "We round half even.", "We round half up."),
         ("a.yml", "cron: 0 3 * * *", "The cron runs daily at 3am.", "The cron runs weekly at 3am."),
     ],
 )  # fmt: skip

@@ -4,10 +4,14 @@ import re
 
 from memwarden.evidence.relevance import vocabulary as words
 from memwarden.evidence.relevance.polarity import states_switch
-from memwarden.evidence.relevance.reading import Reading
+from memwarden.evidence.relevance.reading import Reading, shows_any
 from memwarden.evidence.relevance.terms import Kind
+from memwarden.evidence.relevance.wording import atoms
+from memwarden.text.words import stem
 
 _NO_FAULTS = re.compile(rf"\b(?:report|find|found)\w* (?:no|zero|0) (?:\w+ )?(?:{words.FAULTS})")
+_AIMS = words.word_set("timeout threshold target")
+_DEMANDS = frozenset(map(stem, words.word_set("must should require need expect allow get give")))
 _PAST = words.word_set("been was were")
 
 
@@ -19,6 +23,20 @@ def no_outcome(reading: Reading) -> str | None:
     ):
         return "a line cannot show how a run went, which takes test_pass or cmd_exit0"
     return None
+
+
+def no_measurement(reading: Reading) -> str | None:
+    """A timeout or a target says what is allowed or wanted, and not what is."""
+    clause = reading.clause
+    numbers = [term for term in reading.on_line if term.quantity]
+    if not numbers or clause.before(numbers[0]) in ("after", "for"):
+        return None
+    sentence = (*clause.terms, *clause.context)
+    aim = next((atom for atom in atoms(reading.line) if atom in _AIMS), None)
+    is_said = aim is None or shows_any(f"{aim} max min", sentence)
+    if is_said or any(stem(t.word) in _DEMANDS or words.is_refusal(t.word) for t in sentence):
+        return None
+    return f'it sets a {aim}, and does not measure anything: say "{aim}"'
 
 
 def _claims_success(reading: Reading) -> bool:

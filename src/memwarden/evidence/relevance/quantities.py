@@ -9,7 +9,7 @@ from memwarden.evidence.relevance.wording import atoms, is_version_of
 Unit = tuple[str, float]
 """A dimension, and a size in that dimension's base unit."""
 
-_SIZES = {
+_SIZES: dict[str, dict[str, float]] = {
     "time": {
         "ms msec milli millis millisecond": 0.001,
         "s sec second": 1,

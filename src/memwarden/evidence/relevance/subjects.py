@@ -111,6 +111,17 @@ def _displaced(reading: Reading, term: Term) -> str | None:
     return next((atom for atom in before if atom in reading.unclaimed_key), None)
 
 
+def same_count(reading: Reading) -> str | None:
+    """`max_chars = 80` does not count words."""
+    counted = atoms(reading.pair[0])[-1:] if reading.pair else []
+    if not (counted and counted[0].endswith("s") and counted[0] in reading.unclaimed_key):
+        return None
+    for number, noun in pairwise(reading.clause.terms):
+        if number.quantity and number in reading.on_line and noun in reading.foreign:
+            return f'it counts "{counted[0]}", not "{noun.text}"'
+    return None
+
+
 def same_rate(reading: Reading) -> str | None:
     """`requests_per_minute` is not a number per second."""
     claimed, seen = _periods(str(reading.clause)), _periods(reading.line)
