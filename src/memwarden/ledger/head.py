@@ -36,8 +36,11 @@ class Head:
 
     def advance(self, entry: Entry) -> None:
         line = f"{entry.entry:020d} {entry.hash} {entry.signer} {entry.signature}\n".encode()
-        private_folder(self._path.parent)
-        descriptor = os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600)
+        try:
+            descriptor = os.open(self._path, os.O_WRONLY)
+        except FileNotFoundError:
+            private_folder(self._path.parent)
+            descriptor = os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600)
         try:
             os.write(descriptor, line)
         finally:

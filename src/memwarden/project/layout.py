@@ -59,8 +59,11 @@ class Project:
 
     @property
     def tasks_path(self) -> Path:
-        paths = [self.root / name for name in TASK_FILES]
-        return next((path for path in paths if path.exists()), paths[0])
+        return next((path for path in self._task_paths if path.exists()), self._task_paths[0])
+
+    @cached_property
+    def _task_paths(self) -> list[Path]:
+        return [self.root / name for name in TASK_FILES]
 
     def is_own_file(self, relative: str) -> bool:
         """Whether a root-relative POSIX path is memwarden's, and so no part of the tree."""

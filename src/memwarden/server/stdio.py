@@ -13,6 +13,7 @@ from mcp.server.stdio import stdio_server
 
 from memwarden.enforcement import Blocked
 from memwarden.project.caller import Caller
+from memwarden.project.heap import share_one_heap
 from memwarden.project.layout import Project
 from memwarden.project.policy import parse_policy
 from memwarden.project.trust import read_policy_file
@@ -91,6 +92,7 @@ def serve(project: str | None = None) -> int:
     except NotADirectoryError as error:
         sys.stderr.write(f"{error}\n")
         return 2
+    share_one_heap()
     with suppress(KeyboardInterrupt):
         StdioServer(found).run()
     return 0

@@ -11,7 +11,7 @@ from memwarden.enforcement import Blocked, Code
 from memwarden.store.database import BUSY_SECONDS, Store
 
 OPEN_LOCK = "open.lock"
-_PRAGMAS = ("secure_delete=ON", "synchronous=FULL", "temp_store=MEMORY")
+_PRAGMAS = ("secure_delete=ON", "synchronous=FULL", "temp_store=MEMORY", "cache_size=-1024")
 _DAMAGED = ("not a database", "malformed", "no such table", "no such column")
 _RESTORE = "Ask the person to run `memwarden restore`, which keeps the damaged file."
 

@@ -29,6 +29,7 @@ _UNSPACED = (
 # Indic vowel signs are marks, which \w leaves out although they spell the word.
 _VOWEL_SIGNS = "\u0900-\u0963\u0971-\u0dff"
 _TOKEN = re.compile(rf"([{_UNSPACED}]+)|(\d+(?:\.\d+)+|(?:[^\W{_UNSPACED}]|[{_VOWEL_SIGNS}])+)")
+_UNSPACED_RUN = re.compile(f"[{_UNSPACED}]+")
 _HUMP = re.compile(r"_+|(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _HAN = re.compile("[\u3400-\u9fff\U00020000-\U000323af]")
 # Accents, Hebrew and Arabic vowel points, and invisible characters that would split a word.
@@ -59,6 +60,11 @@ def terms(text: str) -> list[str]:
 def index_terms(text: str) -> list[str]:
     """`terms` with the stop words kept."""
     return [word if word in STOP_WORDS else stem(word) for word in _words(text)]
+
+
+def without_unspaced(text: str) -> str:
+    """With its Chinese, Japanese, Korean and Thai taken out."""
+    return text if text.isascii() else _UNSPACED_RUN.sub(" ", text)
 
 
 def whole_term(text: str) -> str:

@@ -32,6 +32,29 @@ def test_code_words_accents_and_unspaced_scripts_are_found(either):
         assert agent.recall(summary, limit=1)[0]["summary"] == summary
 
 
+def test_a_code_word_brings_back_only_what_holds_it(either):
+    agent = either.agent()
+    for summary in ("HTTP 429 means the rate limiter tripped", "Postgres listens on port 5432"):
+        agent.note(summary)
+    wanted = agent.note("Stripe returns ERR_CARD_4021 on expired cards")
+    assert ids(agent.recall("4021")) == ids(agent.recall("ERR_CARD_4021")) == [wanted]
+
+
+def test_text_that_the_model_cannot_read_is_like_nothing_else(hybrid):
+    agent = hybrid.agent()
+    for summary in (
+        "数据库连接池的大小是二十",
+        "サーバーのログは三十日間保存される",
+        "Le café est fermé",
+    ):
+        agent.note(summary)
+    deploys, redis = agent.note("デプロイは火曜日に行います"), agent.note("会话保存在 Redis 里")
+    assert ids(agent.recall("デプロイ")) == [deploys]
+    assert ids(agent.recall("redis")) == [redis]
+    assert deploys not in ids(agent.recall("C#"))
+    assert agent.recall("(*") == []
+
+
 def test_any_query_text_is_safe(either):
     agent = either.agent()
     agent.note("Deploys go out on Tuesdays")

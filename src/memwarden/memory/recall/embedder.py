@@ -8,15 +8,18 @@ from statistics import fmean
 
 import numpy as np
 
-from memwarden.memory.recall.heap import return_freed_memory
 from memwarden.memory.recall.matrix import Floats, unit
 from memwarden.memory.recall.models import ModelError, ModelFiles
+from memwarden.project.heap import return_freed_memory
 from memwarden.text.display import shorten
+from memwarden.text.words import without_unspaced
 
 _MAX_TOKENS = 256
 _MAX_CHARS = 16 * _MAX_TOKENS  # spares the tokenizer text that would be cut anyway
 _E5_FAMILY = re.compile(r"(?<![a-z0-9])e5(?![a-z0-9])", re.IGNORECASE)
 _UNRELATED = ("The build needs a newer compiler.", "Owls hunt at night.", "Her train was late.")
+# An English vocabulary holds a few characters of these scripts, and not all of any of the samples.
+_UNSPACED_SAMPLES = ("请把数据库备份", "設定を確認する", "괜찮습니다", "ฐานข้อมูล")
 _NOISE = 0.1  # unrelated texts differ by this much under any model
 
 
@@ -39,9 +42,11 @@ class OnnxEmbedder:
 
     def embed(self, text: str, *, query: bool = False) -> Floats:
         clean = text[:_MAX_CHARS].encode(errors="replace").decode()  # lone surrogates
+        # All text that the model cannot read would look alike to it.
+        clean = clean if self._reads_unspaced else without_unspaced(clean)
         encoding = self._tokenizer.encode(self._prefixes[query] + clean)
-        if query and 3 * encoding.ids.count(self._unknown) > len(encoding) - 2:
-            # All text in a script that the model cannot read would look alike to it.
+        unreadable = query and 3 * encoding.ids.count(self._unknown) > len(encoding) - 2
+        if unreadable or not any(map(str.isalnum, clean)):
             return np.zeros(self.dimensions, np.float32)
         feed = {
             "input_ids": encoding.ids,
@@ -66,6 +71,8 @@ class OnnxEmbedder:
         self._tokenizer = tokenizer.compile()
         unknown = map(self._tokenizer.token_to_id, ("[UNK]", "<unk>"))
         self._unknown = next((token for token in unknown if token is not None), -1)
+        samples = (self._tokenizer.encode(sample).ids for sample in _UNSPACED_SAMPLES)
+        self._reads_unspaced = any(self._unknown not in ids for ids in samples)
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()

@@ -1,6 +1,7 @@
 """BM25's term weights, summed for every memory at once from cached posting lists."""
 
 import math
+import re
 import threading
 from collections import defaultdict
 from collections.abc import Sequence
@@ -22,6 +23,9 @@ _COMMON_SHARE, _COMMON_COUNT = 0.25, 25
 _CACHED_SEQS = 4_000_000
 _TERM_COST = 64  # what an entry's own bytes come to, in seqs
 _PATCHED_ROWS = 256
+_NO_POSTINGS = np.zeros(0, np.int32)
+# One word with a digit, a hump, an underscore, a dot or a slash inside it.
+_CODE_WORD = re.compile(r"(?=\S*?(?:\d|[a-z][A-Z]|\w[_./]\w))[!-~]+")
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,8 @@ class Matches:
     """The IDF of a term that one memory holds."""
     common: frozenset[str] = frozenset()
     """The terms that so many memories hold that they tell little apart."""
+    literal: bool = False
+    """The query is one code word, such as a path or an error code: its spelling is its meaning."""
 
     def best(self, limit: int, among: Seqs | None = None) -> Seqs:
         """Best first; the newest of equals."""
@@ -74,7 +80,8 @@ class PostingCache:
             total += weight
         many = max(_COMMON_SHARE * upto, _COMMON_COUNT)
         common = frozenset(term for term, seqs in held if len(seqs) > many)
-        return Matches(weights, total or _VERBATIM, _idf(1, upto), common)
+        literal = bool(_CODE_WORD.fullmatch(text))
+        return Matches(weights, total or _VERBATIM, _idf(1, upto), common, literal)
 
     def _postings(self, connection: Connection, wanted: Sequence[str], upto: int) -> list[Postings]:
         with self._lock:
@@ -85,9 +92,10 @@ class PostingCache:
             self._upto = max(self._upto, upto)
             if missing := [term for term in wanted if term not in self._lists]:
                 for term, joined in search.postings(connection, missing, self._upto).items():
-                    self._lists[term] = np.sort(np.fromstring(joined, np.int32, sep=","))
-                    self._size += len(self._lists[term]) + _TERM_COST
-            return [self._lists[term] for term in wanted]
+                    if joined:  # most writes bring a word that is never seen again
+                        self._lists[term] = np.sort(np.fromstring(joined, np.int32, sep=","))
+                        self._size += len(self._lists[term]) + _TERM_COST
+            return [self._lists.get(term, _NO_POSTINGS) for term in wanted]
 
     def _patch(self, connection: Connection, upto: int) -> None:
         gained = defaultdict(list)

@@ -5,7 +5,7 @@ import time
 from typing import TYPE_CHECKING, Protocol
 
 from memwarden.call import Call
-from memwarden.memory.recall.models import Model, ModelError, chosen_model, is_offline
+from memwarden.memory.recall.models import Model, ModelError, ModelFiles, chosen_model, is_offline
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -44,6 +44,7 @@ class ModelLoader:
     def __init__(self, embedder: Embedder | None = None) -> None:
         self._injected = embedder
         self._loaded: tuple[Model, Embedder] | None = None
+        self._found: dict[Model, ModelFiles | None] = {}
         self._unfetched = _Failures()
         self._unloaded = _Failures()
         self._fetching: Model | None = None
@@ -70,7 +71,7 @@ class ModelLoader:
             return None
         if self._fetching == model:
             return f"{model.name} is being downloaded"
-        if model.locate():
+        if self._on_disk(model):
             return self._unloaded.recent(model)
         return self._unfetched.recent(model) or model.why_absent()
 
@@ -78,9 +79,16 @@ class ModelLoader:
         model = None if self._injected else _wanted(call)
         if model is None or model.folder or is_offline() or self._fetching:
             return
-        if not self._unfetched.recent(model) and not model.locate():
+        if not self._unfetched.recent(model) and not self._on_disk(model):
             self._fetching = model
             threading.Thread(target=self._fetch, args=(model,), name="fetch", daemon=True).start()
+
+    def _on_disk(self, model: Model) -> bool:
+        """Every status asks, so where it was last found is looked at first."""
+        files = self._found.get(model)
+        if files is None or not files.graph.is_file():
+            files = self._found[model] = model.locate()
+        return files is not None
 
     def _fetch(self, model: Model) -> None:
         try:

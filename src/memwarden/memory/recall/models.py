@@ -88,9 +88,10 @@ def chosen_model(policy: Policy, root: Path) -> Model | None:
     name = os.environ.get(MODEL_VARIABLE, "").strip() or policy.recall.model or DEFAULT_MODEL
     if name.lower() == "none":
         return None
+    if name == DEFAULT_MODEL:  # a stray folder in a checkout must not stand in for it
+        return Model(name)
     folder = root / os.path.expanduser(name)  # noqa: PTH111 - Path's raises on an unknown ~user
-    # A stray folder in a checkout must not stand in for the default model.
-    on_hub = name == DEFAULT_MODEL or (_HUB_ID.fullmatch(name) and not folder.is_dir())
+    on_hub = _HUB_ID.fullmatch(name) and not folder.is_dir()
     return Model(name, None if on_hub else folder)
 
 

@@ -70,6 +70,8 @@ def rank(
         similarities = meaning.similarity(meaning.vectors, meaning.query)
         relevance += _SEMANTIC_SHARE * (_spread(similarities) - relevance)
         kept, most = _relevant(similarities, coverage, store_size)
+        if matches.literal and coverage.max() >= _MOSTLY_COVERED:
+            kept &= coverage > 0  # to a model, all numbers and names look somewhat alike
     direct = relevance * kept * shortlist.weights
     pulled = _pull(shortlist, relevance * kept, meaning) * shortlist.weights
     scores = _below_the_top(direct, direct + pulled * kept)

@@ -11,9 +11,9 @@ import numpy as np
 from sqlalchemy import Connection
 
 from memwarden.enforcement import Blocked
-from memwarden.memory.recall.heap import return_freed_memory
 from memwarden.memory.recall.loader import Embedder
 from memwarden.memory.recall.matrix import Floats, Matrix, pack, unit
+from memwarden.project.heap import return_freed_memory
 from memwarden.project.logs import log
 from memwarden.store import search_vectors
 from memwarden.store.database import Store
