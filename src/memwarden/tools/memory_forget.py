@@ -10,6 +10,7 @@ from memwarden.memory.forget import finding, lifecycle, purge, scrubbing
 from memwarden.memory.forget.entries import Found
 from memwarden.memory.forget.purge import PurgeRequest
 from memwarden.memory.forget.report import render_doubts, render_kept
+from memwarden.memory.forget.traces import ERASED
 from memwarden.memory.present import present
 from memwarden.store import erasure
 from memwarden.store.models import Json
@@ -94,7 +95,7 @@ def _release(call: Call, found: Found) -> Apply:
 
 def _plan_purge(call: Call, args: ForgetArguments) -> purge.Purge:
     # The request names what is to go, so its own entry never holds it.
-    call.note(arguments={"how": args.how, "about": args.about and purge.ERASED})
+    call.note(arguments={"how": args.how, "about": args.about and ERASED})
     call.require(STRICT)
     _require_a_target(args)
     for memory_id in args.ids:

@@ -65,6 +65,8 @@ def memory_ingest(call: Call, args: IngestArguments) -> Apply:
     if args.occurred_at and args.occurred_at.year not in _YEARS:
         raise Blocked(Code.INVALID_ARGUMENTS, "occurred_at: that time is out of range.")
     found = extract(args.text, args.occurred_at)
+    if any(dropped.reason is Why.SECRET for dropped in found.dropped):
+        call.note(arguments={"source": args.source, "text": "(not recorded: it held a secret)"})
     claims, judge = found.claims, {}
     if call.policy.judge:
         refining = Refining(call, found)

@@ -93,6 +93,14 @@ def test_what_already_stands_alone_is_left_as_it_is(text):
             "Ann: We use Redis.\nBo: It needs 2 GB.",
             ["We use Redis.", 'It needs 2 GB (after "We use Redis").'],
         ),
+        (
+            "Ann: We added an exporter.\nBo: Which port does it use?\nAnn: 80",
+            ["We added an exporter.", 'It uses port 80 (after "We added an exporter").'],
+        ),
+        (
+            ".. code-block:: sh\n\n   cd src\n\n   make all\n\nKeys last 5 days.",
+            ["Keys last 5 days."],
+        ),
         ("User: Hi\nAssistant: Your shell is zsh.", ["The user's shell is zsh."]),
         (
             "## Platforms\n- Linux\n- macOS\n  - arm64",

@@ -137,7 +137,7 @@ def test_sleep_takes_up_what_a_call_had_no_room_for_unless_it_was_purged(workspa
     text = " ".join(f"Rack {n} is run by ops{n}@example.com." for n in range(6))
     assert agent.ok("memory_ingest", text=text)["counts"]["pending"] == 4
     assert agent.ok("memory_ingest", text=text)["counts"]["dropped"] == {"repeat": 6}
-    workspace.operator.ok("memory_forget", how="purge", about="ops3@example.com")
+    agent.ok("memory_forget", how="purge", about="ops3@example.com")
     assert agent.ok("sleep", dry_run=True)["pending"] == 3
     assert [agent.ok("sleep")["pending"] for _ in range(2)][-1] == 0
     racks = sorted(s[:6] for s in summaries(agent) if s.startswith("Rack"))
@@ -153,3 +153,19 @@ def test_a_guess_raises_a_question_but_does_not_become_the_current_value(workspa
     assert not agent.ok("sleep")["dated_pairs"]
     first, _ = agent.recall("sessions expire")
     assert (first["summary"], first["conflicts"][0]["occurred_at"][:7]) == (plain, "2026-02")
+
+
+def test_a_dropped_password_is_nowhere_in_the_store(workspace):
+    text = "Ann: What is the admin password?\nBo: hunter2!x\nAnn: The port is 80."
+    result = workspace.agent().ok("memory_ingest", text=text)
+    assert result["counts"]["dropped"]["secret"] == result["counts"]["stored"] == 1
+    kept = workspace.sql("select body from payloads"), workspace.sql("select * from memories")
+    assert "hunter2" not in str([kept, result])
+
+
+def test_purging_a_person_takes_what_they_said(workspace):
+    agent = workspace.agent()
+    agent.ok("memory_ingest", text="Ann: I use Vim.\nBoris: The cache holds 2 GB.")
+    agent.ok("memory_forget", how="purge", about="Boris")
+    assert summaries(agent) == ["Ann uses Vim."]
+    assert "Boris" not in str(workspace.sql("select * from memories"))

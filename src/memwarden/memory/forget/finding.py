@@ -24,7 +24,7 @@ _NEAREST = 30
 _CANDIDATES = 10
 _JUDGED_CHARS = 500
 _DOTTED = re.compile(r"[^\W\d][\w-]*(?:[./:][^\W\d][\w-]*)+")
-_QUOTING = ("content", "observed", "offered", "quote", "output")
+_QUOTING = ("speaker", "content", "observed", "offered", "quote", "output")
 _CHOOSE = Prompt(
     "choose_targets",
     1,

@@ -17,13 +17,13 @@ from memwarden.memory.beliefs.records import Belief, Conflict
 from memwarden.memory.forget import finding, scrubbing
 from memwarden.memory.forget.entries import Found
 from memwarden.memory.forget.reach import Reach, find_reach
+from memwarden.memory.forget.traces import ERASED
+from memwarden.memory.ingest.pending import Pending
 from memwarden.memory.standing import Standing, standing
 from memwarden.store import erasure, search
 from memwarden.store.erasure import RecordRow
 from memwarden.store.models import TOPIC, Json, Record
 from memwarden.text.canonical import new_id
-
-ERASED = "(erased)"
 
 
 class PurgeRequest(Record):
@@ -70,7 +70,7 @@ def objections(call: Call, reach: Reach) -> list[str]:
             found.append(f"the {rank.word} memory {memory.id}")
     found += [f"the VIOLATION in entry {entry}" for entry in reach.violations]
     # Tasks, runs and approvals carry authority, which an agent must not edit by way of a purge.
-    free = (Belief.kind, Conflict.kind, PurgeRequest.kind)
+    free = (Belief.kind, Conflict.kind, Pending.kind, PurgeRequest.kind)
     quoting = (row for row in reach.records if row.kind not in free and _quotes(row, reach))
     return found + [f"the {row.kind} record {row.id}" for row in quoting]
 

@@ -13,6 +13,8 @@ from memwarden.memory.forget.topic import has_term, is_light
 from memwarden.store.models import Memory
 from memwarden.text.identifiers import UNSPACED, Token, fold, identifiers
 
+ERASED = "(erased)"
+"""What stands in a record for a text that was purged."""
 # A shorter text is too common to count wherever it is quoted.
 _QUOTABLE_CHARS = 12
 _REGEX_SYNTAX = re.compile(r"\\+(?:([bs][+*]?)|(?=\W))")

@@ -34,10 +34,14 @@ _NO_VALUE = re.compile(
 _LONGEST_ANSWER = 8
 
 
+def is_long(answer: str) -> bool:
+    return answer.count(" ") >= _LONGEST_ANSWER
+
+
 def answered(question: str, answer: str) -> str | None:
     """None unless `answer` is a fragment that means something only beside `question`."""
     question, answer = question.rstrip("?？!. "), answer.rstrip(".。! ")
-    if is_empty(question) or not answer or len(answer.split()) > _LONGEST_ANSWER:
+    if is_empty(question) or not answer or is_long(answer):
         return None
     closed = _CLOSED.match(question)
     if _ABOUT_THE_TALK.match(question):

@@ -38,6 +38,7 @@ _RELATIVE = re.compile(
     r"(?P<owns>['’]s)?(?![\w(/-]|\.\w)",
     re.IGNORECASE,
 )
+_OF_TIME = re.compile(r"day|night|morning|afternoon|evening|morrow|week|month|quarter|year")
 _FUTURE = re.compile(r"\b(?:will|won't|going to|due|deadline|planned|scheduled)\b|'ll\b", re.I)
 _HABIT = re.compile(r"\b(?:every|each|always|never|usually|weekly|if|when|whenever)\b", re.I)
 
@@ -59,7 +60,7 @@ def with_dates(sentence: str, today: date) -> str:
         lead = found["before"] or ("" if is_subject else f"{preposition} ")
         return lead + period + (f" ({found['part'].strip()})" if found["part"] else "")
 
-    return _RELATIVE.sub(put, sentence)
+    return _RELATIVE.sub(put, sentence) if _OF_TIME.search(sentence.lower()) else sentence
 
 
 def _meaning(found: re.Match[str], sentence: str, today: date) -> tuple[str, str] | None:

@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 
 from memwarden.enforcement import limits
 from memwarden.memory.ingest import noise, pronouns
-from memwarden.memory.ingest.answers import answered
+from memwarden.memory.ingest.answers import answered, is_long
 from memwarden.memory.ingest.claims import HEDGED_CONFIDENCE, Claim, Dropped, Extraction, Why
 from memwarden.memory.ingest.dates import with_dates
 from memwarden.memory.ingest.layout import Block, Kind, command_in, read_blocks
@@ -158,7 +158,8 @@ class _Reader:
             self._question = _Said(
                 shorten(sentence, _JOINED_CHARS), self._number, self._turn.speaker
             )
-            self._topic = self._topic if noise.is_empty(sentence) else self._question
+            if not (noise.is_empty(sentence) or pronouns.has_loose_pronoun(sentence)):
+                self._topic = self._question
         if why:
             self._drop(whole, Why.GREETING if why is Why.FILLER and noise.greets(whole) else why)
             return
@@ -174,7 +175,8 @@ class _Reader:
                 return
             sentence = named
         # A doubt may cover the whole sentence, so a hedged one is not taken apart.
-        for statement in [sentence] if self._hedge(sentence) else statements(sentence):
+        parts = statements(sentence)
+        for statement in [sentence] if len(parts) > 1 and self._hedge(sentence) else parts:
             self._previous = self._rewritten(statement)
             self._keep(_led(lead, self._previous), block)
 
@@ -190,7 +192,9 @@ class _Reader:
             return False
         if self._turn.speaker and question.turn == self._number:
             return False
-        if noise.greets(whole) and (" " not in sentence or whole == sentence):
+        if is_long(sentence) or (
+            noise.greets(whole) and (" " not in sentence or whole == sentence)
+        ):
             return False
         other = self._turn.speaker if question.speaker != self._turn.speaker else None
         asked = pronouns.with_names(question.text, question.speaker)
@@ -203,6 +207,8 @@ class _Reader:
         if holds_secret(statement):
             self.found.heard.pop()
             self._drop(statement, Why.SECRET)
+        elif pronouns.has_loose_pronoun(asked):
+            self._keep_with_context(statement, block, "")
         else:
             self._previous = self._rewritten(statement)
             self._keep(self._previous, block)
@@ -232,8 +238,9 @@ class _Reader:
         # Between people, "you" is as often anyone at all.
         to_user = pronouns.is_assistant(speaker) and len(self._speakers) == 2
         listener = next(iter(self._speakers - {speaker})) if to_user else None
-        hedged, text = self._hedge(text), pronouns.with_names(text, speaker, listener)
-        if hedged and not self._hedge(text):  # "Ann thinks" must stay as doubtful as "I think"
+        said, text = text, pronouns.with_names(text, speaker, listener)
+        # "Ann thinks" must stay as doubtful as "I think".
+        if text != said and self._hedge(said) and not self._hedge(text):
             text = f"{text.rstrip('.!')} (not certain)"
         return with_dates(text, self._turn.at.date()) if self._turn.at else text
 

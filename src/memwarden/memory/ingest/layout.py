@@ -21,6 +21,9 @@ _MARKUP = re.compile(
     r"(`[^`]{1,500}`)|(?<![\w*/])\*\*([^*\s][^*]{0,300})\*\*|!?\[([^\[\]]{1,200})\]\((\S{1,500})\)"
     r"|<!--.{0,500}?-->"
 )
+# reStructuredText, whose code is whatever is indented after one of these.
+_OPENS_LITERAL = re.compile(r"^\.\. (?:code|code-block|sourcecode|toctree)::|^(?!\.\. ).*::$")
+_DIRECTIVE = re.compile(r"\.\. (?:(?!note|warning|important)[\w-]+::|\w+::$|_)")
 _RECALLED_FIELD = re.compile(r"  +\w+: |Remedy: ")
 _WRAPPED_FROM = 60
 _SHORT_COMMAND = 200
@@ -80,6 +83,7 @@ class _Reader:
         self._headings: dict[int, str] = {}
         self._nesting: list[tuple[int, str]] = []
         self._columns: list[str] = []
+        self._in_literal = False
 
     def code(self, line: str) -> None:
         if line.strip():
@@ -87,7 +91,11 @@ class _Reader:
 
     def line(self, line: str, following: str) -> None:
         bare, kind = line.strip(), self._open and self._open.kind
-        if not bare:
+        if self._in_literal and (not bare or line[0].isspace()):
+            self.code(line)
+            return
+        self._in_literal = bool(_OPENS_LITERAL.search(bare))
+        if not bare or _DIRECTIVE.match(bare):
             self._open, self._columns = None, []
         elif is_recalled(bare) or (kind is Kind.RECALLED and _RECALLED_FIELD.match(line)):
             self._extend(Kind.RECALLED, bare)

@@ -33,7 +33,7 @@ _CODE = re.compile(
     r"|(?:from [\w.]+ )?import [\w.]+(?:, [\w.]+| as \w+)*;?$|(?:def|func|fn|function) \w+\("
     r"|(?:const|let|var) \w+ =|\"[^\"]{1,80}\": ?[\"\d\[{tfn]|[\[{] ?[\"{]|[\]})][\]}),;]*$"
     r"|</?\w+[^<>]*>$"
-    r"|.*(?:\{|\);)$|[A-Za-z0-9+/=]{60,}$"
+    r"|.*(?:\{|\);)$|[A-Za-z0-9+/=]{60,}$|(?:\w+ = )?[\w.]+\([^()]*\)$"
 )
 _AUXILIARY = r"(?:is|are|was|were|do|does|did|can|could|should|would|will|has|have)"
 _ASKS = re.compile(
@@ -112,15 +112,14 @@ def why_dropped(sentence: str, names: Collection[str], *, by_assistant: bool) ->
         return Why.GREETING if greets(said) else Why.FILLER
     if _NARRATION.match(said) and not _goes_on_to_tell(said) and not _presents_an_item(said):
         return Why.FILLER
-    passing = _SMALL_TALK.search(said) or (names and (_REQUEST.match(said) or _is_remark(said)))
-    passing = passing or (_PRAISE.search(said) and _TO_SOMEONE.search(said))
-    if passing and not is_specific(_VOCATIVE.sub("", said)) and not _STANDING.search(said):
+    lasting = is_specific(_VOCATIVE.sub("", said)) or _STANDING.search(said)
+    if not lasting and _is_passing(said, in_conversation=bool(names)):
         return Why.FILLER
     return Why.FILLER if by_assistant and _OWN_NEXT_STEP.match(said) else None
 
 
 def greets(sentence: str) -> bool:
-    return not _greetings().isdisjoint(words(sentence)[:3])
+    return not _greetings().isdisjoint(words(" ".join(sentence.split(maxsplit=3)[:3])))
 
 
 def is_question(sentence: str) -> bool:
@@ -146,6 +145,12 @@ def _goes_on_to_tell(sentence: str) -> bool:
     """As in "Sorry for the delay, the port is 8080"."""
     rest = re.split(r"[,:;] | [-–—] | (?:but|that) ", sentence, maxsplit=1)[1:]
     return bool(rest) and is_specific(rest[0]) and len(terms(rest[0])) > 1
+
+
+def _is_passing(sentence: str, *, in_conversation: bool) -> bool:
+    if _SMALL_TALK.search(sentence) or (_PRAISE.search(sentence) and _TO_SOMEONE.search(sentence)):
+        return True
+    return in_conversation and bool(_REQUEST.match(sentence) or _is_remark(sentence))
 
 
 def _is_remark(sentence: str) -> bool:

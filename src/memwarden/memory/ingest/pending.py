@@ -6,7 +6,7 @@ from typing import ClassVar
 from pydantic import BaseModel, ConfigDict
 
 from memwarden.ledger.change import Change
-from memwarden.memory.forget.purge import ERASED
+from memwarden.memory.forget.traces import ERASED
 from memwarden.memory.ingest.claims import Claim
 from memwarden.store.models import Record
 from memwarden.text.canonical import new_id

@@ -119,6 +119,12 @@ def points_back(sentence: str) -> bool:
     return bool(_POINTS_BACK.match(sentence)) and not _EMPTY_IT.match(sentence)
 
 
+def has_loose_pronoun(question: str) -> bool:
+    return bool(
+        re.search(r"\b(?:is|are|was|does|do|did|will) (?:it|they|he|she)\b", question, re.I)
+    )
+
+
 def resolved(sentence: str, previous: str) -> str | None:
     """With the subject of `previous` for its opening pronoun, if nothing else could be meant."""
     opens, subject = _OPENS.match(sentence), subject_of(previous)

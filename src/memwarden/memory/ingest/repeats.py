@@ -36,11 +36,12 @@ def wording(text: str) -> str:
     Order, numbers, signs and negations all count, and so does case in paths and identifiers.
     """
     text = unicodedata.normalize("NFC", text).replace("’", "'")
-    text = _SHORT_FORM.sub(lambda m: (_SPELLED_OUT | _ENDINGS).get(m[0].lower(), m[0]), text)
+    if "'" in text or "annot" in text:
+        text = _SHORT_FORM.sub(lambda m: (_SPELLED_OUT | _ENDINGS).get(m[0].lower(), m[0]), text)
     kept = []
     for place, written in enumerate(words := text.split()):
         word = written.strip(_EDGE).rstrip(".!" + _EDGE) or written
-        folded = word.casefold() if _PLAIN_WORD.fullmatch(word) else word
+        folded = word.casefold() if word.isalpha() or _PLAIN_WORD.fullmatch(word) else word
         names_one = (word == "A" and place > 0) or place == len(words) - 1  # "plan A"
         if folded not in _WEIGHTLESS or names_one:
             kept.append(folded)

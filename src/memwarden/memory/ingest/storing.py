@@ -1,7 +1,8 @@
 """Store claims: merge repeats, raise conflicts, and put by what one call has no room for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from memwarden.call import Call
 from memwarden.ledger.change import Change
@@ -31,8 +32,13 @@ class Stored:
 @dataclass
 class _Item:
     claim: Claim
-    memory: Memory
+    make: Callable[[Claim], Memory]
     rivals: list[Memory] = field(default_factory=list)
+
+    @cached_property
+    def memory(self) -> Memory:
+        """Made on demand, as most claims of a long text only wait."""
+        return self.make(self.claim)
 
 
 class Storing:
@@ -46,7 +52,7 @@ class Storing:
             # The last mention counts, so that "A, then B, then A again" ends on A.
             if earlier := self._items.pop(said := wording(claim.text), None):
                 self._said_twice.append(Dropped(earlier.claim.text, Why.REPEAT))
-            self._items[said] = _Item(claim, self._as_memory(claim))
+            self._items[said] = _Item(claim, self._as_memory)
         call.shared(Wordings).catch_up(call.read)
 
     def look_for_conflicts(self) -> None:
