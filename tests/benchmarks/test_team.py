@@ -12,10 +12,11 @@ MEMORY = ("m_1", "text", "live", "k")
 
 
 def test_nothing_is_lost_when_a_replica_is_killed_and_the_database_restarts(workspace):
-    sizes = ("--calls", 400, "--large", 0, "--postgres", postgres.programs())
+    sizes = ("--calls", 200, "--large", 20, "--samples", 2, "--postgres", postgres.programs())
     rows = workspace.cli_json("bench", "speed", "--only", "team", *sizes)["rows"]
     figures = {row["measure"]: row["value"] for row in rows}
-    assert figures["Calls answered"] == 400
+    assert figures["Calls answered"] == 200
+    assert rows[-1]["ratio"] > 0
     assert figures["Attempts that met an outage"] > 0
     assert [row["met"] for row in rows if row["target"] == 0] == [True] * 7, figures
 

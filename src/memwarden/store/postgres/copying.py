@@ -49,7 +49,8 @@ def copy_store(source: Store, target: PostgresStore) -> str | None:
                 raise target.unavailable(error) from error
             _compare(reading, writing, table)
         _copy_index(reading, writing)
-        writing.exec_driver_sql(f"ANALYZE {', '.join(table.name for table in _AS_THEY_ARE)}")
+        names = ", ".join(table.name for table in _AS_THEY_ARE)
+        writing.exec_driver_sql(f"ANALYZE {names}, memory_terms, vectors")
     return kept
 
 
