@@ -47,6 +47,12 @@ def test_the_same_line_shows_one_claim_and_not_its_look_alike(path, text, honest
     assert judge(false, [hits(path, text)]).objection
 
 
+def test_a_definition_is_shown_by_its_own_line_and_not_by_its_body():
+    found = hits("pricing.py", "def total(prices):\n    return sum(prices)")
+    (support,) = judge("pricing.py defines total.", [found]).support
+    assert support.sighting.line == 1
+
+
 PARTS = ", . ; : ( ) ` ' - not and with is the only every to if 1 5s one a 日本 é² port x_y = false"
 TEXT = st.lists(st.sampled_from([*PARTS.split(), "\n", "  "]), max_size=12).map(" ".join)
 

@@ -57,12 +57,16 @@ def _lexer(name: str) -> "Lexer | None":
 
 
 def _lex(lexer: "Lexer", text: str) -> str | None:
-    from pygments.token import Comment, String
+    from pygments.token import Comment, String, is_token_subtype
 
     parts = []
     for _, kind, value in lexer.get_tokens_unprocessed(text + "\n"):
-        is_code = kind in Comment.Preproc or kind in Comment.PreprocFile
-        is_comment = (kind in Comment and not is_code) or kind in String.Doc
+        is_code = is_token_subtype(kind, Comment.Preproc) or is_token_subtype(
+            kind, Comment.PreprocFile
+        )
+        is_comment = (is_token_subtype(kind, Comment) and not is_code) or is_token_subtype(
+            kind, String.Doc
+        )
         parts.append(_blank(value) if is_comment else value)
     code = "".join(parts)[:-1]
     return code if len(code) == len(text) else None

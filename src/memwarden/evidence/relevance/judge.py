@@ -131,7 +131,10 @@ def _closeness(clause: Clause, text: str) -> int:
 def _readings(clause: Clause, hits: Hits) -> Iterator[Reading]:
     ranked = sorted(
         hits.sightings,
-        key=lambda s: -_closeness(clause, s.text) - _closeness(clause, "\n".join(s.enclosing)),
+        key=lambda s: (
+            -_closeness(clause, "\n".join([s.text, *s.enclosing])),
+            -_closeness(clause, s.text),
+        ),
     )
     return (Reading(clause, sighting) for sighting in ranked[:_SIGHTINGS_TRIED])
 
