@@ -169,3 +169,18 @@ def test_purging_a_person_takes_what_they_said(workspace):
     agent.ok("memory_forget", how="purge", about="Boris")
     assert summaries(agent) == ["Ann uses Vim."]
     assert "Boris" not in str(workspace.sql("select * from memories"))
+
+
+def test_sleep_does_not_summarise_guesses_into_a_plain_statement(workspace):
+    agent = workspace.agent()
+    text = " ".join(
+        f"{doubt} the cache leaks memory." for doubt in ("Maybe", "Perhaps", "Possibly")
+    )
+    assert agent.ok("memory_ingest", text=text)["counts"]["stored"] == 3
+    assert not agent.ok("sleep")["summaries"]
+
+
+def test_half_a_character_in_a_json_message_is_stored_as_a_replacement(workspace):
+    text = json.dumps([{"name": "An\ud800", "content": "I use Vim\ud800 daily."}])
+    [claim] = workspace.agent().ok("memory_ingest", text=text)["memories"]
+    assert claim["summary"] == "An\ufffd uses Vim\ufffd daily."

@@ -49,6 +49,8 @@ _SPOKEN = re.compile(
     r"[?？!！。]|\b(?:I|[Mm]y|[Ww]e|[Oo]ur|[Yy]ou|(?i:hi|hey|hello|thanks|ok|okay|yes|yeah|sure))\b"
 )
 _FIRST_PERSON = re.compile(r"\b(?:I|[Mm]y)\b")
+# JSON can escape a NUL or half a character, which not every database stores.
+_UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 _SAMPLED_LABELS = 200
 _NAME_CHARS = 80
 
@@ -110,15 +112,15 @@ def _content(message: dict[str, Any]) -> Any:
 def _of_message(message: dict[str, Any], occurred_at: datetime | None) -> Iterator[Turn]:
     who = _first(message, "name", "speaker", "author", "user", "sender", "from", "role")
     who = _first(who, "name", "username", "role") if isinstance(who, dict) else who
-    speaker = " ".join(who.split())[:_NAME_CHARS] if isinstance(who, str) else None
+    name = _UNSTORABLE.sub("\ufffd", who) if isinstance(who, str) else ""
+    speaker = " ".join(name.split())[:_NAME_CHARS] or None
     stamp = _first(message, "timestamp", "created_at", "occurred_at", "time", "date", "ts")
     by_machine = str(message.get("role")).lower() in MACHINES
     content = _content(message)
     for part in content if isinstance(content, list) else [content]:
         said = part.get("text") if isinstance(part, dict) else part
         if isinstance(said, str):
-            # JSON can escape half a character, which no database stores.
-            said = said.encode(errors="replace").decode().replace("\r\n", "\n").replace("\0", "")
+            said = _UNSTORABLE.sub("\ufffd", said).replace("\r\n", "\n")
             yield Turn(said, speaker, _moment(stamp, occurred_at), by_machine)
 
 

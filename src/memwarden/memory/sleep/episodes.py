@@ -8,7 +8,7 @@ from itertools import islice
 
 from memwarden.call import Call
 from memwarden.memory.beliefs.detect.contradiction import contradiction
-from memwarden.memory.beliefs.records import beliefs_in, is_backed, is_summary
+from memwarden.memory.beliefs.records import beliefs_in, is_backed, is_guess, is_summary
 from memwarden.store import tables
 from memwarden.store.models import Memory
 from memwarden.text.canonical import new_id
@@ -89,13 +89,13 @@ def _recent(call: Call) -> list[Memory]:
 
 
 def _episodes(call: Call, memories: Sequence[Memory], disputed: set[str]) -> list[Memory]:
-    """A summary would outlive what is due to expire, and would settle what is in dispute."""
+    """A summary would outlive what is due to expire, and settle what is disputed or guessed."""
     beliefs = beliefs_in(call.read, (memory.id for memory in memories))
     return [
         memory
         for memory in memories
         if memory.is_live(call.at) and not memory.expires_at and not is_summary(memory)
-        if memory.id not in disputed and not beliefs[memory.id].rivals
+        if memory.id not in disputed and not beliefs[memory.id].rivals and not is_guess(memory)
     ]
 
 
