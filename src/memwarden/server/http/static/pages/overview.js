@@ -206,7 +206,11 @@ function chainStatus({ last_entry, hash, open_violations, last_audit }) {
       "div.stack.close",
       h(
         "div.heading",
-        h("p", h("span.figure", number(last_entry)), h("span.muted", " entries")),
+        h(
+          "p",
+          h("span.figure", number(last_entry)),
+          h("span.muted", last_entry === 1 ? " entry" : " entries"),
+        ),
         action("Verify now", verify),
       ),
       h(

@@ -10,6 +10,12 @@ import { kindBadge, kindOf } from "./review-kinds.js";
 
 const PAGE = 100;
 
+/** What the operator answers. A purge's count of payloads is left out: any recall adds to it. */
+function wording(item) {
+  const counted = item.kind === "purge" ? /\d+ ledger payloads/ : "";
+  return JSON.stringify({ ...item, detail: item.detail.replace(counted, "") });
+}
+
 function details({ kind, detail }) {
   if (kind === "tests" || kind === "check line") return diff(detail);
   return kind === "command" || kind === "purge"
@@ -74,7 +80,7 @@ export function review() {
   async function refresh() {
     const mine = ++latest;
     const { items, next } = await getMany("review", {}, wanted);
-    const waiting = new Map(items.map((item) => [JSON.stringify(item), item]));
+    const waiting = new Map(items.map((item) => [wording(item), item]));
     if (mine !== latest) return waiting;
     for (const [key, shown] of cards) {
       if (waiting.has(key)) continue;
@@ -95,7 +101,7 @@ export function review() {
 
   /** An agent may reword its proposal while the operator reads it. */
   async function requireUnchanged(item) {
-    if ((await refresh()).has(JSON.stringify(item))) return;
+    if ((await refresh()).has(wording(item))) return;
     throw new Problem("Nothing was done: this item has changed, or was settled elsewhere.");
   }
 

@@ -1,7 +1,7 @@
 // Outcomes over time, as stacked bars. A bar opens its part of the ledger.
 
 import { h } from "../lib/dom.js";
-import { dayAndTime, duration, number, percent, sum } from "../lib/format.js";
+import { dayAndTime, duration, number, percent, shortTime, sum } from "../lib/format.js";
 import { link } from "../lib/route.js";
 import { toneOf } from "../lib/widgets.js";
 
@@ -14,6 +14,8 @@ export function legend() {
   );
 }
 
+const timeOf = (at, seconds) => (seconds < 60 ? shortTime(at) : dayAndTime(at));
+
 /** A round number that is at least `most`, and whose half is whole. */
 function scaleFor(most) {
   const unit = 10 ** Math.max(0, Math.floor(Math.log10(most / 4)));
@@ -25,7 +27,7 @@ function bar({ at, outcomes }, seconds, top) {
   if (present.length === 0) return h("div.bar");
   const until = new Date(Date.parse(at) + seconds * 1000 - 1).toISOString().replace("Z", "999Z");
   const title = [
-    dayAndTime(at),
+    timeOf(at, seconds),
     ...present.map((o) => `${OUTCOMES[o]}: ${number(outcomes[o])}`),
   ].join("\n");
   return h(
@@ -39,7 +41,7 @@ function bar({ at, outcomes }, seconds, top) {
 
 export function timeline({ buckets, step_seconds: seconds }) {
   const top = scaleFor(Math.max(1, ...buckets.map((bucket) => sum(bucket.outcomes))));
-  const [first, last] = [buckets[0], buckets.at(-1)].map((bucket) => dayAndTime(bucket.at));
+  const [first, last] = [buckets[0], buckets.at(-1)].map((bucket) => timeOf(bucket.at, seconds));
   return h(
     "figure.timeline",
     { "aria-label": `Outcomes from ${first} to ${last}` },
