@@ -12,7 +12,7 @@ const PAGE = 100;
 
 /** What the operator answers. A purge's count of payloads is left out: any recall adds to it. */
 function wording(item) {
-  const counted = item.kind === "purge" ? /\d+ ledger payloads/ : "";
+  const counted = item.kind === "purge" ? /[\d,]+ ledger payloads?/ : "";
   return JSON.stringify({ ...item, detail: item.detail.replace(counted, "") });
 }
 
