@@ -23,7 +23,7 @@ _BY_NUMBERS = select(tables.ledger).where(_COLUMNS.entry.in_(bindparam("numbers"
 _ADD_ENTRY = tables.ledger.insert()
 _PUT_PAYLOAD = upsert(tables.payloads)
 _PUT_SEAL = upsert(tables.seals)
-_REMEMBERED_ENTRIES = 2048
+_REMEMBERED_ENTRIES = 1024
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -73,7 +73,7 @@ def whole_term(text: str) -> str:
     return f"_{zlib.crc32(spaced.encode(errors='replace')):x}"
 
 
-@lru_cache(maxsize=1 << 13)
+@lru_cache(maxsize=1 << 12)
 def stem(word: str) -> str:
     """The English stem of a folded word. Anything else comes back unchanged."""
     if not (word.isascii() and word.isalpha()):

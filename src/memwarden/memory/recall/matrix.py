@@ -43,7 +43,7 @@ class Matrix:
         """Takes (seq, packed vector), with seqs above those held."""
         start, end = self.size, self.size + len(vectors)
         if end > len(self._seqs):
-            self._grow(end + end // 2)
+            self._grow(end + end // 8)
         rows = np.frombuffer(b"".join(v for _, v in vectors), np.int8).reshape(-1, self.dimensions)
         self._seqs[start:end] = [seq for seq, _ in vectors]
         self._rows[start:end] = rows
@@ -97,7 +97,7 @@ class Matrix:
 
 
 def _enlarged(array: NDArray[np.generic], length: int) -> NDArray:  # type: ignore[type-arg]
-    larger = np.zeros((length, *array.shape[1:]), array.dtype)  # untouched pages cost nothing
+    larger = np.empty((length, *array.shape[1:]), array.dtype)  # untouched pages cost nothing
     larger[: len(array)] = array
     return larger
 

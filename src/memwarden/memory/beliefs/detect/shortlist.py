@@ -46,7 +46,7 @@ def _outline(text: str) -> tuple[str, list[tuple[str, frozenset[str]]]]:
     ]
 
 
-@lru_cache(maxsize=1 << 13)
+@lru_cache(maxsize=1 << 12)
 def _sense(written: str) -> str:
     """Alternatives for one job have one sense, and so have opposites. A vague word has none."""
     known, word = vocabulary(), fold(written)
