@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import stat
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -65,7 +66,7 @@ class PostgresServer:
         self._account = {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
         for path in (self._folder, *self._folder.iterdir()):
             os.chown(path, account.pw_uid, account.pw_gid)
-        if any(not folder.stat().st_mode & 0o001 for folder in self._programs.parents):
+        if not _open_to_all(self._programs):
             # Installed under root's own folders, where that account cannot see it.
             copy = shutil.copytree(self._programs.parent, self._folder / "server", symlinks=True)
             self._programs = copy / self._programs.name
@@ -86,10 +87,20 @@ class PostgresServer:
             raise ServerError(f"{program} failed: {done.stderr.strip()}\n{tail}".strip())
 
 
+def _open_to_all(folder: Path) -> bool:
+    return all(each.stat().st_mode & stat.S_IXOTH for each in (folder, *folder.parents))
+
+
+def _temporary_folder() -> Path:
+    """One that the server's account can enter, and short enough for the path of a socket."""
+    usual = Path(tempfile.gettempdir()).resolve()
+    return usual if _open_to_all(usual) and len(bytes(usual)) < 60 else Path("/tmp")
+
+
 @contextmanager
 def postgres_server(programs: Path, *, durable: bool = True) -> Iterator[PostgresServer]:
     """`programs` is the folder with `initdb` and `pg_ctl`, of a server that has pgvector."""
-    with tempfile.TemporaryDirectory(prefix="memwarden-pg-") as folder:
+    with tempfile.TemporaryDirectory(prefix="memwarden-pg-", dir=_temporary_folder()) as folder:
         server = PostgresServer(programs.resolve(), Path(folder))
         server.create(durable)
         try:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_EXCEPTION, Future, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
 from contextlib import closing
 from math import ceil
 from statistics import median
@@ -59,26 +59,28 @@ def _agent(number: int, replicas: Sequence[Replica]) -> Agent:
 def _run(
     agents: Sequence[Agent], calls: int, failures: Sequence[Callable[[], None]]
 ) -> list[Answer]:
+    """Turns are handed out a stage at a time, so that every failure meets calls in flight."""
     answers: list[Answer] = []
-    turns, stop = Semaphore(calls), Event()
+    turns, stop = Semaphore(0), Event()
 
     def work(agent: Agent) -> None:
         with closing(agent):
-            while not stop.is_set() and turns.acquire(blocking=False):
-                answers.append(agent.act())
+            while not stop.is_set():
+                if turns.acquire(timeout=_POLL_SECONDS):
+                    answers.append(agent.act())
 
-    def wait_for(count: int, working: list[Future[None]]) -> None:
-        while len(answers) < count:
-            for ended in wait(working, _POLL_SECONDS, FIRST_EXCEPTION).done:
-                ended.result()
-
+    marks = [calls * stage // (len(failures) + 1) for stage in range(1, len(failures) + 2)]
     with ThreadPoolExecutor(len(agents)) as pool:
         try:
-            working = [pool.submit(work, agent) for agent in agents]
-            for place, failure in enumerate(failures, 1):
-                wait_for(calls * place // (len(failures) + 1), working)
+            working, given = [pool.submit(work, agent) for agent in agents], 0
+            for mark, failure in zip(marks, (lambda: None, *failures), strict=True):
+                while given < min(calls, mark + len(agents)):
+                    turns.release()
+                    given += 1
                 failure()
-            wait_for(calls, working)
+                while len(answers) < mark:
+                    for ended in wait(working, _POLL_SECONDS, FIRST_EXCEPTION).done:
+                        ended.result()
         finally:
             stop.set()
     return answers
