@@ -8,16 +8,13 @@ from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code
 from memwarden.evidence.commands.checks import CheckRun, run_check
 from memwarden.tasks.accepted.guard import Acceptance, altered, require_accepted
+from memwarden.tasks.credit import SEE_IT_FAIL, failures_in
 from memwarden.tasks.records import Basis, Progress, Red
 from memwarden.tasks.task import Status, Task, check_difference
 from memwarden.text.canonical import short_hash
 from memwarden.text.display import shorten
 
 _OUTPUT_SHOWN = 2000
-_SEE_IT_FAIL = (
-    "With a test that fails without your change in place, call task_update with status `started`; "
-    "then make it pass. Or set the task to `review` with a note, so that the person can decide."
-)
 
 
 @dataclass(frozen=True)
@@ -25,8 +22,7 @@ class Attempt:
     run: CheckRun
     acceptance: Acceptance
 
-    @property
-    def red(self) -> Red | None:
+    def red(self, call: Call) -> Red | None:
         """A runner that only finds no such file or test has not shown the work to be missing."""
         run = self.run
         if not run.red or (run.report is not None and not run.report.failed):
@@ -36,6 +32,7 @@ class Attempt:
             tree=run.tree,
             tests_failed=run.report is not None,
             drafts=self.acceptance.drafts,
+            failures=failures_in(call, run),
         )
 
     def answers(self, red: Red) -> bool:
@@ -92,13 +89,23 @@ def prove_done(call: Call, task: Task, *, keep_red: bool) -> tuple[Basis, CheckR
     if command is None:
         return Basis.NAMED_CHECK, None
     tried = attempt(call, command)
-    if tried.red and keep_red:
-        call.keep(_after_failure(call, task, tried.red))
+    if keep_red and (red := tried.red(call)):
+        call.keep(_after_failure(call, task, with_earlier(call, task, red)))
     require_pass(call, tried.run)
     basis = _basis(call, task, tried)
     if tried.run.passed:
         require_accepted(call, tried.run)
     return basis, tried.run
+
+
+def with_earlier(call: Call, task: Task, red: Red) -> Red:
+    """A test that has been put right since still failed for this task, unless it was edited."""
+    old = task.progress.red
+    alike = old and (old.command, old.tests_failed) == (red.command, red.tests_failed)
+    if not old or not alike or task.progress.completion or altered(call, old.drafts):
+        return red
+    both = {"drafts": old.drafts | red.drafts, "failures": old.failures | red.failures}
+    return red.model_copy(update=both)
 
 
 def _after_failure(call: Call, task: Task, red: Red) -> Progress:
@@ -136,7 +143,7 @@ def _basis(call: Call, task: Task, tried: Attempt) -> Basis:
             Code.NEVER_FAILED,
             f"These tests were edited or deleted since `{shorten(run.command)}` was seen to fail: "
             f"{shorten(', '.join(changed), 300)}.",
-            f"Put them back as they were. Or: {_SEE_IT_FAIL}",
+            f"Put them back as they were. Or: {SEE_IT_FAIL}",
         )
     why = why_a_pass_is_not_enough(task, tried.acceptance)
     if why is None:
@@ -144,7 +151,7 @@ def _basis(call: Call, task: Task, tried: Attempt) -> Basis:
     if red is None or red.tree == run.tree:
         seen = "has failed on this very tree too" if red else "was never seen to fail for this task"
         reason = f"`{shorten(run.command)}` passes, but {why}, and it {seen}."
-        call.gate.refuse(Code.NEVER_FAILED, reason, _SEE_IT_FAIL)
+        call.gate.refuse(Code.NEVER_FAILED, reason, SEE_IT_FAIL)
     return Basis.RED_TO_GREEN
 
 

@@ -11,6 +11,8 @@ from memwarden.tasks import checking
 from memwarden.tasks.accepted.guard import require_accepted
 from memwarden.tasks.board import read_board
 from memwarden.tasks.complete import require_ready
+from memwarden.tasks.credit import earn_credit
+from memwarden.tasks.records import Basis
 from memwarden.tasks.task import Status, Task
 
 
@@ -47,8 +49,11 @@ def _check_task(call: Call, task: Task) -> Json:
     """A claim about an unfinished task is held to what its completion would be."""
     run = None
     if task.status is not Status.DONE:
-        require_ready(call, read_board(call), task)
-        _, run = checking.prove_done(call, task, keep_red=False)
+        board = read_board(call)
+        require_ready(call, board, task)
+        basis, run = checking.prove_done(call, task, keep_red=False)
+        if basis is Basis.RED_TO_GREEN:
+            earn_credit(call, board, task)
     elif command := checking.command_of(call, task):
         run = checking.attempt(call, command).run
         checking.require_pass(call, run)

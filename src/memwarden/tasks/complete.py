@@ -7,6 +7,7 @@ from memwarden.ledger.change import Change
 from memwarden.store.models import Json
 from memwarden.tasks.board import Board, lock_board, read_board, save
 from memwarden.tasks.checking import noting_refusal, prove_done
+from memwarden.tasks.credit import earn_credit
 from memwarden.tasks.edits import Rewrite
 from memwarden.tasks.file import require_resolved
 from memwarden.tasks.identity import title_key
@@ -23,6 +24,8 @@ def complete(call: Call, task_id: str) -> Apply:
         require_unfinished(call, task)
         require_ready(call, board, task)
         basis, run = prove_done(call, task, keep_red=True)
+        if basis is Basis.RED_TO_GREEN:
+            earn_credit(call, board, task)
 
     def apply(change: Change) -> Json:
         board = lock_board(call, change)
@@ -45,6 +48,8 @@ def tick(
         check=task.check,
         command=run.command if run else None,
         branch=board.branch,
+        # Under the lock, so that two calls cannot share one failure.
+        credit=earn_credit(call, board, task) if basis is Basis.RED_TO_GREEN else None,
     )
     progress = Progress(
         id=task.id,

@@ -46,14 +46,27 @@ class Known(Record):
         return check in (self.check, self.checks_by_branch.get(branch, self.check))
 
 
+Failures = dict[str, str]
+"""The hash of each failed test's name, and when it was last seen to fail."""
+
+
 class Red(BaseModel):
-    """A run in which the check failed."""
+    """The last run in which the check failed."""
 
     command: str
     tree: str
     tests_failed: bool
     drafts: dict[str, str]
     """The tests in it that were not accepted yet, which must be the same when it passes."""
+    failures: Failures = {}
+    """With those of the task's earlier runs."""
+
+
+class Credit(BaseModel):
+    """A completion from red to green uses up one of these failures."""
+
+    failures: Failures
+    at: str
 
 
 class Completion(BaseModel):
@@ -62,6 +75,7 @@ class Completion(BaseModel):
     check: str | None
     command: str | None = None
     branch: str
+    credit: Credit | None = None
     reopened: bool = False
     """The box has been seen empty since, on that branch."""
 

@@ -53,6 +53,16 @@ class Task:
         same = done and (done.title, done.check) == (title_key(self.title), self.check)
         return done if same and self.item.stamp == self.id else None
 
+    @property
+    def is_being_repaired(self) -> bool:
+        """It was done until it regressed. One failure can do that to many tasks."""
+        was_done = self.completion is not None or self.check is None
+        return was_done and self.progress.forged_on is None and self._has_regressed
+
+    @property
+    def _has_regressed(self) -> bool:
+        return self.branch in self.progress.regressed_on
+
     @cached_property
     def status(self) -> Status:
         if self.item.awaits_approval:
@@ -68,7 +78,7 @@ class Task:
         return self.completion.basis if self.completion else Basis.OPERATOR
 
     def _status_of_tick(self) -> Status:
-        if self.branch in self.progress.regressed_on:
+        if self._has_regressed:
             return Status.REGRESSED
         if self.progress.forged_on is not None:
             return Status.UNVERIFIED

@@ -4,9 +4,10 @@ from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked, Code
 from memwarden.ledger.change import Change
 from memwarden.store.models import Json
-from memwarden.tasks.board import lock_board, read_board, save
-from memwarden.tasks.checking import attempt, command_of, why_a_pass_is_not_enough
+from memwarden.tasks.board import Board, lock_board, read_board, save
+from memwarden.tasks.checking import attempt, command_of, why_a_pass_is_not_enough, with_earlier
 from memwarden.tasks.complete import require_approved, require_unfinished
+from memwarden.tasks.credit import warn_if_shared
 from memwarden.tasks.edits import Rewrite
 from memwarden.tasks.identity import title_key, wording
 from memwarden.tasks.inline import one_line
@@ -19,7 +20,8 @@ _WAYS_OUT = (Status.BLOCKED, Status.REVIEW)
 def update(
     call: Call, task_id: str, title: str | None, status: Status | None, note: str | None
 ) -> Apply:
-    task = read_board(call).require(task_id)
+    board = read_board(call)
+    task = board.require(task_id)
     call.note(task_id=task_id)
     if title is status is note is None:
         raise Blocked(Code.INVALID_ARGUMENTS, "Give a `title`, a `status` or a `note`.")
@@ -31,7 +33,7 @@ def update(
         )
     new_title = one_line(title) if title and one_line(title) != task.title else None
     _require_allowed(call, task, new_title, status)
-    red, observed = _first_run(call, task) if status is Status.STARTED else (None, None)
+    red, observed = _first_run(call, board, task) if status is Status.STARTED else (None, None)
 
     def apply(change: Change) -> Json:
         board = lock_board(call, change)
@@ -69,7 +71,7 @@ def _require_allowed(call: Call, task: Task, title: str | None, status: Status |
         )
 
 
-def _first_run(call: Call, task: Task) -> tuple[Red | None, str]:
+def _first_run(call: Call, board: Board, task: Task) -> tuple[Red | None, str]:
     """Work may start although its check cannot run: only completion depends on that."""
     try:
         command = command_of(call, task)
@@ -84,10 +86,13 @@ def _first_run(call: Call, task: Task) -> tuple[Red | None, str]:
             f"No check run was recorded, and task_complete would now be refused ({refusal.code}): "
             f"{refusal.reason}\n{refusal.remedy}"
         )
-    if tried.red:
-        return tried.red, f"Recorded red: {tried.run.reason}"
+    why = why_a_pass_is_not_enough(task, tried.acceptance)
+    if red := tried.red(call):
+        red = with_earlier(call, task, red)
+        warning = warn_if_shared(call, board, task, red.failures) if why else ""
+        return red, f"Recorded red: {tried.run.reason}{warning}"
     observed = f"Recorded {'green' if tried.run.passed else 'no red'}: {tried.run.reason}"
-    if why := why_a_pass_is_not_enough(task, tried.acceptance):
+    if why:
         observed += (
             f" As {why}, it completes the task only from red to green. Write a failing test, "
             "and set `started` again before you make it pass."

@@ -47,7 +47,7 @@ class _Rerun:
         ended = self.run.exit_code is not None
         self.result = "passed" if self.run.passed else "failed" if ended else "not_run"
         if acceptance is not None:
-            self.vouches, self.red = True, Attempt(self.run, acceptance).red
+            self.vouches, self.red = True, Attempt(self.run, acceptance).red(call)
 
     def describe(self) -> Json:
         fields = {"result": self.result, "reason": self.reason}

@@ -97,6 +97,23 @@ def test_recorded_output_is_counted(runner, passing):
     assert not report.cut_short
 
 
+@pytest.mark.parametrize(
+    ("runner", "lines", "name"),
+    [
+        ("jest", "  ● sums › adds\n  ● Test suite failed to run\n  ● Console\n", "sums › adds"),
+        ("vitest", " FAIL  a.ts > adds\n FAIL  b.ts [ b.ts ]\n", "a.ts > adds"),
+        ("go", "    --- FAIL: TestA/row (0.00s)\n", "TestA"),
+        (
+            "node",
+            "✖ adds (1.2ms)\n✖ /a/b.test.js (3ms)\n✖ failing tests:\n✖ adds (1.2ms)\n",
+            "adds",
+        ),
+    ],
+)
+def test_failed_tests_are_named_and_files_that_did_not_load_are_not(runner, lines, name):
+    assert read(lines + RECORDED[runner, 0]).failures == (name,)
+
+
 @pytest.mark.parametrize("runner", ["jest", "vitest", "go", "node"])
 def test_a_passing_summary_does_not_cancel_a_failing_one(runner):
     assert read(RECORDED[runner, 0] + RECORDED[runner, 1]).failed

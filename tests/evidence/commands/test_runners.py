@@ -63,6 +63,7 @@ def test_passes_failures_and_skips_are_counted(workspace, checks, command):
             run.output
         )
         assert run.whole_suite
+        assert len(run.report.failures) == 1 - truth
 
 
 @pytest.mark.parametrize("command", ["unit -s", "python -m unittest", "make test"])

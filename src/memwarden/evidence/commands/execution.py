@@ -4,7 +4,7 @@ import os
 import re
 import shlex
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memwarden.evidence.commands.allow import Command
@@ -29,18 +29,19 @@ from memwarden.project.layout import Project
 
 # `python -m unittest`, which also writes its own summary where the tests' prints cannot land.
 _UNITTEST = """\
-import os, sys, unittest
+import os, re, sys, unittest
 sys.path[0] = os.getcwd()
 place = sys.argv.pop(1)
 result = unittest.main(None, argv=["python -m unittest", *sys.argv[1:]], exit=False).result
-failed = len(result.failures + result.errors + result.unexpectedSuccesses)
+failed = [test for test, _ in result.failures + result.errors] + result.unexpectedSuccesses
+names = [re.match(r"(?!unittest\\.loader)[\\w.]*|", test.id())[0] for test in failed]
 skipped = sum(isinstance(test, unittest.TestCase) for test, _ in result.skipped)
 skipped += len(result.expectedFailures)
-cases = ["<failure/>"] * failed + ["<skipped/>"] * skipped
-cases += [""] * (result.testsRun - len(cases))
-with open(place, "w") as stream:
+cases = [(name, "<failure/>") for name in names] + [("", "<skipped/>")] * skipped
+cases += [("", "")] * (result.testsRun - len(cases))
+with open(place, "w", encoding="utf-8") as stream:
     stream.write("<testsuite>%s</testsuite>" % "".join(
-        '<testcase name="">%s</testcase>' % case for case in cases))
+        '<testcase name="%s">%s</testcase>' % case for case in cases))
 sys.exit(not result.wasSuccessful())
 """
 _JUNIT_OPTION = re.compile(r"--junit-?xml[= ](\S+)")
@@ -104,7 +105,7 @@ def _private_report(path: Path, runner: Runner, recipe: Recipe, output: str) -> 
         others = dict.fromkeys(i.runner for i in recipe.invocations if i.runner is not runner)
         return combined(read_output(output, others))
     if pytest_was_interrupted(output):
-        return TestReport(runner, report.passed, report.failed, report.skipped, cut_short=True)
+        return replace(report, cut_short=True)
     # The file holds only the last of several runs.
     if len(recipe.invocations) > 1 and printed and printed.failed >= report.failed:
         return printed

@@ -29,12 +29,25 @@ def read_junit(source: Path | str, runner: Runner = Runner.JUNIT) -> TestReport 
         return None
     if root.tag not in ("testsuites", "testsuite"):
         return None
-    cases = [{child.tag for child in case} for case in root.iter("testcase") if case.attrib]
-    failed = sum(bool(tags & {"failure", "error"}) for tags in cases)
-    skipped = sum("skipped" in tags and not tags & {"failure", "error"} for tags in cases)
+    cases = {case: {child.tag for child in case} for case in root.iter("testcase") if case.attrib}
+    failed = [case for case, tags in cases.items() if tags & {"failure", "error"}]
+    skipped = sum("skipped" in tags and not tags & {"failure", "error"} for tags in cases.values())
     admitted = any(
         suite.get(name, "0") not in ("0", "")
         for suite in root.iter("testsuite")
         for name in ("failures", "errors")
     )
-    return TestReport(runner, len(cases) - failed - skipped, max(failed, int(admitted)), skipped)
+    return TestReport(
+        runner,
+        passed=len(cases) - len(failed) - skipped,
+        failed=max(len(failed), int(admitted)),
+        skipped=skipped,
+        failures=tuple(dict.fromkeys(filter(None, map(_test_name, failed)))),
+    )
+
+
+def _test_name(case: ElementTree.Element) -> str:
+    """Empty for pytest's entry for a file that it could not load."""
+    if case.find("error[@message='collection failure']") is not None:
+        return ""
+    return ".".join(filter(None, (case.get("classname"), case.get("name"))))

@@ -6,7 +6,7 @@ prints with it, and a failure in any summary stands whatever another one says.
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from memwarden.evidence.commands.runners import Runner
 
@@ -20,6 +20,8 @@ class TestReport:
     failed: int = 0
     skipped: int = 0
     cut_short: bool = False
+    failures: tuple[str, ...] = ()
+    """The names of failed tests. A file that did not load or compile names none."""
 
     def __str__(self) -> str:
         skipped = f", {self.skipped} skipped" if self.skipped else ""
@@ -28,7 +30,10 @@ class TestReport:
 
 def read_output(output: str, runners: Iterable[Runner]) -> list[TestReport]:
     return [
-        report for runner in runners if runner in _READERS for report in _READERS[runner](output)
+        replace(report, failures=_failed_tests(runner, output)) if report.failed else report
+        for runner in runners
+        if runner in _READERS
+        for report in _READERS[runner](output)
     ]
 
 
@@ -41,7 +46,12 @@ def combined(reports: list[TestReport]) -> TestReport | None:
         sum(report.failed for report in reports),
         sum(report.skipped for report in reports),
         any(report.cut_short for report in reports),
+        tuple(dict.fromkeys(name for report in reports for name in report.failures)),
     )
+
+
+def _failed_tests(runner: Runner, output: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(found[1] for found in _lines(_FAILED_TEST[runner], output)))
 
 
 def _lines(pattern: str, output: str) -> list[re.Match[str]]:
@@ -149,4 +159,14 @@ _READERS: Mapping[Runner, Callable[[str], Iterator[TestReport]]] = {
     Runner.NODE: _node,
     Runner.GO: _go,
     Runner.CARGO: _cargo,
+}
+_FAILED_TEST = {
+    Runner.PYTEST: r"^(?:FAILED|ERROR) ([^\s:]+::\S+)",
+    Runner.UNITTEST: r"^(?:FAIL|ERROR): (\w+ \((?!unittest\.loader)[\w.]+\))",
+    Runner.JEST: r"^  ● (?!Test suite failed to run|Console$)(\S.*)",
+    Runner.VITEST: r"^ FAIL +(\S+ > .*)",
+    Runner.NODE: r"^ *(?:not ok \d+ -|✖) (?!failing tests:|\S+\.[cm]?[jt]s\b)"
+    r"(.+?)(?: \([\d.]+ms\))?$",
+    Runner.GO: r"--- FAIL: ([^\s/]+) \(",
+    Runner.CARGO: r"^---- (.+) stdout ----$",
 }

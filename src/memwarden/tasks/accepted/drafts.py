@@ -1,5 +1,6 @@
 """Tests that no person vouches for, and whether they are still the ones that were seen to fail."""
 
+import posixpath
 from collections.abc import Mapping
 from functools import partial
 
@@ -40,6 +41,19 @@ def runs_only_drafts(inspection: Inspection) -> bool:
     if not files:
         return bool(inspection.recipe.invocations)
     return not all(baseline.is_accepted(path, vouched=True) for path in files)
+
+
+def unnamed_tests(inspection: Inspection, load_errors: str) -> list[str]:
+    """The new tests, or else all those in the files that did not load."""
+    baseline, files = inspection.baseline, inspection.test_files
+    broken = [path for path in files if posixpath.basename(path) in load_errors]
+    found = []
+    for path in broken or [path for path in files if not baseline.is_accepted(path)]:
+        tests = inspection.scope.tests_in(path, inspection.units_now(path))
+        accepted = expected_units(baseline, path).units
+        new = [test for test in tests if test.key not in accepted]
+        found += [f"{path}::{test.key}" for test in new or (tests if broken else ())]
+    return found
 
 
 def altered_drafts(baseline: Baseline, drafts: Mapping[str, str]) -> list[str]:

@@ -12,7 +12,12 @@ from memwarden.evidence.tree import run_outputs
 from memwarden.tasks.accepted import history
 from memwarden.tasks.accepted.baseline import Baseline, first_sight
 from memwarden.tasks.accepted.compare import Difference, differences, expected_units, unified
-from memwarden.tasks.accepted.drafts import altered_drafts, find_drafts, runs_only_drafts
+from memwarden.tasks.accepted.drafts import (
+    altered_drafts,
+    find_drafts,
+    runs_only_drafts,
+    unnamed_tests,
+)
 from memwarden.tasks.accepted.inspection import Inspection
 from memwarden.tasks.accepted.parsing import units_of
 from memwarden.tasks.accepted.review import request_review
@@ -55,8 +60,11 @@ def require_accepted(call: Call, check: CheckRun | str) -> Acceptance:
     return acceptance
 
 
-def drafts(call: Call, command: str) -> dict[str, str]:
-    return find_drafts(Inspection(Baseline(call), resolve(call, command), None))
+def tests_behind(call: Call, run: CheckRun, *, unloaded: bool) -> list[str]:
+    """The tests that a failed run may stand for, where it does not name them."""
+    runner = run.report.runner if run.report else None
+    inspection = Inspection(Baseline(call), resolve(call, run.command), runner)
+    return unnamed_tests(inspection, run.output if unloaded else "")
 
 
 def altered(call: Call, earlier: Mapping[str, str]) -> list[str]:
