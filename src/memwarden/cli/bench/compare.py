@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _SYSTEMS = "Names, .toml files that describe an MCP server, or MODULE:FACTORY. Default: all known."
 _ONLY = "A suite: recall, forget, rot or enforcement. Repeatable."
 _DATA = "Also score recall on this LoCoMo or LongMemEval file, folder or zip."
-_CASES = "Also score forgetting on this file in ForgetEval's format."
+_CASES = "Also score forgetting on this file in ForgetEval's format. Repeatable."
 _PEERS = "Where the peers are installed. Default: in your cache folder."
 _INSTALL = "First install the chosen peers that are missing. Needs uv and npm."
 _PYTHON = "The peers' Python, as uv takes it. It must load SQLite extensions."
@@ -27,7 +27,7 @@ def compare(
     names: Annotated[list[str] | None, typer.Argument(metavar="[SYSTEM]...", help=_SYSTEMS)] = None,
     only: Annotated[list[str] | None, typer.Option(help=_ONLY)] = None,
     data: Annotated[Path | None, typer.Option(exists=True, help=_DATA)] = None,
-    cases: Annotated[Path | None, typer.Option(exists=True, help=_CASES)] = None,
+    cases: Annotated[list[Path] | None, typer.Option(exists=True, help=_CASES)] = None,
     count: Annotated[int, typer.Option(min=1, help="Forgetting cases to generate.")] = 140,
     seed: Annotated[int, typer.Option(help="For every generated case.")] = 1,
     peers: Annotated[Path | None, typer.Option(file_okay=False, help=_PEERS)] = None,
@@ -51,7 +51,7 @@ def compare(
             loading.find(name)
     except AdapterError as error:
         fail(str(error), 2)
-    material = _material(data, cases, count, seed)
+    material = _material(data, cases or [], count, seed)
     suites = [suite for suite in SUITES if suite in (only or SUITES)]
     failed = _install(chosen, peers, python) if install else {}
     columns = {
@@ -67,7 +67,7 @@ def compare(
     raise typer.Exit(bool(names) and any(column.not_run for column in columns.values()))
 
 
-def _material(data: Path | None, file: Path | None, count: int, seed: int) -> "Material":
+def _material(data: Path | None, files: list[Path], count: int, seed: int) -> "Material":
     from memwarden.benchmarks.compare.suites import Material
     from memwarden.benchmarks.forget import cases, generator
     from memwarden.benchmarks.recall import datasets
@@ -77,8 +77,10 @@ def _material(data: Path | None, file: Path | None, count: int, seed: int) -> "M
         material.corpora["software set"] = datasets.load(datasets.SOFTWARE_SET)
         if data:
             material.corpora[data.absolute().name] = datasets.load(data)
-        if file:
-            material.cases[file.name] = cases.load(file)
+        for file in files:
+            material.cases[str(file) if file.name in material.cases else file.name] = cases.load(
+                file
+            )
     except (datasets.DatasetError, cases.CaseError) as error:
         fail(str(error))
     return material
