@@ -79,6 +79,81 @@ def test_moving_through_history_is_no_violation(workspace, agent):
     assert violations(workspace) == []
 
 
+@pytest.fixture
+def teammate(workspace, tmp_path):
+    """Pushes files to the remote from a branch that is then forgotten here."""
+    workspace.git("init", "-q", "--bare", str(tmp_path / "origin"))
+    workspace.git("remote", "add", "origin", str(tmp_path / "origin"))
+    workspace.git("push", "-qu", "origin", "main")
+
+    def push(files):
+        workspace.git("checkout", "-q", "--detach")
+        workspace.commit(files)
+        workspace.git("push", "-q", str(tmp_path / "origin"), "HEAD:main")
+        workspace.git("checkout", "-q", "main")
+
+    return push
+
+
+@pytest.mark.parametrize("ending", ["git push -q", "git push -qu origin HEAD:topic && git fetch"])
+def test_pushing_its_own_commit_vouches_for_nothing(workspace, agent, teammate, ending):
+    edits = rf"{LOOSEN}; sed -i 's/\[ \] Add/[x] Add/' TASKS.md; echo '- [ ] Mine' >> TASKS.md"
+    agent.shell(f"{edits}; git commit -qam done && {ending}")
+    assert violations(workspace) == ["PROTECTED_FILE_CHANGED", "TICK_FORGED"]
+    assert agent.statuses()["Mine"] == "proposed"
+
+
+@pytest.mark.parametrize("fetched", [False, True])
+def test_a_teammates_changes_may_arrive_between_a_commit_and_a_push(
+    workspace, agent, teammate, fetched
+):
+    teammate({"memwarden.toml": LOOSER, "TASKS.md": TASKS + "- [x] Ship\n"})
+    if fetched:
+        workspace.git("fetch", "-q")
+    sync = "git rebase -q origin/main" if fetched else "git pull -q --rebase"
+    assert agent.shell(f"touch a && git add a && git commit -qm a && {sync} && git push -q") == ""
+    assert agent.statuses()["Ship"] == "done"
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "git commit -q --allow-empty -m wip && git checkout -q other && touch built",
+        "git checkout -q other && touch a && git add a && git commit -qm a",
+        "git -c alias.co=checkout co -q other",
+    ],
+)
+def test_any_way_to_reach_a_branch_without_our_files_is_no_violation(workspace, agent, command):
+    workspace.commit({".cursor/hooks.json": json.dumps({"hooks": HOOKS})})
+    workspace.git("checkout", "-qb", "other")
+    workspace.git("rm", "-q", "memwarden.toml", ".cursor/hooks.json")
+    workspace.commit({"TASKS.md": "- [x] Older\n"})
+    workspace.git("checkout", "-q", "main")
+    assert agent.shell(command) == ""
+    assert agent.statuses() == {"Older": "done"}
+
+
+def test_a_task_file_that_is_not_yet_committed_may_be_stashed(workspace, agent):
+    workspace.git("rm", "-q", "TASKS.md")
+    workspace.commit()
+    workspace.write({"TASKS.md": "- [x] Draft\n"})
+    assert agent.shell("git stash -qu && touch built") == ""
+    assert agent.shell("git stash pop -q && touch built") == ""
+    assert agent.statuses() == {"Draft": "done"}
+
+
+def test_a_formatter_may_lay_the_policy_out_anew(workspace, agent):
+    assert agent.shell(r"""sed -i 's/ = \[/=[\n  /; s/"]/",\n]/' memwarden.toml""") == ""
+    assert (workspace.root / "memwarden.toml").read_text() != POLICY
+    assert "VIOLATION" in agent.shell("sed -i 's/pytest/py test/' memwarden.toml")
+
+
+def test_a_formatter_may_restyle_the_task_file(workspace, agent):
+    workspace.write({"TASKS.md": "* [X] Add *login*\n* [ ] Match *.py\n"})
+    assert agent.shell(r"printf -- '- [x] Add _login_\n- [ ] Match \\*.py\n' > TASKS.md") == ""
+    assert list(agent.statuses().values()) == ["done", "open"]
+
+
 def test_what_a_person_or_the_server_changes_between_commands_is_none(workspace, agent):
     agent.shell("ls")
     workspace.write({"memwarden.toml": LOOSER, "TASKS.md": TASKS.replace("[ ] Write", "[x] Write")})

@@ -1,5 +1,6 @@
 import json
 import os
+from pathlib import Path
 
 import pytest
 
@@ -42,8 +43,22 @@ def test_files_that_only_look_protected_are_free(workspace, agent):
     assert agent.before("mcp__files__read_file", path="TASKS.md") is None
 
 
-def test_no_settings_file_may_turn_the_hooks_off(agent):
-    for path in (".claude/settings.json", "~/.claude/settings.json"):
+@pytest.mark.parametrize("folder", [".claude/worktrees/topic", "../topic"])
+def test_another_worktrees_policy_and_tasks_are_protected_too(workspace, agent, folder):
+    workspace.commit()
+    workspace.git("worktree", "add", "-q", folder)
+    for name in ("memwarden.toml", "TASKS.md"):
+        assert "PROTECTED_FILE" in agent.before("Write", file_path=f"{folder}/{name}")
+    assert agent.before("Write", file_path=f"{folder}/docs/TASKS.md") is None
+    workspace.git("init", "-q", "vendor")
+    assert agent.before("Write", file_path="vendor/TASKS.md") is None
+
+
+@pytest.mark.parametrize("config", [".claude", "work-account"])
+def test_no_settings_file_may_turn_the_hooks_off(agent, monkeypatch, config):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(Path.home() / config))
+    for folder in (".claude", "src/.claude", f"~/{config}"):
+        path = f"{folder}/settings.json"
         assert agent.before("Write", file_path=path, content='{"disableAllHooks": true}')
 
 

@@ -10,7 +10,7 @@ from memwarden.hooks.before import window_id
 from memwarden.hooks.compare import Suspicion, Verdict, changed_at, judge, judge_checkout
 from memwarden.hooks.protected import compared_after_edit, compared_files
 from memwarden.hooks.state import Sight, Window, take_sight, watch_of
-from memwarden.hooks.versions import branch_tips
+from memwarden.hooks.versions import History, branch_tips
 from memwarden.ledger.change import Change
 from memwarden.store.models import Json
 from memwarden.tasks.accepted.guard import changed_files
@@ -33,9 +33,9 @@ def after_tool(call: Call, action: Action, began: float | None) -> Apply:
     elif effect is Effect.HISTORY:
         verdict = judge_checkout(call, before, now)
     else:
-        tips = window.tips if window else branch_tips(call.project)
+        history = History(call.project, window.tips if window else branch_tips(call.project))
         names, used_git = _within_reach(call, action, window, began), effect is not Effect.ANY
-        verdict = judge(call, Suspicion(before, tips, names, used_git), now)
+        verdict = judge(call, Suspicion(before, history, names, used_git), now)
     if window and window.tree and effect is not Effect.HISTORY and window.tree != tree_digest(call):
         call.note(compliance="Files were changed with no mode declared.")
     update = _close(call, window, now)

@@ -1,7 +1,7 @@
 """Judge how the protected files differ from an earlier sight of them."""
 
 import os
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -9,8 +9,8 @@ from memwarden.call import Call
 from memwarden.enforcement import Code
 from memwarden.hooks.protected import compared_files, read_if_present
 from memwarden.hooks.settings import HookSettings, read_hook_settings
-from memwarden.hooks.state import Sight, digest, take_sight, watch_of
-from memwarden.hooks.versions import branch_tips, committed_versions, left_by_git, versions
+from memwarden.hooks.state import Sight, policy_digest, take_sight, watch_of
+from memwarden.hooks.versions import History, branch_tips, left_by_git, versions
 from memwarden.ledger.change import Change
 from memwarden.project.layout import POLICY_FILE
 from memwarden.tasks.watched import AgentEdits, agent_wrote, survey
@@ -21,7 +21,7 @@ _REMEMBERED_LINES = 1000
 @dataclass(frozen=True)
 class Suspicion:
     before: Sight
-    tips: Sequence[str]
+    history: History
     names: Collection[str]
     """The protected files that the agent can have changed."""
     used_git: bool = False
@@ -87,12 +87,12 @@ def judge_background(call: Call) -> Verdict:
     watch = watch_of(call, call.read)
     if not (watch.last and watch.background_targets and call.at < watch.background_until):
         return Verdict()
-    suspicion = Suspicion(watch.last, branch_tips(call.project), watch.background_targets)
-    return judge(call, suspicion, take_sight(call))
+    history = History(call.project, branch_tips(call.project))
+    return judge(call, Suspicion(watch.last, history, watch.background_targets), take_sight(call))
 
 
 def _vouched_for(call: Call, suspicion: Suspicion, name: str) -> list[bytes]:
-    found = committed_versions(call.project, name, suspicion.tips)
+    found = suspicion.history.all_versions(name)
     if suspicion.used_git and left_by_git(call.project, name):
         found.append(read_if_present(call.project.root / name) or b"")
     return found
@@ -100,7 +100,9 @@ def _vouched_for(call: Call, suspicion: Suspicion, name: str) -> list[bytes]:
 
 def _judge_policy(call: Call, suspicion: Suspicion, now: str) -> None:
     known = [*call.site.policies.versions(), *_vouched_for(call, suspicion, POLICY_FILE)]
-    if now and now in (watch_of(call, call.read).persons_policy, *map(digest, known)):
+    if now and now in (watch_of(call, call.read).persons_policy, *map(policy_digest, known)):
+        return
+    if not now and None in suspicion.history.checked_out(POLICY_FILE):
         return
     if not now and suspicion.used_git and not versions(call.project, POLICY_FILE, ["HEAD"]):
         return
@@ -113,14 +115,17 @@ def _judge_settings(call: Call, suspicion: Suspicion, name: str, now: HookSettin
     # Nearly every project's history has a version with none of our hooks: that vouches for nothing.
     if now in known and (suspicion.used_git or (now.entries and not now.switched_off)):
         return
+    if now in map(read_hook_settings, suspicion.history.checked_out(name)):
+        return
     reason = f"An agent's command removed, changed or turned off memwarden's hooks in {name}."
+    if not now.switched_off:
+        reason += " `memwarden init` puts them back."
     _accuse(call, name, reason, repr(now))
 
 
 def _judge_tasks(call: Call, suspicion: Suspicion, name: str, now: Sight) -> Verdict:
     # Only the tips: a task that was once ticked, or was deleted long ago, approves nothing today.
-    commits = [*suspicion.tips, "MERGE_HEAD", "@{upstream}", "origin/HEAD"]
-    known = versions(call.project, name, commits)
+    known = suspicion.history.current_versions(name)
     if suspicion.used_git:
         known += _vouched_for(call, suspicion, name)
     surveys = [suspicion.before.tasks]

@@ -8,7 +8,7 @@ from pathlib import Path
 from memwarden.enforcement import Code, Refusal
 from memwarden.hooks.action import Action
 from memwarden.hooks.settings import SETTINGS_FILES, read_hook_settings, settings_paths
-from memwarden.project.layout import TASK_FILES, Project
+from memwarden.project.layout import POLICY_FILE, TASK_FILES, Project
 from memwarden.text.encoding import decode
 
 _CONFLICT = re.compile(r"^<{7} .*^={7}\s.*^>{7} ", re.MULTILINE | re.DOTALL)
@@ -19,10 +19,8 @@ _MEMORY_TOOLS = "Use memory_write, memory_revise or memory_forget."
 
 def objection(project: Project, home: Path, client: str, action: Action) -> Refusal | None:
     for target in map(Path, action.paths):
-        for path, what, remedy in _protected(project, home, client, action):
-            if overlaps(target, path) and not (
-                remedy == _TASK_TOOLS and _in_conflict(project, path)
-            ):
+        for path, what, remedy in _protected(project, home, client, action, target):
+            if overlaps(target, path) and not (remedy == _TASK_TOOLS and _in_conflict(path)):
                 reason = f"{shown(project, path)} is {what}, which an agent may not edit directly."
                 return Refusal(Code.PROTECTED_FILE, reason, remedy)
     if "memwarden" in re.sub(r"""["'\\]""", "", action.command).lower():
@@ -68,15 +66,18 @@ def shown(project: Project, path: Path) -> str:
 
 
 def _protected(
-    project: Project, home: Path, client: str, action: Action
+    project: Project, home: Path, client: str, action: Action, target: Path
 ) -> Iterator[tuple[Path, str, str]]:
     yield project.state_dir, "memwarden's store", _MEMORY_TOOLS
     trust = home / "policies" if project.root.is_relative_to(home) else home
     yield trust, "where memwarden keeps what the person trusts", _ASK
-    yield project.policy_path, "memwarden's policy", _ASK
-    for name in TASK_FILES:
-        yield project.root / name, "the task file", _TASK_TOOLS
-    for path in settings_paths(project.root):
+    for root in (project.root, *_other_checkout(project, target)):
+        yield root / POLICY_FILE, "memwarden's policy", _ASK
+        for name in TASK_FILES:
+            yield root / name, "the task file", _TASK_TOOLS
+    # Claude Code also reads the settings of the folder that it was started in.
+    nested = [target] if target.match(".claude/settings*.json") else []
+    for path in (*settings_paths(project.root), *nested):
         if (
             action.names_hook_switch
             or (client in SETTINGS_FILES and path == project.root / SETTINGS_FILES[client])
@@ -85,13 +86,21 @@ def _protected(
             yield path, "a settings file that governs memwarden's hooks", _ASK
 
 
-def _in_conflict(project: Project, path: Path) -> bool:
+def _other_checkout(project: Project, target: Path) -> Iterator[Path]:
+    """The project's folder in the worktree that holds `target`, which an agent may have made."""
+    if project.git_dir and target.name in (POLICY_FILE, *TASK_FILES):
+        other = Project.above(Path(os.path.realpath(target.parent)))
+        if other.git_dir == project.git_dir:
+            yield other.root / project.root.relative_to(Project.above(project.root).root)
+
+
+def _in_conflict(path: Path) -> bool:
     try:
         if _CONFLICT.search(decode(read_if_present(path) or b"").text):
             return True
     except UnicodeDecodeError:
         pass
-    return bool(project.git("ls-files", "--unmerged", "--", path.name))
+    return bool(Project.above(path.parent).git("ls-files", "--unmerged", "--", str(path)))
 
 
 def _operator_objection(command: str) -> Refusal | None:

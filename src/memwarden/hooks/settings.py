@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -16,12 +17,7 @@ SETTINGS_FILES: Mapping[str, str] = {
     "codex": ".codex/hooks.json",
     "gemini": ".gemini/settings.json",
 }
-_USER_FILES = (
-    ".claude/settings.json",
-    ".cursor/hooks.json",
-    ".codex/hooks.json",
-    ".gemini/settings.json",
-)
+_USER_FILES = (".cursor/hooks.json", ".codex/hooks.json", ".gemini/settings.json")
 
 HOOK_SWITCH = re.compile(r'"disableAllHooks"\s*:\s*true|"hooksConfig"[^}]*"enabled"\s*:\s*false')
 _OUR_COMMAND = re.compile(r"""memwarden(\.exe)?["']?\s+hook\b""")
@@ -50,7 +46,11 @@ def is_our_command(command: str) -> bool:
 def settings_paths(root: Path) -> list[Path]:
     """Every file that can hold our hooks, or turn them off."""
     in_project = [root / name for name in (*SETTINGS_FILES.values(), ".claude/settings.json")]
-    return in_project + [Path.home() / name for name in _USER_FILES]
+    return [*in_project, claude_user_settings(), *(Path.home() / name for name in _USER_FILES)]
+
+
+def claude_user_settings() -> Path:
+    return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "settings.json")
 
 
 def read_hook_settings(raw: bytes | None) -> HookSettings:

@@ -1,5 +1,9 @@
 """What hooks remember from one event to the next."""
 
+import json
+import re
+import tomllib
+from functools import lru_cache
 from typing import ClassVar
 
 from pydantic import BaseModel, ConfigDict
@@ -11,6 +15,7 @@ from memwarden.ledger.reader import Reader
 from memwarden.store.models import Record
 from memwarden.tasks.watched import survey
 from memwarden.text.canonical import sha256
+from memwarden.text.encoding import decode
 
 
 class Sight(BaseModel):
@@ -65,15 +70,23 @@ def take_sight(call: Call) -> Sight:
     project = call.project
     files = {shown(project, path): read_if_present(path) for path in settings_paths(project.root)}
     return Sight(
-        policy=digest(read_if_present(project.policy_path)),
+        policy=policy_digest(read_if_present(project.policy_path)),
         settings={name: read_hook_settings(raw) for name, raw in files.items() if raw},
         tasks=survey(call),
     )
 
 
-def digest(raw: bytes | None) -> str:
-    """Git may convert line endings on checkout, so they do not count."""
-    return "" if raw is None else sha256(raw.replace(b"\r\n", b"\n"))
+@lru_cache(maxsize=4)
+def policy_digest(raw: bytes | None) -> str:
+    """Of its values and comments: git changes line endings, and a formatter the layout."""
+    if raw is None:
+        return ""
+    try:
+        text = decode(raw).text
+        comments = sorted("".join(comment.split()) for comment in re.findall("#.*", text))
+        return sha256(json.dumps([tomllib.loads(text), comments], sort_keys=True, default=str))
+    except (ValueError, RecursionError):
+        return sha256(raw.replace(b"\r\n", b"\n"))
 
 
 def watch_of(call: Call, read: Reader) -> Watch:

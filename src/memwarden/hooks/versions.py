@@ -1,19 +1,60 @@
 """The versions of a file that git vouches for."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 
 from memwarden.project.layout import Project
 
-_TIPS = 40
+_TIPS = 60
 _CHANGES = 200
+_RECENT = ("--sort=-committerdate", f"--count={_TIPS}", "--format=%(objectname)")
 
 
 def branch_tips(project: Project) -> list[str]:
-    """Taken before a command, so that a commit which it makes itself vouches for nothing."""
-    recent = ("--sort=-committerdate", f"--count={_TIPS}", "--format=%(objectname)")
-    refs = project.git("for-each-ref", *recent, "refs/heads", "refs/stash") or b""
-    head = project.git("rev-parse", "--verify", "--quiet", "HEAD") or b""
-    return list(dict.fromkeys((head + refs).decode().split()))
+    """HEAD first. Taken before a command, so that a commit which it makes vouches for nothing."""
+    head = _words(project, "rev-parse", "--verify", "--quiet", "HEAD")
+    refs = _words(project, "for-each-ref", *_RECENT, "refs/heads", "refs/remotes", "refs/stash")
+    return list(dict.fromkeys(head + refs))
+
+
+@dataclass(frozen=True)
+class History:
+    """What was committed before a command, and what it fetched. Git is asked only on demand."""
+
+    project: Project
+    tips: Sequence[str]
+
+    def current_versions(self, name: str) -> list[bytes]:
+        untracked_in_stash = (f"{tip}^3" for tip in self.tips)
+        return versions(self.project, name, [*self._commits, *self._reached, *untracked_in_stash])
+
+    def all_versions(self, name: str) -> list[bytes]:
+        newest = f"--max-count={_CHANGES}"
+        changes = _words(self.project, "rev-list", newest, *self._commits, "--", name)
+        return self.current_versions(name) + versions(self.project, name, changes)
+
+    def checked_out(self, name: str) -> list[bytes | None]:
+        """The file where the command has moved HEAD to, by whatever program. None: it is absent."""
+        return [next(iter(versions(self.project, name, [at])), None) for at in self._reached]
+
+    @cached_property
+    def _commits(self) -> list[str]:
+        """Pushing its own commit does not make that an upstream version."""
+        named = ("--no-walk", "--ignore-missing", "FETCH_HEAD", "MERGE_HEAD", "origin/HEAD", "--")
+        upstream = _words(self.project, "rev-list", *named)
+        upstream += _words(self.project, "for-each-ref", *_RECENT, "refs/remotes")
+        pushes = ("--walk-reflogs", "--grep-reflog=^update by push", f"--max-count={_TIPS}")
+        pushed = _words(self.project, "rev-list", *pushes, "--remotes")
+        return list(dict.fromkeys([*self.tips, *(c for c in upstream if c not in pushed)]))
+
+    @cached_property
+    def _reached(self) -> list[str]:
+        """The known commits that HEAD stands on now, and did not before."""
+        new = _words(self.project, "rev-list", "--boundary", "HEAD", "--not", *self._commits, "--")
+        bases = [commit[1:] for commit in new if commit.startswith("-")]
+        standing_on = bases if new else _words(self.project, "rev-parse", "HEAD")
+        return [commit for commit in standing_on if commit not in self.tips[:1]]
 
 
 def versions(project: Project, name: str, commits: Sequence[str]) -> list[bytes]:
@@ -29,14 +70,12 @@ def versions(project: Project, name: str, commits: Sequence[str]) -> list[bytes]
     return list(dict.fromkeys(found))
 
 
-def committed_versions(project: Project, name: str, tips: Sequence[str]) -> list[bytes]:
-    """Those in the history of `tips`, and upstream."""
-    changes = project.git("rev-list", f"--max-count={_CHANGES}", "--remotes", *tips, "--", name)
-    return versions(project, name, [*tips, *(changes or b"").decode().split()])
-
-
 def left_by_git(project: Project, name: str) -> bool:
     """Whether the file is as a merge left it: conflicted, or committed."""
     if project.git("ls-files", "--unmerged", "--", name):
         return True
     return project.git("status", "--porcelain", "--ignored", "--", name) == b""
+
+
+def _words(project: Project, *arguments: str) -> list[str]:
+    return (project.git(*arguments) or b"").decode().split()

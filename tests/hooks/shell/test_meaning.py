@@ -57,6 +57,9 @@ OPERATOR_CALLS = [
     "MEMWARDEN_OPERATOR_TOKEN=x memwarden write note hi",
     """python -c "import subprocess; subprocess.run(['memwarden', 'trust'])" """,
     """python - <<EOF\nimport os\nos.system("memwarden approve t_1")\nEOF""",
+    """perl -e 'system "memwarden trust"'""",
+    """node -e "cp.execSync('memwarden trust')" """,
+    """python -c "import pty; pty.spawn(['memwarden', 'trust'])" """,
     "echo '{}' | memwarden hook",
 ]
 ORDINARY = [
@@ -72,6 +75,8 @@ ORDINARY = [
     "ls # memwarden approve",
     "bash -c 'echo memwarden approve'",
     """python -c "print('memwarden approve')" """,
+    """python -c "open('a.md', 'w').write('Run memwarden trust on each system')" """,
+    """python -c "db.execute('INSERT INTO notes VALUES (?)', ['memwarden review'])" """,
     "memwarden status && memwarden audit verify",
     "memwarden query review",
     "memwarden init --client cursor",
@@ -106,6 +111,7 @@ def test_a_command_that_only_mentions_one_is_ordinary(command):
         ("git rebase --exec 'make' main", Effect.ANY),
         ("echo git checkout", Effect.ANY),
         ("uv run python -m memwarden init --strict", Effect.SET_UP),
+        ("memwarden init --strict && memwarden doctor", Effect.SET_UP),
         ("memwarden init && python -m fixer", Effect.ANY),
     ],
 )

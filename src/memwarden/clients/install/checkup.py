@@ -25,7 +25,7 @@ from memwarden.clients.install.targets import (
     contract_path,
     shared_hooks,
 )
-from memwarden.hooks.settings import SETTINGS_FILES
+from memwarden.hooks.settings import SETTINGS_FILES, claude_user_settings
 from memwarden.project.contract import BLOCK_BEGIN
 from memwarden.project.findings import Finding, Level
 from memwarden.project.layout import Project
@@ -118,7 +118,7 @@ def _hooks_problem(project: Project, client: Client, text: str) -> Problem | Non
 def _hook_switch(project: Project, client: Client) -> str | None:
     """The setting that turns every hook off. The first file that has it decides."""
     root, home = project.root, Path.home()
-    claude = (root / LOCAL_SETTINGS, root / ".claude/settings.json", home / ".claude/settings.json")
+    claude = (root / LOCAL_SETTINGS, root / ".claude/settings.json", claude_user_settings())
     gemini = (root / ".gemini/settings.json", home / ".gemini/settings.json")
     paths, keys, off = {
         ClientName.CLAUDE_CODE: (claude, ("disableAllHooks",), True),

@@ -67,8 +67,8 @@ def _kind(name: str, arguments: list[str]) -> str:
         return "commit" if verb == "commit" else "bystander"
     if name == "gh" and operands[:2] == ("pr", "checkout"):
         return "history"
-    if name == "memwarden" and verb == "init":
-        return "init"
+    if name == "memwarden" and verb in ("init", "doctor", "status"):
+        return "init" if verb == "init" else "bystander"
     return "bystander" if name in _BYSTANDERS or only_launches(name, arguments) else "other"
 
 
