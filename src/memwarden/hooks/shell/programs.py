@@ -24,7 +24,7 @@ _TALKERS = {"echo", "printf", "grep", "rg", "git", "cat"}
 _INTERPRETER = re.compile(r"(python|pypy|py|node|perl|ruby)[\d.]*w?")
 _STARTS_PROGRAMS = re.compile(
     r"subprocess|child_process|pexpect|runpy|import_module|memwarden\.(cli|__main__)"
-    r"""|(?<![a-z])(system|exec([lv]p?e?|Sync|File\w*)?|spawn\w*|[pP]open\d?)\s*[("']"""
+    r"""|(?<![a-z])(system|exec([lv]p?e?|Sync|File\w*)?|spawn\w*|[pP]open\d?)( *\(| +["'])"""
 )
 _SCRIPT_FLAG = re.compile(r"-[a-z]*c[a-z]*|-command|/c", re.IGNORECASE)
 _RUNNERS = [[name, "run"] for name in ("uv", "pipx", "poetry", "pdm")]
