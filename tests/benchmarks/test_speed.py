@@ -32,3 +32,11 @@ def test_the_command_reports_no_ratio_without_the_peer(workspace):
     rows = workspace.cli_json("bench", "speed", "--only", "memory", *sizes)["rows"]
     assert rows[0]["measure"] == "Query p50 at 3"
     assert all(row["value"] > 0 and row["ratio"] is None for row in rows)
+
+
+def test_each_call_is_timed_in_two_repositories_and_beside_git(workspace):
+    sizes = ("--files", 30, "--entries", 20, "--starts", 1)
+    rows = workspace.cli_json("bench", "speed", "--only", "scale", *sizes)["rows"]
+    pair = ["our own at 3", "`git status` there"]
+    assert [row["against"] for row in rows] == [*pair * 5, "our own at 2"]
+    assert all(row["ratio"] > 0 for row in rows)

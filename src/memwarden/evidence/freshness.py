@@ -45,7 +45,7 @@ def recheck(call: Call, claim: str, proofs: Proofs) -> Freshness:
 
 def _look_again(call: Call, sources: Sources, claim: str, proof: Mapping[str, Any]) -> Finding:
     if proof["type"] in COMMAND_TYPES:
-        if tree_digest(call) != proof["tree"]:
+        if call.once(tree_digest, partial(tree_digest, call)) != proof["tree"]:
             reason = f"Files have changed since `{proof['content']}` ran."
             raise Unproven(Code.EVIDENCE_FAILED, reason)
         return Run(proof["observed"], proof["content"])

@@ -3,7 +3,8 @@
 import hashlib
 import os
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import ClassVar
 
@@ -31,6 +32,7 @@ _INSTALLED = {
     **dict.fromkeys(("node_modules", ".tox", ".nox"), "."),
 }
 _MAYBE_INSTALLED = re.compile(rf"(?:^|/)(?:{'|'.join(map(re.escape, _INSTALLED))})(?=/)")
+_CARGO_TAG = re.compile(r"(?:^|/)target/CACHEDIR\.TAG$")
 _REMEMBERED_OUTPUTS = 5000
 
 
@@ -45,7 +47,7 @@ class RunOutputs(Record):
 
 def tree_files(project: Project) -> list[str]:
     root = f"{project.root}{os.sep}"
-    return sorted(path for path in _listed(project) if os.path.lexists(root + path))
+    return sorted({path for path in _listed(project) if os.path.lexists(root + path)})
 
 
 def tree_digest(call: Call) -> str:
@@ -122,16 +124,17 @@ def run_outputs(call: Call) -> Mapping[str, str]:
     return record.files if record else {}
 
 
-def _listed(project: Project) -> set[str]:
-    paths = {
-        path
-        for path in _candidates(project)
-        if not project.is_own_file(path) and not _is_cache(path)
-    }
+def _listed(project: Project) -> list[str]:
+    paths = _candidates(project)
     # Cargo's build folder. Pytest would collect from it, so Python stays in.
-    tags = (path for path in paths if f"/{path}".endswith("/target/CACHEDIR.TAG"))
-    built = tuple(tag.removesuffix("CACHEDIR.TAG") for tag in tags)
-    return {path for path in paths if not path.startswith(built) or path.endswith(".py")}
+    tags = (path for path in paths if "CACHEDIR.TAG" in path and _CARGO_TAG.search(path))
+    if built := tuple(tag.removesuffix("CACHEDIR.TAG") for tag in tags):
+        return [path for path in paths if not path.startswith(built) or path.endswith(".py")]
+    return paths
+
+
+def _kept(project: Project, paths: Iterable[str]) -> list[str]:
+    return [path for path in paths if not project.is_own_file(path) and not _is_cache(path)]
 
 
 def _is_cache(path: str) -> bool:
@@ -141,17 +144,27 @@ def _is_cache(path: str) -> bool:
     return path.endswith((".pyc", "/.gitignore")) or not _CODE.search(path)
 
 
-def _candidates(project: Project) -> Iterator[str]:
+def _candidates(project: Project) -> list[str]:
     staged = project.git("ls-files", "-z", "--stage")
     untracked = project.git("ls-files", "-z", "--others", "--exclude-standard")
     if staged is None or untracked is None:
-        yield from walk(project.root)
-        return
-    for entry in split_paths(staged):
-        path = entry.partition("\t")[2]
-        yield from _nested(project, path) if entry.startswith("160000") else (path,)
+        return _kept(project, walk(project.root))
+    tracked, submodules = _tracked(project, staged)
+    nested = (path for folder in submodules for path in _nested(project, folder))
+    return [*tracked, *_kept(project, [*nested, *_untracked(project, untracked)])]
+
+
+@lru_cache(maxsize=8)
+def _tracked(project: Project, staged: bytes) -> tuple[list[str], list[str]]:
+    """The index's files and its submodules. It changes far less often than it is read."""
+    is_submodule = {e.partition("\t")[2]: e.startswith("160000") for e in split_paths(staged)}
+    files = _kept(project, (path for path, nested in is_submodule.items() if not nested))
+    return files, [path for path, nested in is_submodule.items() if nested]
+
+
+def _untracked(project: Project, listing: bytes) -> Iterator[str]:
     installed: dict[str, bool] = {}
-    for path in split_paths(untracked):
+    for path in split_paths(listing):
         folders = [path[: found.end()] for found in _MAYBE_INSTALLED.finditer(path)]
         installed.update({f: is_installed(project.root / f) for f in folders if f not in installed})
         if not any(installed[folder] for folder in folders):

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from memwarden.enforcement import Code, Refusal
+from memwarden.enforcement import Code, Refusal, limits
 from memwarden.hooks.action import Action
 from memwarden.hooks.settings import SETTINGS_FILES, read_hook_settings, settings_paths
 from memwarden.project.layout import POLICY_FILE, TASK_FILES, Project
 from memwarden.text.encoding import decode
 
-_CONFLICT = re.compile(r"^<{7} .*^={7}\s.*^>{7} ", re.MULTILINE | re.DOTALL)
+_CONFLICT = re.compile(r"\A(?>.*?^<{7} )(?>.*?^={7}\s).*?^>{7} ", re.MULTILINE | re.DOTALL)
 _ASK = "Tell the person what should change: only they may edit it."
 _TASK_TOOLS = "Call memory_set_mode with mode STRICT, then task_add, task_update or task_complete."
 _MEMORY_TOOLS = "Use memory_write, memory_revise or memory_forget."
@@ -53,8 +53,12 @@ def overlaps(target: Path, protected: Path) -> bool:
 
 
 def read_if_present(path: Path) -> bytes | None:
+    """Of a huge file, just enough to show that it is past every limit."""
     try:
-        return path.read_bytes() if path.is_file() else None
+        if not path.is_file():
+            return None
+        with path.open("rb") as stream:
+            return stream.read(min(path.stat().st_size, limits.SEARCHED_FILE_BYTES) + 1)
     except OSError:
         return None
 
@@ -96,7 +100,7 @@ def _other_checkout(project: Project, target: Path) -> Iterator[Path]:
 
 def _in_conflict(path: Path) -> bool:
     try:
-        if _CONFLICT.search(decode(read_if_present(path) or b"").text):
+        if _CONFLICT.match(decode(read_if_present(path) or b"").text):
             return True
     except UnicodeDecodeError:
         pass
@@ -108,7 +112,11 @@ def _operator_objection(command: str) -> Refusal | None:
     from memwarden.hooks.shell.meaning import operator_command
     from memwarden.hooks.shell.programs import find_programs
 
-    name = operator_command(find_programs(command))
+    programs = find_programs(command)
+    name = operator_command(programs)
+    if name is None and programs.unread:
+        reason = "This command names memwarden, and is too long or too intricate to be read."
+        return Refusal(Code.OPERATOR_ONLY, reason, "Split it into smaller commands.")
     if name is None:
         return None
     if name == "hook":

@@ -8,7 +8,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from memwarden.enforcement import limits
 from memwarden.text.encoding import decode
+from memwarden.text.lenient_json import as_plain_json
 
 SETTINGS_FILES: Mapping[str, str] = {
     "claude-code": ".claude/settings.local.json",
@@ -19,11 +21,11 @@ SETTINGS_FILES: Mapping[str, str] = {
 }
 _USER_FILES = (".cursor/hooks.json", ".codex/hooks.json", ".gemini/settings.json")
 
-HOOK_SWITCH = re.compile(r'"disableAllHooks"\s*:\s*true|"hooksConfig"[^}]*"enabled"\s*:\s*false')
+HOOK_SWITCH = re.compile(
+    r'"disableAllHooks"\s*:\s*true'
+    r'|"hooksConfig"[^}"]*+(?:"(?!hooksConfig")[^}"]*+)*?"enabled"\s*:\s*false'
+)
 _OUR_COMMAND = re.compile(r"""memwarden(\.exe)?["']?\s+hook\b""")
-_STRING = r'("(?:\\.|[^"\\])*")'
-_COMMENT = re.compile(_STRING + r"|//[^\n]*|/\*.*?\*/", re.DOTALL)
-_TRAILING_COMMA = re.compile(_STRING + r"|,(?=\s*[\]}])")
 
 
 @dataclass(frozen=True)
@@ -54,9 +56,11 @@ def claude_user_settings() -> Path:
 
 
 def read_hook_settings(raw: bytes | None) -> HookSettings:
-    """A file that no client could read holds no hooks."""
+    """A file that no client could read holds no hooks. One too large for us may hold a switch."""
+    if raw and len(raw) > limits.SEARCHED_FILE_BYTES:
+        return HookSettings(switched_off=True)
     try:
-        text = _TRAILING_COMMA.sub(r"\1", _COMMENT.sub(r"\1", decode(raw or b"{}").text))
+        text = as_plain_json(decode(raw or b"{}").text)
         events = json.loads(text).get("hooks", {}).items()
         entries = {entry for event, value in events for entry in _ours(value, (event,))}
     except (ValueError, AttributeError, RecursionError):

@@ -8,7 +8,7 @@ from memwarden.ledger.change import Change
 from memwarden.tasks.board import Board, lock_board, save
 from memwarden.tasks.complete import require_unfinished
 from memwarden.tasks.edits import Add
-from memwarden.tasks.identity import fresh_id, title_key, wording
+from memwarden.tasks.identity import fresh_id, key_as_parent, title_key, wording
 from memwarden.tasks.inline import one_line
 from memwarden.tasks.records import Known, Progress
 from memwarden.tasks.task import Task
@@ -48,7 +48,7 @@ def add(
     known = Known(
         id=edit.id,
         titles=[title_key(title)],
-        parent=title_key(parent.title) if parent else None,
+        parent=key_as_parent(parent.title) if parent else None,
         section=section,
         check=accepted,
         checks_by_branch={board.branch: accepted},
@@ -75,7 +75,7 @@ def _deleted_namesake(
     """An unfinished task with the operator's check, which adding it again must not shed."""
     for known in reversed(everything):
         same = title_key(title) in known.titles and (
-            known.parent is None or parent is None or known.parent == title_key(parent.title)
+            known.parent is None or parent is None or known.parent == key_as_parent(parent.title)
         )
         if same and known.check and not known.agents_check and known.id not in board.by_id:
             progress = change.record(Progress, known.id)

@@ -117,8 +117,8 @@ def _splice(edit: Edit, document: Document, file: Decoded) -> tuple[int, int, li
 
 
 def _rewrite(line: str, item: Item, edit: Rewrite, encoding: str) -> str:
-    line, tail = _split_trailing_comments(line, item, edit.id)
-    box = TASK_LINE.search(line)
+    line, tail = _split_trailing_comments(_with_box_first(line), item, edit.id)
+    box = TASK_LINE.match(line)
     assert box is not None
     head, text = line[: box.end()], line[box.end() :]
     if edit.ticked is not None and edit.ticked != item.ticked:
@@ -130,6 +130,18 @@ def _rewrite(line: str, item: Item, edit: Rewrite, encoding: str) -> str:
     if proposed != marked:
         text = f"{text} {inline.PROPOSED}" if proposed else _MARKER.sub("", text)
     return head + text + tail
+
+
+def _with_box_first(line: str) -> str:
+    """Comments before the box, or inside it, move behind it."""
+    if TASK_LINE.match(line):
+        return line
+    closed = [found for found in inline.comments(line) if found[0].endswith("-->")]
+    starts, stops = [0, *(c.end() for c in closed)], [*(c.start() for c in closed), len(line)]
+    visible = "".join(line[start:stop] for start, stop in zip(starts, stops, strict=True))
+    box = TASK_LINE.match(visible)
+    assert box is not None
+    return f"{box[0]} {''.join(found[0] for found in closed)}{visible[box.end() :]}"
 
 
 def _split_trailing_comments(line: str, item: Item, task_id: str) -> tuple[str, str]:

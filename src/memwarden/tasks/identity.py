@@ -11,6 +11,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, S
 from dataclasses import dataclass
 from typing import TypeVar
 
+from memwarden.enforcement import limits
 from memwarden.tasks.markdown import Item
 from memwarden.tasks.records import Known
 from memwarden.text.words import terms
@@ -51,7 +52,12 @@ def title_key(title: str) -> str:
 
 
 def parent_key(item: Item) -> str | None:
-    return title_key(item.parent.title) if item.parent else None
+    return key_as_parent(item.parent.title) if item.parent else None
+
+
+def key_as_parent(title: str) -> str:
+    """Cut short, since each subtask's record holds a copy."""
+    return title_key(title[: limits.LABEL_CHARS])
 
 
 def wording(title: str, nested: bool) -> str:

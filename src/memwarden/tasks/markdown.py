@@ -7,6 +7,7 @@ Nesting follows indentation as people mean it, which is looser than CommonMark: 
 import re
 from dataclasses import dataclass, field
 
+from memwarden.enforcement import limits
 from memwarden.tasks import inline
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
@@ -17,7 +18,7 @@ _CHECK = re.compile(r"\s*(?:[-*+]\s+)?[*_]{0,2}check[*_]{0,2} ?:(?:[*_]{1,2}(?=\
 _STAMP = re.compile(r"<!--\s*(t_[0-9A-Za-z]{1,32})\s*-->")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s")
 _UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,})\s*$")
-_FENCE = re.compile(r"\s*(?:(?:[-*+]|[0-9]{1,9}[.)])\s+)?(?P<fence>`{3,}(?!.*`)|~{3,})")
+_FENCE = re.compile(r"\s*(?:(?:[-*+]|[0-9]{1,9}[.)])\s+)?(?P<fence>`{3,}+(?!.*`)|~{3,})")
 _FRONT_MATTER = {"---": ("---", "..."), "+++": ("+++",)}
 
 
@@ -91,6 +92,8 @@ class _Scanner:
         self.open: list[tuple[int, Item | None]] = []
         """The list items around the current line, by indentation. None: one with no box."""
         self.paragraph: int | None = None
+        self.reached = 0
+        """The line after the last block that was read."""
 
     def scan(self) -> Document:
         number = self._after_front_matter()
@@ -99,9 +102,8 @@ class _Scanner:
                 number, self.paragraph = number + 1, None
                 continue
             number = self._read(number)
-            for _, item in self.open:
-                if item is not None:
-                    item.end = min(number, self.document.end)
+            self.reached = min(number, self.document.end)
+        self._close_lists(0)
         return self.document
 
     def _after_front_matter(self) -> int:
@@ -178,7 +180,8 @@ class _Scanner:
 
     def _close_lists(self, width: int) -> None:
         while self.open and self.open[-1][0] >= width:
-            self.open.pop()
+            if item := self.open.pop()[1]:
+                item.end = self.reached
 
     def _enclosing_task(self) -> Item | None:
         return next((item for _, item in reversed(self.open) if item is not None), None)
@@ -205,7 +208,7 @@ class _Scanner:
             proposed=proposed,
             stamp=stamp,
             parent=self._enclosing_task(),
-            section=headings[-1].title if headings else None,
+            section=headings[-1].title[: limits.LABEL_CHARS] if headings else None,
         )
         self.open[-1] = (self.open[-1][0], item)
         self.document.items.append(item)

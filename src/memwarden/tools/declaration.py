@@ -12,6 +12,8 @@ from memwarden.project.policy import Policy
 from memwarden.text.display import shorten
 
 _OVER_LIMIT = {"string_too_long", "too_long", "less_than_equal", "over_limit"}
+# Describing a fault takes a hundred times the memory that sending it does.
+_MOST_FAULTS = 10_000
 _PLAINER = {"extra_forbidden": "unknown argument", "model_type": "must be a JSON object"}
 
 
@@ -61,6 +63,9 @@ class Tool(Generic[A]):
         try:
             return self.arguments.model_validate({} if given is None else given)
         except ValidationError as error:
+            if (count := error.error_count()) > _MOST_FAULTS:
+                reason = f"{count:,} of the arguments or their items are unknown or invalid."
+                raise Blocked(Code.INVALID_ARGUMENTS, reason) from None
             faults = error.errors(include_url=False, include_input=False)
         reason = "; ".join(map(describe_fault, faults[:5])) + "."
         if all(fault["type"] in _OVER_LIMIT for fault in faults):

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from memwarden.benchmarks.speed import memory, overhead
+from memwarden.benchmarks.speed import memory, overhead, scale
 from memwarden.benchmarks.speed.settings import Settings
 from memwarden.benchmarks.speed.team import section as team
 from memwarden.benchmarks.speed.timing import Row
@@ -12,5 +12,6 @@ SECTIONS: dict[str, Callable[[Settings], Iterator[Row]]] = {
     "calls": overhead.calls,
     "start": overhead.start,
     "hook": overhead.hook,
+    "scale": scale.measure,
     "team": team.measure,
 }

@@ -8,7 +8,7 @@ import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import unquote
 
 from memwarden.hooks.action import Action, Kind
 from memwarden.hooks.settings import HOOK_SWITCH
@@ -30,9 +30,9 @@ _WRITES_FILES = re.compile(r"(write|edit|create|delete|move|replace)\w*file", re
 _OUR_TOOL = re.compile(r"(?:memory|task)_[a-z_]+$")
 _MAY_CHANGE_FILES = {"task_update", "task_complete", "memory_claim_success"}
 _MAY_CHANGE_FILES |= {"task_add", "memory_write", "memory_promote"}
-_PATCHED = re.compile(
-    r"^\s*\*\*\* (?:(?:Add|Update|Delete) File|Move to): *(.+?)\s*$", re.MULTILINE
-)
+_PATCHED = re.compile(r"(?m)^[^\S\n]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): *+(.*\S)")
+_FILE_URL = re.compile(r"file:(?://[^/?#]*)?([^?#]*)")
+_LONGEST_PATH = 32_767 if os.name == "nt" else 4096
 _PATCH_COMMAND = re.compile(r"\s*(?:cd\s+(\S+)\s*&&\s*)?apply_?patch\b")
 
 
@@ -100,8 +100,8 @@ def _texts(value: object, key: str = "") -> Iterator[tuple[str, str]]:
 
 
 def _absolute(paths: list[str], cwd: Path) -> tuple[str, ...]:
-    plain = (unquote(urlsplit(path).path) if path.startswith("file:") else path for path in paths)
+    plain = (unquote(url[1]) if (url := _FILE_URL.match(path)) else path for path in paths)
     named = [cwd / os.path.expanduser(path) for path in plain if path and "\0" not in path]  # noqa: PTH111
     # Clients differ on whether `link/..` follows the link first, so both readings count.
     readings = (reading for path in named for reading in (str(path), os.path.normpath(path)))
-    return tuple(dict.fromkeys(readings))
+    return tuple(dict.fromkeys(r for r in readings if len(r) <= _LONGEST_PATH and "\0" not in r))

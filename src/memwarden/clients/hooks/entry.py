@@ -7,6 +7,7 @@ from memwarden.clients.hooks.wire import Request, ask_server
 
 _CLIENTS = ("claude-code", "cursor", "vscode", "codex", "gemini")
 _PROJECT_VARIABLES = ("CLAUDE_PROJECT_DIR", "CURSOR_PROJECT_DIR", "GEMINI_PROJECT_DIR")
+_EVENT_MIB = 32
 _USAGE = f"Usage: memwarden hook [--client {'|'.join(_CLIENTS)}] [--project FOLDER] < EVENT.json\n"
 
 
@@ -16,13 +17,21 @@ def main(argv: list[str]) -> int:
     if options is None or sys.stdin.isatty():
         sys.stderr.write(_USAGE)
         return 2
+    stdin = sys.stdin.buffer.read((_EVENT_MIB << 20) + 1)
+    if len(stdin) > _EVENT_MIB << 20:
+        while sys.stdin.buffer.read(1 << 16):  # the client is still writing
+            pass
+        sys.stderr.write(
+            f"memwarden BLOCK LIMIT_EXCEEDED: An event is limited to {_EVENT_MIB} MiB.\n"
+        )
+        return 2
     request = Request(
         client=options["--client"],
         project=options["--project"],
         launched_in=next(filter(None, map(os.environ.get, _PROJECT_VARIABLES)), ""),
         cwd=_cwd(),
         session=os.environ.get("CLAUDE_CODE_SESSION_ID", ""),
-        stdin=sys.stdin.buffer.read(),
+        stdin=stdin,
     )
     reply = ask_server(request)
     if reply is None:

@@ -1,12 +1,16 @@
 """Read a hook's payload, from whichever client sent it."""
 
 import json
+import re
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from memwarden.text.encoding import decode
 
 _GEMINI_ONLY = ("BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "PreCompress")
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_LONGEST_MILLISECONDS = 10**12
 _MOMENTS = {
     "start": ("sessionstart",),
     "prompt": ("userpromptsubmit", "beforesubmitprompt", "beforeagent"),
@@ -36,7 +40,7 @@ class Event:
 
 def read_event(stdin: bytes, named_client: str) -> Event:
     """Raises ValueError for what is no hook's payload."""
-    payload = json.loads(decode(stdin).text)
+    payload = _loads(decode(stdin).text)
     if not isinstance(payload, dict):
         raise ValueError("it is not a JSON object")
     name = _first(payload, "hook_event_name", "hookEventName").strip()
@@ -50,18 +54,28 @@ def read_event(stdin: bytes, named_client: str) -> Event:
         name=name,
         moment=next((m for m, names in _MOMENTS.items() if name.lower() in names), None),
         session=_first(payload, "conversation_id", "session_id", "sessionId")[:200] or "unnamed",
-        workspace=str(roots[0]) if isinstance(roots, list) and roots else "",
+        workspace=str(roots[0]).replace("\0", "") if isinstance(roots, list) and roots else "",
         cwd=_first(payload, "cwd"),
         tool=tool,
         arguments=arguments,
         use_id=_first(payload, "tool_use_id", "toolUseId")[:200],
-        seconds=duration / 1000 if isinstance(duration, int | float) else None,
+        seconds=duration / 1000
+        if isinstance(duration, int | float) and 0 <= duration < _LONGEST_MILLISECONDS
+        else None,
         aborted=payload.get("status") in ("aborted", "error"),
     )
 
 
+def _loads(text: str) -> Any:
+    """JavaScript may cut a string inside an emoji, and the half that is left cannot be stored."""
+    value = json.loads(text)
+    if _SURROGATE.search(text):
+        return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="replace"))
+    return value
+
+
 def _first(payload: dict[str, Any], *keys: str) -> str:
-    return next((str(payload[key]) for key in keys if payload.get(key)), "")
+    return next((str(payload[key]) for key in keys if payload.get(key)), "").replace("\0", "")
 
 
 def _client(payload: dict[str, Any], event: str, named: str) -> str:
@@ -80,10 +94,11 @@ def _client(payload: dict[str, Any], event: str, named: str) -> str:
 def _tool_call(payload: dict[str, Any], event: str) -> tuple[str, dict[str, Any]]:
     if event.endswith("ShellExecution"):
         return "Shell", {"command": payload.get("command")}
-    tool = _first(payload, "tool_name", "toolName")
+    tool = _first(payload, "tool_name", "toolName")[:500]
     if event.endswith("MCPExecution"):
         tool = f"MCP:{tool}"
     arguments = payload.get("tool_input", payload.get("toolInput")) or {}
     if isinstance(arguments, str) and arguments.lstrip().startswith("{"):
-        arguments = json.loads(arguments)
+        with suppress(ValueError):  # a patch or a command may begin with a brace too
+            arguments = _loads(arguments)
     return tool, arguments if isinstance(arguments, dict) else {"input": arguments}

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from memwarden.project.markers import AGENT_MARKERS
 from memwarden.text.secrets import find_secret
@@ -52,7 +52,7 @@ def check_environment(root: Path, cwd: Path, extra: Mapping[str, str]) -> dict[s
 
 def discard_bytecode(root: Path, files: Iterable[str]) -> None:
     """Python trusts bytecode whose source has the same size and second, so it can mask an edit."""
-    for folder in {PurePosixPath(path).parent for path in files if path.endswith(".py")}:
+    for folder in {path.rpartition("/")[0] for path in files if path.endswith(".py")}:
         cache = root / folder / "__pycache__"
         if cache.is_symlink():
             cache.unlink(missing_ok=True)

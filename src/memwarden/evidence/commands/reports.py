@@ -79,8 +79,9 @@ def pytest_was_interrupted(output: str) -> bool:
 def _pytest(output: str) -> Iterator[TestReport]:
     showed_progress = bool(_lines(r"\[ *\d+%\]$|\[ *\d+/\d+\]$|^(?:\S+\.py )?[.sxXFE]+$", output))
     summary = r"^(?:=+ )?((?:\d+ [a-z ]+, )*\d+ [a-z ]+|no tests ran) in [\d.]+s\b[ ():\d=]*$"
+    interrupted = pytest_was_interrupted(output)
     for found in _lines(summary, output):
-        report = _tally(Runner.PYTEST, found[1], cut_short=pytest_was_interrupted(output))
+        report = _tally(Runner.PYTEST, found[1], cut_short=interrupted)
         if showed_progress or not report.passed:
             yield report
 
@@ -88,7 +89,7 @@ def _pytest(output: str) -> Iterator[TestReport]:
 def _unittest(output: str) -> Iterator[TestReport]:
     summary = r"-{70}\nRan (\d{1,9}) tests? in [\d.]+s\n\n(OK|FAILED|NO TESTS RAN)(.*)$"
     for found in _lines(summary, output):
-        counts = {name: int(n) for name, n in re.findall(r"(\w[a-z ]*)=(\d{1,9})", found[3])}
+        counts = {name: int(n) for name, n in re.findall(r"(\w[a-z ]{0,30})=(\d{1,9})", found[3])}
         skipped = counts.pop("skipped", 0) + counts.pop("expected failures", 0)
         failed = max(sum(counts.values()), found[2] == "FAILED")
         yield TestReport(Runner.UNITTEST, max(int(found[1]) - failed - skipped, 0), failed, skipped)
@@ -96,7 +97,7 @@ def _unittest(output: str) -> Iterator[TestReport]:
 
 def _jest(output: str) -> Iterator[TestReport]:
     exited = bool(_lines(r"^ *● +process\.exit called with", output))
-    for found in _lines(r"^Test Suites: +(.*total)\nTests: +(.*total)\nSnapshots:", output):
+    for found in _lines(r"^Test Suites: ++(.*total)\nTests: ++(.*total)\nSnapshots:", output):
         yield _tally(Runner.JEST, found[2], cut_short=exited)
         yield TestReport(
             Runner.JEST, failed=0 if "failed" in found[2] else _count(found[1], "failed")
@@ -104,7 +105,7 @@ def _jest(output: str) -> Iterator[TestReport]:
 
 
 def _vitest(output: str) -> Iterator[TestReport]:
-    for found in _lines(r"^ *Test Files +(.*)\n +Tests +(.*)(?:\n +Errors +(.*))?", output):
+    for found in _lines(r"^ *Test Files ++(.*)\n +Tests ++(.*)(?:\n +Errors +(.*))?", output):
         broken = 0 if "failed" in found[2] else _count(found[1], "failed")
         yield _tally(Runner.VITEST, f"{found[2]}, {broken} failed, {found[3] or ''}")
 
@@ -123,7 +124,7 @@ def _node(output: str) -> Iterator[TestReport]:
 
 def _go(output: str) -> Iterator[TestReport]:
     # With -json, the same lines are quoted inside events.
-    events = _lines(r'^\{.*"Output":"(.*)\\n"\}$', output)
+    events = _lines(r'^\{(?>.*?"Output":")(.*)\\n"\}$', output)
     output = "\n".join(event[1].replace("\\t", "\t") for event in events) or output
     packages = _lines(r"^(ok  |FAIL|\?   )\t\S+", output)
     if not packages:

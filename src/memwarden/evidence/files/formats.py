@@ -9,12 +9,10 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from memwarden.enforcement import Blocked, Code, limits
+from memwarden.text.lenient_json import as_plain_json
 
 _YAML_BYTES = limits.MIB
 _MERGED_KEYS = 200_000
-_STRING = r'("(?:[^"\\\n]|\\.)*+"?)'
-_JSON_COMMENT = re.compile(rf"{_STRING}|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z)")
-_TRAILING_COMMA = re.compile(rf"{_STRING}|,(?=\s*+[}}\]])")
 _NO_SECTION = "\0"
 
 
@@ -46,9 +44,7 @@ def _toml(text: str) -> list[Any]:
 
 
 def _json(text: str) -> list[Any]:
-    bare = _JSON_COMMENT.sub(lambda found: found[1] or "\n" * found[0].count("\n"), text)
-    bare = _TRAILING_COMMA.sub(lambda found: found[1] or "", bare)
-    return [json.loads(bare, parse_float=str, parse_int=str)]
+    return [json.loads(as_plain_json(text), parse_float=str, parse_int=str)]
 
 
 def _ini(text: str) -> list[Any]:

@@ -48,7 +48,7 @@ def operator_command(programs: Programs) -> str | None:
 
 def effect_of(programs: Programs) -> Effect:
     kinds = {_kind(name, arguments) for name, *arguments in programs.started}
-    if programs.redirects_to_files:
+    if programs.redirects_to_files or programs.unread:
         kinds.add("other")
     if kinds - {"bystander", "commit"} == {"history"}:
         return Effect.HISTORY

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from memwarden.hooks.shell.effort import Effort, TooIntricate
 from memwarden.hooks.shell.syntax import Command, parse
 
 _SHELLS = {"sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "pwsh", "powershell", "cmd"}
@@ -35,11 +36,13 @@ _DEEPEST = 12
 class Programs:
     """Errs towards too many, because a wrapper's options may or may not take a value."""
 
-    started: list[tuple[str, ...]] = field(default_factory=list)
-    """Each program's plain name, then its arguments."""
+    started: dict[tuple[str, ...], None] = field(default_factory=dict)
+    """Each program's plain name, then its arguments. In order."""
     variables: set[str] = field(default_factory=set)
     detaches: bool = False
     redirects_to_files: bool = False
+    unread: bool = False
+    """Some of it was too intricate, and may start anything."""
 
     @property
     def fakes_a_terminal(self) -> bool:
@@ -48,7 +51,10 @@ class Programs:
 
 def find_programs(text: str) -> Programs:
     found = Programs()
-    _read_script(text, found, 0)
+    try:
+        _read_script(text, found, Effort(), 0)
+    except TooIntricate:
+        found.unread = True
     found.detaches |= any(words[0] in _DETACHING for words in found.started)
     return found
 
@@ -66,29 +72,30 @@ def plain_name(word: str) -> str:
     return re.split(r"@|==|\[", name.removesuffix(".exe"))[0]
 
 
-def _read_script(text: str, found: Programs, depth: int) -> None:
-    script = parse(text)
+def _read_script(text: str, found: Programs, effort: Effort, depth: int) -> None:
+    script = parse(text, effort)
     found.variables.update(script.variables)
     found.detaches |= script.detaches
     found.redirects_to_files |= script.redirects_to_files
     for command in script.commands:
-        _read_command(command, found, depth)
+        _read_command(command, found, effort, depth)
 
 
-def _read_command(command: Command, found: Programs, depth: int) -> None:
+def _read_command(command: Command, found: Programs, effort: Effort, depth: int) -> None:
     if not command.words or depth > _DEEPEST:
         return
+    effort.spend(len(command.words) + len(command.fed), sum(map(len, command.words + command.fed)))
     name, arguments = plain_name(command.words[0]), command.words[1:]
     if (name, *arguments) in found.started and not command.fed:
         return
-    found.started.append((name, *arguments))
+    found.started[name, *arguments] = None
     if name in _WRAPPERS:
         found.variables.update(word.partition("=")[0] for word in arguments if "=" in word)
     for inner in _inner(name, arguments, command.fed):
         if isinstance(inner, str):
-            _read_script(inner, found, depth + 1)
+            _read_script(inner, found, effort, depth + 1)
         else:
-            _read_command(inner, found, depth + 1)
+            _read_command(inner, found, effort, depth + 1)
 
 
 def _inner(name: str, arguments: tuple[str, ...], fed: tuple[str, ...]) -> Iterator[Command | str]:

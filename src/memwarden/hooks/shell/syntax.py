@@ -1,12 +1,18 @@
 """The simple commands of a shell script, with quotes removed and its own variables filled in."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
 
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
+
+from memwarden.hooks.shell.effort import Effort
+
+Placed = tuple[int, str]
+"""A text, after the offset at which it stands in the script."""
 
 _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _QUOTED_ESCAPE = re.compile(r'\\([$`"\\])')
@@ -30,21 +36,10 @@ class Script:
     redirects_to_files: bool = False
 
 
-def parse(text: str) -> Script:
+def parse(text: str, effort: Effort) -> Script:
     source = text.replace("\\\n", "").encode(errors="replace")
-    script = Script()
-    for node in _walk(Parser(_bash()).parse(source).root_node):
-        if node.type == "variable_assignment":
-            name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
-            script.variables[_text(name)] = _word(value, script) if value else ""
-        elif node.type == "command":
-            script.commands.append(Command(_words(node, script), _fed(node, script)))
-        elif node.type == "&" and node.parent and node.parent.type != "binary_expression":
-            script.detaches = True
-        elif node.type == "file_redirect" and ">" in _text(node):
-            target = _text(node.child_by_field_name("destination"))
-            script.redirects_to_files |= not _HARMLESS_TARGET.fullmatch(target)
-    return script
+    effort.spend(1, len(source))
+    return _Reader(effort).read(Parser(_bash()).parse(source).root_node)
 
 
 @cache
@@ -52,75 +47,111 @@ def _bash() -> Language:
     return Language(tree_sitter_bash.language())
 
 
-def _walk(root: Node) -> Iterator[Node]:
-    pending = [root]
+def _walk(root: Node) -> Iterator[tuple[Node, Node, Node]]:
+    """Each node, its parent, and the statement whose input it shares.
+
+    They are carried down because a node finds its own parent by a search from the root.
+    """
+    pending = [(root, root, root)]
     while pending:
-        node = pending.pop()
-        yield node
-        pending.extend(reversed(node.children))
+        node, _, statement = visit = pending.pop()
+        yield visit
+        for place, child in enumerate(reversed(node.children)):
+            joined = node.type in _JOINS or (node.type == "list" and place == 0)
+            pending.append((child, node, statement if joined else child))
 
 
-def _text(node: Node | None) -> str:
-    return node.text.decode(errors="replace") if node and node.text else ""
+class _Reader:
+    def __init__(self, effort: Effort) -> None:
+        self._effort = effort
+        self._script = Script()
+        self._documents: list[Placed] = []
+        self._said: list[Placed] = []
+
+    def read(self, root: Node) -> Script:
+        script, commands = self._script, []
+        for node, parent, statement in _walk(root):
+            self._effort.spend(1)
+            if node.type == "variable_assignment":
+                name, value = node.child_by_field_name("name"), node.child_by_field_name("value")
+                script.variables[self._text(name)] = self._word(value) if value else ""
+            elif node.type == "command":
+                commands.append((self._command(node, parent), node, statement))
+            elif node.type == "heredoc_body":
+                self._documents.append((node.start_byte, self._text(node)))
+            elif node.type == "herestring_redirect" and node.named_children:
+                self._documents.append((node.start_byte, self._word(node.named_children[-1])))
+            elif node.type == "&" and parent.type != "binary_expression":
+                script.detaches = True
+            elif node.type == "file_redirect" and ">" in self._text(node):
+                target = self._text(node.child_by_field_name("destination"))
+                script.redirects_to_files |= not _HARMLESS_TARGET.fullmatch(target)
+        script.commands = [Command(words, self._fed(*place)) for words, *place in commands]
+        return script
+
+    def _text(self, node: Node | None) -> str:
+        text = node.text.decode(errors="replace") if node and node.text else ""
+        self._effort.spend(characters=len(text))
+        return text
+
+    def _command(self, command: Node, parent: Node) -> tuple[str, ...]:
+        nodes = [
+            *command.children_by_field_name("name"),
+            *command.children_by_field_name("argument"),
+        ]
+        # The grammar files the words that follow a redirection under the redirection.
+        if parent.type == "redirected_statement":
+            for redirect in parent.children_by_field_name("redirect"):
+                nodes += redirect.children_by_field_name("destination")[1:]
+        words: list[str] = []
+        for node in nodes:
+            word = self._word(node)
+            parts = word.split() if re.fullmatch(r"\$\{?\w+\}?", self._text(node)) else [word]
+            self._effort.spend(len(parts))
+            words += parts
+        if words[:1] in (["echo"], ["printf"]):
+            said = (word for word in words[1:] if not word.startswith(("-", "%")))
+            self._said.append((command.start_byte, " ".join(said).replace("\\n", "\n")))
+        return tuple(words)
+
+    def _word(self, node: Node) -> str:
+        text = self._text(node)
+        match node.type:
+            case "word":
+                # A Windows path keeps its separators.
+                return text if re.match(r"(\.+|\.venv|\w:)\\", text) else _ESCAPE.sub(r"\1", text)
+            case "raw_string":
+                return text[1:-1]
+            case "ansi_c_string":
+                return text[2:-1].replace("\\n", "\n")
+            case "string":
+                return self._double_quoted(node)
+            case "command_name" | "concatenation":
+                return "".join(map(self._word, node.children))
+            case "simple_expansion" | "expansion":
+                value = self._script.variables.get(text.strip("${}"), text)
+                self._effort.spend(characters=len(value))
+                return value
+            case "command_substitution":
+                return found[1] if (found := _LOOKUP.fullmatch(text)) else text
+        return text
+
+    def _double_quoted(self, node: Node) -> str:
+        text = _QUOTED_ESCAPE.sub(r"\1", self._text(node)[1:-1])
+        for child in node.named_children:
+            if child.type != "string_content":
+                self._effort.spend(characters=len(text))
+                text = text.replace(self._text(child).strip(), self._word(child).strip(), 1)
+        return text
+
+    def _fed(self, command: Node, statement: Node) -> tuple[str, ...]:
+        fed = (
+            *_between(self._said, statement.start_byte, command.start_byte),
+            *_between(self._documents, statement.start_byte, statement.end_byte),
+        )
+        self._effort.spend(len(fed))
+        return fed
 
 
-def _words(command: Node, script: Script) -> tuple[str, ...]:
-    nodes = [*command.children_by_field_name("name"), *command.children_by_field_name("argument")]
-    # The grammar files the words that follow a redirection under the redirection.
-    if command.parent and command.parent.type == "redirected_statement":
-        for redirect in command.parent.children_by_field_name("redirect"):
-            nodes += redirect.children_by_field_name("destination")[1:]
-    words: list[str] = []
-    for node in nodes:
-        word = _word(node, script)
-        words += word.split() if re.fullmatch(r"\$\{?\w+\}?", _text(node)) else [word]
-    return tuple(words)
-
-
-def _word(node: Node, script: Script) -> str:
-    text = _text(node)
-    match node.type:
-        case "word":
-            # A Windows path keeps its separators.
-            return text if re.match(r"(\.+|\.venv|\w:)\\", text) else _ESCAPE.sub(r"\1", text)
-        case "raw_string":
-            return text[1:-1]
-        case "ansi_c_string":
-            return text[2:-1].replace("\\n", "\n")
-        case "string":
-            return _double_quoted(node, script)
-        case "command_name" | "concatenation":
-            return "".join(_word(child, script) for child in node.children)
-        case "simple_expansion" | "expansion":
-            return script.variables.get(text.strip("${}"), text)
-        case "command_substitution":
-            return found[1] if (found := _LOOKUP.fullmatch(text)) else text
-    return text
-
-
-def _double_quoted(node: Node, script: Script) -> str:
-    text = _QUOTED_ESCAPE.sub(r"\1", _text(node)[1:-1])
-    for child in node.named_children:
-        if child.type != "string_content":
-            text = text.replace(_text(child).strip(), _word(child, script).strip(), 1)
-    return text
-
-
-def _fed(command: Node, script: Script) -> tuple[str, ...]:
-    statement = command
-    while (parent := statement.parent) and (
-        parent.type in _JOINS or (parent.type == "list" and statement.next_sibling is None)
-    ):
-        statement = parent
-    texts = []
-    for node in _walk(statement):
-        if node.type == "heredoc_body":
-            texts.append(_text(node))
-        elif node.type == "herestring_redirect" and node.named_children:
-            texts.append(_word(node.named_children[-1], script))
-        elif node.type == "command" and node.start_byte < command.start_byte:
-            words = _words(node, script)
-            if words[:1] in (("echo",), ("printf",)):
-                said = (word for word in words[1:] if not word.startswith(("-", "%")))
-                texts.append(" ".join(said).replace("\\n", "\n"))
-    return tuple(texts)
+def _between(texts: list[Placed], start: int, stop: int) -> Iterator[str]:
+    return (text for _, text in texts[bisect_left(texts, (start,)) : bisect_left(texts, (stop,))])

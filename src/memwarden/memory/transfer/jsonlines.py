@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from memwarden.enforcement import limits
 from memwarden.memory.transfer.incoming import Reading, fitted
 
 EXPORT_VERSION = 1
@@ -73,6 +74,8 @@ def _take_entity(reading: Reading, place: str, entity: dict[str, Any]) -> None:
     if not isinstance(observations, list) or not all(isinstance(o, str) for o in observations):
         raise ValueError("`observations` should be a list of strings")
     subject = f"{name} ({entity['entityType']})" if entity.get("entityType") else name
+    if len(subject) > limits.SUMMARY_CHARS:
+        raise ValueError(f"an entity's name is limited to {limits.SUMMARY_CHARS:,} characters")
     for summary in [f"{subject}: {each}" for each in observations if each.strip()] or [subject]:
         reading.add(place, type="observation", source=_GRAPH_SOURCE, **fitted(summary, None))
 

@@ -10,13 +10,16 @@ from markdown_it.tree import SyntaxTreeNode
 from memwarden.enforcement import limits
 from memwarden.memory.transfer.incoming import MemoryType, Reading, fitted
 from memwarden.project.contract import BLOCK_BEGIN, BLOCK_END, agent_contract
+from memwarden.text.display import shorten
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(\w[\w-]*:.*?)\n---[ \t]*$", re.DOTALL | re.MULTILINE)
 _GLOBS = re.compile(r"^(?:globs|applyTo|paths):(.*(?:\n\s+- .*)*)", re.MULTILINE)
 _OUR_BLOCK = re.compile(f"{re.escape(BLOCK_BEGIN)}.*?{re.escape(BLOCK_END)}", re.DOTALL)
-_COMMENT = re.compile(r"(`+).*?\1|<!--.*?-->", re.DOTALL)
+_COMMENT = re.compile(r"(`{1,8}).*?\1|<!--.*?(?:(?P<closed>-->)|\Z)", re.DOTALL)
 _CHECKBOX = re.compile(r"\[[ xX]\]\s")
-_INCLUDES = re.compile(r"(@\S+\s*)+")
+_INCLUDES = re.compile(r"(?:@\S++\s*+)+")
+_REPEATED_CHARS = 1000
+"""Of a heading, lead or scope, which is copied into each statement under it."""
 _RULE = re.compile(
     r"\b(must|never|always|do not|don['’]t|avoid|should|shall|forbidden|required)\b"
     r"|^\W*(use|prefer|keep|run|write|follow|only|no)\b",
@@ -30,13 +33,15 @@ class _Statement:
     text: str
     section: str
     code: list[str] = field(default_factory=list)
+    is_lead: bool = False
+    """All of it is repeated in the items that it introduces."""
 
 
 def read_markdown(text: str, name: str) -> Reading:
     """`name` becomes each memory's source."""
     front = _FRONT_MATTER.match(text)
     globs = _GLOBS.search(front[1]) if front else None
-    scope = " ".join(globs[1].split()).strip("[]'\" ") if globs else ""
+    scope = shorten(globs[1].strip().strip("[]'\" "), _REPEATED_CHARS) if globs else ""
     ours = {statement.text for statement in _statements(agent_contract())}
     reading = Reading()
     for statement in _statements(without_contract(_blanked(_FRONT_MATTER, text))):
@@ -74,8 +79,9 @@ def _statements(text: str) -> list[_Statement]:
     walker = _Walker()
     # Rules are often typed with a bullet character that Markdown does not know.
     text = re.sub(r"(?m)^([ \t]*)[•◦▪][ \t]", r"\1- ", text).replace("\xa0", " ")
-    walker.walk(SyntaxTreeNode(MarkdownIt("commonmark").enable("table").parse(text)), "")
-    return walker.found
+    blocks = MarkdownIt("commonmark").enable("table").disable("inline").parse(text)
+    walker.walk(SyntaxTreeNode(blocks), "")
+    return [statement for statement in walker.found if not statement.is_lead]
 
 
 class _Walker:
@@ -88,7 +94,7 @@ class _Walker:
         previous: _Statement | None = None
         for node in parent.children:
             if node.type == "heading":
-                self._heading = _inline(node)
+                self._heading = shorten(_inline(node), _REPEATED_CHARS)
                 lead, previous = _lead_of_heading(self._heading), None
             elif node.type in ("paragraph", "html_block"):
                 previous = self._add(node, f"{lead} {_inline(node)}" if _inline(node) else "")
@@ -98,13 +104,12 @@ class _Walker:
                 for row, text in _rows(node):
                     self._add(row, text)
             elif node.type.endswith("_list") and previous and _introduces(previous.text):
-                if not previous.code:
-                    self.found.remove(previous)
-                self.walk(node, previous.text)
+                previous.is_lead = not previous.code and len(previous.text) <= _REPEATED_CHARS
+                self.walk(node, _as_lead(previous.text))
                 previous = None
             else:
                 nested = parent.type == "list_item" and previous
-                self.walk(node, f"{previous.text} —" if nested and previous else lead)
+                self.walk(node, f"{_as_lead(previous.text)} —" if nested and previous else lead)
 
     def _add(self, node: SyntaxTreeNode, text: str) -> _Statement | None:
         if not re.search(r"\w", text):
@@ -125,6 +130,10 @@ class _Walker:
             owner.code.append(code)
 
 
+def _as_lead(text: str) -> str:
+    return text if len(text) <= _REPEATED_CHARS else f"…{text[-_REPEATED_CHARS:]}"
+
+
 def _introduces(text: str) -> bool:
     return text.rstrip("*_ ").endswith(":")
 
@@ -136,7 +145,7 @@ def _lead_of_heading(title: str) -> str:
 
 def _inline(node: SyntaxTreeNode) -> str:
     source = node.children[0].content if node.children else node.content
-    visible = _COMMENT.sub(lambda found: found[0] if found[1] else "", source)
+    visible = _COMMENT.sub(lambda found: "" if found["closed"] else found[0], source)
     return " ".join(
         (re.sub("<[^<>]*>", " ", visible) if node.type == "html_block" else visible).split()
     )
@@ -144,7 +153,7 @@ def _inline(node: SyntaxTreeNode) -> str:
 
 def _rows(table: SyntaxTreeNode) -> Iterator[tuple[SyntaxTreeNode, str]]:
     head, *rows = (row for part in table.children for row in part.children)
-    titles = [_inline(cell) for cell in head.children]
+    titles = [shorten(_inline(cell), _REPEATED_CHARS) for cell in head.children]
     for row in rows:
         cells = zip(titles, map(_inline, row.children), strict=False)
         yield row, "; ".join(f"{title}: {cell}".lstrip(": ") for title, cell in cells if cell)

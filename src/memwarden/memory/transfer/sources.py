@@ -13,7 +13,10 @@ from memwarden.memory.transfer.jsonlines import read_json_lines
 from memwarden.memory.transfer.markdown import read_markdown, without_contract
 from memwarden.text.encoding import decode
 
-_LARGEST_FILE = 256 * limits.MIB
+_LARGEST_JSON = 256 * limits.MIB
+_SNIFFED_BYTES = 4096
+# After a byte-order mark, in any encoding once its NUL bytes are dropped.
+_JSON_START = re.compile(rb'[\xef\xbb\xbf\xfe\xff]*\s*(\[\s*)?\{\s*"')
 _SQLITE = b"SQLite format 3\0"
 _JSON = (".json", ".jsonl", ".ndjson")
 _NOTES = (".md", ".markdown", ".txt", ".text", ".rst")
@@ -39,21 +42,21 @@ def read_source(path: Path, name: str) -> Reading:
     if not path.is_file():
         raise ValueError("there is no such file")
     with path.open("rb") as stream:
-        if stream.read(len(_SQLITE)) == _SQLITE:
-            return tinymem.read_tinymem(path)
-    text = _read_text(path)
-    if path.suffix.lower() in _JSON or re.match(r'\s*(\[\s*)?\{\s*"', text):
-        return read_json_lines(text)
-    return read_markdown(text, name)
+        start = stream.read(_SNIFFED_BYTES)
+    if start.startswith(_SQLITE):
+        return tinymem.read_tinymem(path)
+    if path.suffix.lower() in _JSON or _JSON_START.match(start.replace(b"\0", b"")):
+        return read_json_lines(_read_text(path, _LARGEST_JSON))
+    return read_markdown(_read_text(path, limits.INGEST_BYTES), name)
 
 
 def read_note(path: Path) -> str:
-    return without_contract(_read_text(path))
+    return without_contract(_read_text(path, limits.INGEST_BYTES))
 
 
-def _read_text(path: Path) -> str:
-    if path.stat().st_size > _LARGEST_FILE:
-        raise ValueError("it is larger than 256 MiB; split it")
+def _read_text(path: Path, limit: int) -> str:
+    if path.stat().st_size > limit:
+        raise ValueError(f"it is larger than {limit // limits.MIB} MiB; split it")
     text = decode(path.read_bytes()).text
     if "\0" in text:
         raise ValueError("it is neither text nor a tinyMem store")

@@ -13,4 +13,4 @@ class Settings:
     """Host names that clients use for this server, beside the loopback ones."""
     requests_a_minute: int = 6000
     """For each token. 0 sets no limit."""
-    body_bytes: int = 4 * limits.MIB
+    body_bytes: int = limits.MESSAGE_BYTES

@@ -103,7 +103,16 @@ class Baseline:
         """Of the files that are here or are expected to be."""
         commits = {*self._trusted_bases, self.upstream_base}
         listed = (path for commit in commits for path in self._files(commit))
-        return sorted({*self.now, *listed, *self.first.files, *self.versions})
+        return sorted(dict.fromkeys([*self.now, *listed, *self.first.files, *self.versions]))
+
+    @cached_property
+    def in_doubt(self) -> set[str]:
+        """Every other path is the same here as in each commit that `sides` may consult."""
+        base, *merged = self._trusted_bases
+        others = [*merged, *filter(None, [self.upstream_base])]
+        commits = {base, *others, *(self._base(base, other) for other in others)}
+        pairs = (self._files(commit).items() ^ self.now.items() for commit in commits)
+        return {*(path for pair in pairs for path, _ in pair), *self.first.files, *self.versions}
 
     @cached_property
     def versions(self) -> dict[str, list[AcceptedVersion]]:
@@ -157,6 +166,8 @@ class Baseline:
 
     def is_accepted(self, path: str, *, vouched: bool = False) -> bool:
         """Whether the file is, byte for byte, an accepted one."""
+        if path in self.now and path not in self.in_doubt:
+            return True
         sides, blob = self.sides(path, vouched=vouched), self.blob_now(path)
         return sides.expected == [blob] or blob in sides.elsewhere
 

@@ -92,7 +92,7 @@ def changed_files(call: Call) -> list[str]:
     if first_sight(call) is None:
         return []
     baseline = Baseline(call)
-    return [path for path in filter(is_watched, baseline.paths) if not baseline.is_accepted(path)]
+    return sorted(p for p in filter(is_watched, baseline.in_doubt) if not baseline.is_accepted(p))
 
 
 def accept_person_edits(call: Call, paths: Iterable[str]) -> None:

@@ -94,6 +94,7 @@ def configures(path: str) -> tuple[Language, str] | None:
     return None
 
 
+@lru_cache(maxsize=1 << 17)
 def language_of(path: str) -> Language | None:
     return next((lang for lang, suffix in _SUFFIXES.items() if re.search(f"{suffix}$", path)), None)
 

@@ -4,6 +4,8 @@ import posixpath
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 from pathlib import Path
 
 from memwarden.evidence.commands.allow import Command
@@ -46,14 +48,25 @@ class Scope:
         return {selection.language for selection in self.selections}
 
     def selecting(self, path: str) -> list[Selection]:
-        holding = [selection for selection in self.selections if selection.holds(path)]
-        return [s for s in holding if s.language is language_of(path)]
+        return [s for s in self._holding(path) if s.language is language_of(path)]
 
     def names(self, path: str) -> bool:
-        return any(selection.path == path for selection in self.selections)
+        return path in self._by_path
 
     def holds(self, path: str) -> bool:
-        return any(selection.holds(path) for selection in self.selections)
+        return bool(self._holding(path))
+
+    @cached_property
+    def _by_path(self) -> dict[str, list[Selection]]:
+        """A pattern for Jest may select thousands of files one by one."""
+        found: dict[str, list[Selection]] = {}
+        for selection in self.selections:
+            found.setdefault(selection.path, []).append(selection)
+        return found
+
+    def _holding(self, path: str) -> list[Selection]:
+        places = dict.fromkeys([".", *accumulate(path.split("/"), "{}/{}".format)])
+        return [s for place in places for s in self._by_path.get(place, ()) if s.holds(path)]
 
     def meets(self, language: Language, folder: str) -> bool:
         """Whether settings in `folder` bear on any selected test."""
