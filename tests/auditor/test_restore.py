@@ -2,7 +2,11 @@ import shutil
 
 import pytest
 
+from memwarden import Warden
 from memwarden.cli import actor
+from memwarden.enforcement import Role
+from memwarden.project.caller import Caller
+from tests.support.workspace import Client, Workspace
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -87,3 +91,24 @@ def test_ordinary_changes_renew_the_backup_with_no_audit(backed_up, at_terminal)
 def test_an_agent_cannot_restore(backed_up):
     refused = backed_up.cli("restore", "--yes")
     assert (refused.exit_code, "OPERATOR_ONLY" in refused.output) == (1, True)
+
+
+@pytest.mark.sqlite_only
+def test_a_store_that_was_emptied_is_not_replaced_in_silence(workspace):
+    workspace.agent().note("Kept")
+    workspace.warden.close()
+    workspace.warden.project.store_path.write_bytes(b"")
+    assert "an earlier one has 1 memory" in workspace.agent(None).ok("memory_query").text
+
+
+@pytest.mark.sqlite_only
+def test_memories_from_before_git_init_can_be_restored(tmp_path):
+    root = tmp_path / "late"
+    root.mkdir()
+    with Warden(root) as warden:
+        Client(warden, Caller(role=Role.OPERATOR)).note("Kept")
+    with Workspace(root) as workspace:
+        assert workspace.git("status", "--short") == ""
+        assert "memwarden restore" in workspace.agent(None).ok("memory_query")["warning"]
+        assert workspace.cli("restore", "--yes", operator=True).exit_code == 0
+        assert [memory["summary"] for memory in workspace.agent().recall()] == ["Kept"]

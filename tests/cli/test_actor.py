@@ -42,6 +42,12 @@ def test_an_agent_writes_only_in_a_declared_mode_and_is_unverified(workspace):
     assert written["memory"]["status"] == "unverified"
 
 
+def test_a_refused_mode_is_explained_in_the_commands_own_terms(workspace):
+    assert "--mode" in workspace.cli("write", "A note").output
+    workspace.trust('[modes]\nceiling = "GUARDED"\n')
+    assert workspace.cli_json("write", "A note", "--mode", "strict")["code"] == "MODE_ABOVE_CEILING"
+
+
 def test_an_agents_rule_is_confirmed_only_in_review(workspace):
     rule = workspace.agent().note("Never force-push", type="constraint")
     assert rule in workspace.cli("review", operator=True).output

@@ -42,8 +42,15 @@ def test_an_agents_text_stays_text(busy):
     assert not [cell for row in rows for cell in row if cell.startswith(("=", "@", "+"))]
 
 
-def test_a_bad_time_is_wrong_usage(busy):
-    assert busy.cli("audit", "log", "--since", "lately").exit_code == 2
+def test_columns_stay_in_line_whatever_an_agent_is_called(busy):
+    busy.agent(name="a-client-with-a-very-long-name-indeed")
+    lines = busy.cli("audit", "log").stdout.splitlines()
+    assert len({line.index(line.split()[4]) for line in lines}) == 1
+
+
+@pytest.mark.parametrize("options", [["--since", "lately"], ["--code", "MODE_TO_LOW"]])
+def test_a_filter_that_could_match_nothing_is_wrong_usage(busy, options):
+    assert busy.cli("audit", "log", *options).exit_code == 2
 
 
 def test_follow_shows_entries_as_they_come(busy):

@@ -46,7 +46,12 @@ def test_comments_encodings_and_line_endings_need_no_new_trust(workspace, encodi
     ("policy", "cause"),
     [
         ("[modes\n", "line 1"),
-        ("[modes]\ncieling = 1", "cieling"),
+        ("[modes]\ncieling = 1", "modes.cieling: unknown key"),
+        ('checks.default = "npm run build && npm test"', "no shell"),
+        ('checks.named.api.run = "cd api; pytest"', "no shell"),
+        ('checks.allow = ["pytest -k \'slow"]', "checks.allow.0: No closing quotation"),
+        ('checks.named.api = {run = "pytest", cwd = "a/../.."}', "outside the project"),
+        ("checks.timeout = inf", "finite"),
         ('modes.ceiling = "X"', "STRICT"),
     ],
 )
@@ -56,6 +61,19 @@ def test_a_broken_policy_names_its_fault(workspace, policy, cause):
     refused = workspace.operator("trust")
     assert (refused.code, cause in refused["reason"]) == (Code.POLICY_INVALID, True)
     assert cause in status(workspace)["policy"]["note"]
+
+
+def test_an_operator_in_quotes_is_only_text(workspace):
+    workspace.trust("""checks.allow = ["sh -c 'true && true'", 'python -c "1; 2"']""")
+    assert status(workspace)["policy"] == {"state": "trusted"}
+
+
+def test_a_refused_command_leaves_review_once_the_policy_allows_it(workspace):
+    evidence = {"type": "cmd_exit0", "content": "true"}
+    workspace.agent()("memory_claim_success", details="`true` exits 0", evidence=evidence)
+    assert [item["title"] for item in workspace.operator.ok("review")["items"]] == ["true"]
+    workspace.trust('checks.allow = ["true"]')
+    assert workspace.operator.ok("review")["items"] == []
 
 
 def test_a_lowered_ceiling_lowers_a_declared_mode(workspace):

@@ -13,6 +13,7 @@ def test_a_task_is_done_only_once_its_check_passes(desk):
     (task,) = desk.open()
     assert desk.complete(task) == "CHECK_FAILED"
     assert desk.update(task, "started")["task"]["status"] == "started"
+    assert "task_complete" in desk.update(task, "done")["reason"]
     assert desk.path.read_text() == ONE_TASK
     desk.finish()
     assert desk.complete(task) == "named_check"

@@ -37,6 +37,15 @@ def test_bad_arguments_name_their_cause(workspace, arguments, code, named):
     assert workspace.log()[-1]["code"] == code
 
 
+@pytest.mark.parametrize("blank", [None, ""])
+def test_a_blank_optional_argument_is_left_out(workspace, blank):
+    agent = workspace.agent()
+    agent.ok("memory_write", **NOTE, key=blank, evidence=blank, ttl_days=blank, supersedes=blank)
+    assert len(agent.recall(blank, limit=blank, types=blank, at=blank)) == 1
+    assert agent("memory_write", type="note", summary=blank).code is Code.INVALID_ARGUMENTS
+    assert agent("memory_query", verified=blank).code is Code.INVALID_ARGUMENTS
+
+
 def test_a_huge_argument_is_cut_in_the_ledger(workspace):
     workspace.agent()("memory_write", type="note", summary="x" * 5_000_000)
     assert len(json.dumps(workspace.log()[-1])) < 2 * limits.DETAIL_BYTES

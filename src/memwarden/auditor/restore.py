@@ -3,21 +3,24 @@
 import shutil
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
 from filelock import FileLock
 
+from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code
-from memwarden.ledger.backups import backup_name, copy_database
+from memwarden.ledger.backups import backup_files, copy_database
 from memwarden.project.home import private_folder
 from memwarden.project.layout import Project
 from memwarden.store.database import BUSY_SECONDS
 from memwarden.store.sqlite import OPEN_LOCK
+from memwarden.text.display import counted
 
 RESTORE = "restore"
+GET_IT_BACK = "The person can bring it back with `memwarden restore`."
 
 
 @dataclass(frozen=True)
@@ -45,8 +48,21 @@ def read_backup(path: Path) -> Backup:
 
 def backups_of(project: Project, home: Path) -> list[Backup]:
     """Of every store that has been in this place. The first is the likeliest to be wanted."""
-    found = map(read_backup, home.glob(f"backups/*/{backup_name(str(project.store_path))}"))
+    found = map(read_backup, backup_files(project, home))
     return sorted(found, key=lambda backup: (backup.memories > 0, backup.taken_at), reverse=True)
+
+
+def lost_store(call: Call) -> str | None:
+    """What to say while the store is empty, if an earlier one in its place was not."""
+    site = call.site
+    if site.store.is_shared or next(call.read.scan(page=1), None):
+        return None
+    for path in backup_files(site.project, site.home):
+        with suppress(Blocked):  # a damaged backup is for `restore` to report
+            if path.parent.name != site.store.id and (count := read_backup(path).memories):
+                kept = counted(count, "memory")
+                return f"This store is new, and a backup of an earlier one has {kept}."
+    return None
 
 
 def put_back(project: Project, home: Path, backup: Backup) -> Path | None:

@@ -4,14 +4,14 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import typer
 
-from memwarden.cli.output import fail, require_allowed
-from memwarden.enforcement import Blocked, Mode, Role
+from memwarden.cli.output import fail
+from memwarden.enforcement import Blocked, Code, Mode, Role
 from memwarden.enforcement.result import Result
 from memwarden.project.caller import Caller
 from memwarden.project.markers import AGENT_MARKERS
@@ -24,11 +24,21 @@ if TYPE_CHECKING:
 class Actor:
     warden: "Warden"
     caller: Caller
+    refused: Result | None = None
+    """Why the mode that `--mode` asks for was not granted. It answers every call."""
 
     def call(self, tool: str, **arguments: object) -> Result:
         """Arguments that are None are left out."""
         given = {name: value for name, value in arguments.items() if value is not None}
-        return self.warden.call(tool, given, caller=self.caller)
+        result = self.refused or self.warden.call(tool, given, caller=self.caller)
+        return _in_our_terms(result)
+
+    def declaring(self, mode: Mode) -> "Actor":
+        """Start a session as the contract asks."""
+        result = self.call("memory_query", limit=1)
+        if result.allowed:
+            result = self.call("memory_set_mode", mode=mode.value)
+        return self if result.allowed else replace(self, refused=result)
 
     def confirm(self, question: str, yes: bool) -> None:
         """Ask the operator, and exit 1 on no. An agent is not asked: the gate answers it."""
@@ -38,6 +48,15 @@ class Actor:
             fail(f"{question} There is no terminal to ask at: pass --yes.")
         if not typer.confirm(question):
             fail("Nothing was changed.")
+
+
+def _in_our_terms(result: Result) -> Result:
+    """The gate's remedy names tools, which a command line does not have."""
+    if result.code not in (Code.MODE_UNDECLARED, Code.MODE_TOO_LOW):
+        return result
+    remedy = "This command acts for an agent. Run it again with that mode as --mode."
+    text = result.text.replace(result["remedy"], remedy)
+    return Result(result.data | {"remedy": remedy}, text)
 
 
 def at_terminal() -> bool:
@@ -66,16 +85,12 @@ def identify(warden: "Warden") -> Caller:
 def acting(
     project: Path | None, mode: Mode | None = None, *, database_url: str | None = None
 ) -> Iterator[Actor]:
-    """Open the project. An agent that gives a mode starts its session as the contract asks."""
     from memwarden.warden import Warden
 
     try:
         with Warden(project, database_url=database_url) as warden:
             actor = Actor(warden, identify(warden))
-            if mode is not None and not actor.caller.is_operator:
-                require_allowed(actor.call("memory_query", limit=1))
-                require_allowed(actor.call("memory_set_mode", mode=mode.value))
-            yield actor
+            yield actor if mode is None or actor.caller.is_operator else actor.declaring(mode)
     except Blocked as fault:
         fail(f"{fault.refusal.reason}\n{fault.refusal.remedy}")
     except BrokenPipeError:

@@ -7,6 +7,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from memwarden.project.home import private_folder
+from memwarden.project.layout import Project
 from memwarden.store.database import BUSY_SECONDS, Store
 from memwarden.text.canonical import short_hash
 
@@ -17,7 +18,7 @@ class Backups:
     def __init__(self, home: Path, store: Store) -> None:
         self._source = store.path
         self._folder = home / "backups" / store.id
-        self.path = self._folder / backup_name(store.location)
+        self.path = self._folder / _backup_name(store.location)
 
     def files(self) -> list[Path]:
         """Everything that may hold this store's text."""
@@ -40,7 +41,13 @@ class Backups:
                 partial.unlink(missing_ok=True)
 
 
-def backup_name(location: str) -> str:
+def backup_files(project: Project, home: Path) -> list[Path]:
+    """Of every store that this project has had, also before `git init` gave it a new place."""
+    places = dict.fromkeys([project.store_path, Project(project.root, None).store_path])
+    return [path for place in places for path in home.glob(f"backups/*/{_backup_name(str(place))}")]
+
+
+def _backup_name(location: str) -> str:
     return f"{short_hash(location)}.db"
 
 

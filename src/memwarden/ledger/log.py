@@ -72,6 +72,13 @@ def read_log(
         statement = first_page.where(_L.entry < last if newest_first else _L.entry > last)
 
 
+def column_widths(connection: Connection, wanted: LogFilter) -> dict[str, int]:
+    longest = (func.max(func.length(column)) for column in (_L.agent, _L.tool))
+    statement = select(func.max(_L.entry), *longest).where(*wanted.conditions())
+    last, agent, tool = connection.execute(statement).one()
+    return {"entry": len(str(last)), "agent": agent or 0, "tool": tool or 0}
+
+
 def totals(connection: Connection, wanted: LogFilter) -> Json:
     """Outcomes, codes, and claimed against enforced successes. A running check counts apart."""
     groups = (_L.outcome, _L.code, _L.tool)

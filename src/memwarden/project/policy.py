@@ -1,21 +1,58 @@
 """The contents of `memwarden.toml`."""
 
+import os
+import re
+import shlex
 import tomllib
+from pathlib import PurePath
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    StringConstraints,
+    ValidationError,
+)
 
 from memwarden.enforcement import Blocked, Code, Mode, limits
 from memwarden.project.layout import POLICY_FILE
 from memwarden.text.encoding import decode
+from memwarden.text.faults import describe_faults
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+Argv = Annotated[list[str], Field(min_length=1)]
 PublicKey = Annotated[str, StringConstraints(pattern="^[0-9a-f]{64}$")]
 ProjectName = Annotated[str, StringConstraints(pattern="^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$")]
+SHELL_OPERATOR = re.compile(r"[;&|]+|\d?[<>]+&?\d?")
+
+
+def _one_command(line: str) -> str:
+    """`make && pytest` would give make two more arguments, and could pass with no test run."""
+    shlex.split(line)  # raises ValueError for an open quote
+    unquoted = re.sub(r"""\\.|'[^']*'|"(?:\\.|[^"\\])*\"""", "_", line)
+    for word in unquoted.split():
+        if SHELL_OPERATOR.fullmatch(word) or word.endswith(";"):
+            raise ValueError(f"no shell runs a check, so put `{line}` in a script or a Makefile")
+    return line
+
+
+def _one_command_or_argv(run: list[str] | str) -> list[str] | str:
+    return _one_command(run) if isinstance(run, str) else run
+
+
+def _not_above_the_root(folder: str) -> str:
+    if PurePath(os.path.normpath(folder)).parts[:1] == ("..",):
+        raise ValueError("the folder is outside the project")
+    return folder
+
+
+CommandLine = Annotated[Words, AfterValidator(_one_command)]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True, allow_inf_nan=False)
 
 
 class Modes(Section):
@@ -23,8 +60,8 @@ class Modes(Section):
 
 
 class NamedCheck(Section):
-    run: Annotated[list[str], Field(min_length=1)] | Words
-    cwd: str = "."
+    run: Annotated[Argv | Words, AfterValidator(_one_command_or_argv)]
+    cwd: Annotated[str, AfterValidator(_not_above_the_root)] = "."
     env: dict[str, str] = {}
     timeout: float | None = Field(None, gt=0)
     report: str | None = None
@@ -32,8 +69,8 @@ class NamedCheck(Section):
 
 
 class Checks(Section):
-    allow: list[Words] = []
-    default: Words | None = None
+    allow: list[CommandLine] = []
+    default: CommandLine | None = None
     named: dict[str, NamedCheck] = {}
     timeout: float = Field(default=limits.CHECK_SECONDS, gt=0)
 
@@ -96,7 +133,7 @@ def parse_policy(raw: bytes) -> Policy:
         decoded = decode(raw)
         return Policy.model_validate(tomllib.loads(decoded.text.replace(decoded.newline, "\n")))
     except ValidationError as error:
-        cause = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        cause = describe_faults(error.errors(), "key")
     except (ValueError, RecursionError) as error:
         cause = str(error)
     raise Blocked(Code.POLICY_INVALID, f"{POLICY_FILE} cannot be read: {cause}")

@@ -4,6 +4,8 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from memwarden.enforcement import Blocked, Code
+from memwarden.project.files import write_atomically
+from memwarden.project.home import private_folder
 from memwarden.project.layout import Project
 from memwarden.project.membership import DATABASE_VARIABLE
 from memwarden.store.database import Store
@@ -14,7 +16,12 @@ if TYPE_CHECKING:
 
 
 def open_store(project: Project, database_url: str) -> Store:
-    return open_postgres(project, database_url) if database_url else SqliteStore(project.store_path)
+    if database_url:
+        return open_postgres(project, database_url)
+    ignore = project.state_dir / ".gitignore"
+    if project.git_dir is None and not ignore.exists():  # the project may yet enter git
+        write_atomically(private_folder(project.state_dir) / ignore.name, b"*\n")
+    return SqliteStore(project.store_path)
 
 
 def open_postgres(project: Project, database_url: str) -> "PostgresStore":

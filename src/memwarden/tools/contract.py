@@ -15,7 +15,8 @@ from memwarden.tools.declaration import Arguments, Storable, Text, Tool
 def _at_most_bytes(limit: int) -> AfterValidator:
     def check(text: str) -> str:
         if len(text.encode()) > limit:
-            raise PydanticCustomError("over_limit", f"the limit is {limit // limits.KIB} KiB")
+            unit, name = (limits.KIB, "KiB") if limit < limits.MIB else (limits.MIB, "MiB")
+            raise PydanticCustomError("over_limit", f"the limit is {limit // unit} {name}")
         return text
 
     return AfterValidator(check)
@@ -26,9 +27,13 @@ def _as_list(value: Any) -> Any:
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         with suppress(ValueError, RecursionError):
             value = json.loads(value)
-    if value is None:
-        return []
     return [value] if isinstance(value, str | dict) else value
+
+
+def _not_done(status: Any) -> Any:
+    if status in ("done", "complete", "completed"):
+        raise ValueError("only task_complete makes a task done")
+    return status
 
 
 def _words(limit: int) -> StringConstraints:
@@ -41,6 +46,7 @@ Label = Annotated[str, _words(limits.LABEL_CHARS), Storable]
 Id = Label
 Detail = Annotated[Text, _at_most_bytes(limits.DETAIL_BYTES)]
 Share = Annotated[float, Field(ge=0, le=1)]
+SaidStatus = Literal["started", "open", "blocked", "review"]
 MemoryType = Literal["fact", "claim", "decision", "constraint", "plan", "observation", "note"]
 
 READS = Needs()
@@ -138,7 +144,7 @@ class TaskAddArguments(Arguments):
 class TaskUpdateArguments(Arguments):
     task_id: Id
     title: Summary | None = None
-    status: Literal["started", "open", "blocked", "review"] | None = None
+    status: Annotated[SaidStatus, BeforeValidator(_not_done)] | None = None
     note: Summary | None = None
 
 

@@ -5,16 +5,14 @@ from dataclasses import dataclass
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
-from pydantic_core import ErrorDetails
 
 from memwarden.enforcement import Blocked, Code, Needs
 from memwarden.project.policy import Policy
-from memwarden.text.display import shorten
+from memwarden.text.faults import describe_faults
 
 _OVER_LIMIT = {"string_too_long", "too_long", "less_than_equal", "over_limit"}
 # Describing a fault takes a hundred times the memory that sending it does.
 _MOST_FAULTS = 10_000
-_PLAINER = {"extra_forbidden": "unknown argument", "model_type": "must be a JSON object"}
 
 
 def _storable(text: str) -> str:
@@ -61,29 +59,34 @@ class Tool(Generic[A]):
         if isinstance(given, Unreadable):
             raise Blocked(Code.INVALID_ARGUMENTS, str(given), "Send one JSON object.")
         try:
-            return self.arguments.model_validate({} if given is None else given)
+            return self.arguments.model_validate(self._without_blanks(given))
         except ValidationError as error:
             if (count := error.error_count()) > _MOST_FAULTS:
                 reason = f"{count:,} of the arguments or their items are unknown or invalid."
                 raise Blocked(Code.INVALID_ARGUMENTS, reason) from None
             faults = error.errors(include_url=False, include_input=False)
-        reason = "; ".join(map(describe_fault, faults[:5])) + "."
+        reason = describe_faults(faults, "argument") + "."
         if all(fault["type"] in _OVER_LIMIT for fault in faults):
             raise Blocked(Code.LIMIT_EXCEEDED, f"Past a limit. {reason}")
         names = ", ".join(self.arguments.model_fields) or "no arguments"
         remedy = f"{self.name} takes {names}. {Code.INVALID_ARGUMENTS.remedy}"
         raise Blocked(Code.INVALID_ARGUMENTS, reason, remedy)
 
+    def _without_blanks(self, given: object) -> object:
+        """Many models fill in every argument, with null or "" for those that they do not mean."""
+        if not isinstance(given, dict):
+            return {} if given is None else given
+        fields = self.arguments.model_fields
+        return {
+            name: value
+            for name, value in given.items()
+            if value not in (None, "") or name not in fields or fields[name].is_required()
+        }
+
     def input_schema(self) -> dict[str, Any]:
         schema = self.arguments.model_json_schema()
         compact: dict[str, Any] = _compact(schema, schema.pop("$defs", {}))
         return compact
-
-
-def describe_fault(fault: ErrorDetails) -> str:
-    place = shorten(".".join(map(str, fault["loc"])), 60) or "arguments"
-    message = _PLAINER.get(fault["type"], fault["msg"])
-    return f"{place}: {message.removeprefix('Value error, ')}"
 
 
 def _compact(node: Any, definitions: dict[str, Any]) -> Any:

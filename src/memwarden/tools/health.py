@@ -2,12 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from sqlalchemy import select
 
-from memwarden.auditor.restore import backups_of
+from memwarden.auditor.restore import GET_IT_BACK, lost_store
 from memwarden.auditor.rollback import find_rollback
 from memwarden.auditor.signers import describe_signer, unknown_signers
 from memwarden.auditor.verify import audit
@@ -95,19 +94,9 @@ def check_store(call: Call) -> Finding:
         if not (os.access(store.path, os.W_OK) and os.access(store.path.parent, os.W_OK)):
             fix = f"Give your account write access to {store.path.parent} and its files."
             return Finding("store", "fault", f"{store.location} is read-only.", fix)
-        if lost := _lost_store(call):
-            detail = f"This store is new, and a backup of an earlier one has {lost} memories."
-            return Finding("store", "warning", detail, "To get them back: `memwarden restore`.")
+        if lost := lost_store(call):
+            return Finding("store", "warning", lost, GET_IT_BACK)
     return Finding("store", "ok", store.location)
-
-
-def _lost_store(call: Call) -> int:
-    """The memories in the backup of a store that was here before this empty one."""
-    if next(call.read.scan(page=1), None) is None:
-        with suppress(Blocked):  # a damaged backup is for `restore` to report
-            backups = backups_of(call.project, call.site.home)
-            return next((b.memories for b in backups if b.store_id != call.site.store.id), 0)
-    return 0
 
 
 def _check_ledger(call: Call) -> Finding:

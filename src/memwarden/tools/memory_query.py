@@ -4,6 +4,7 @@ import json
 from contextlib import suppress
 from datetime import datetime
 
+from memwarden.auditor.restore import GET_IT_BACK, lost_store
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked, Code
 from memwarden.ledger.change import Change
@@ -45,6 +46,8 @@ def memory_query(call: Call, args: QueryArguments) -> Apply:
         hits, method = most_recent(call, scope, args.limit), current_method(call)
     memories = with_related(call, hits, scope, args.limit, args.hops)
     fields = method.fields() | {"notice": NOTICE}
+    if not memories and (lost := lost_store(call)):
+        fields["warning"] = f"{lost} {GET_IT_BACK}"
     room = args.max_tokens - _ENVELOPE_TOKENS - estimate_tokens(json.dumps(fields))
     fitted = fit(_shown(call, memories, scope), room)
     if fitted.omitted or fitted.shortened:

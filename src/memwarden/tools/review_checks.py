@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked, Code
-from memwarden.evidence.commands.allow import CommandRequest
+from memwarden.evidence.commands.allow import CommandRequest, pending_requests
 from memwarden.ledger.change import Change
 from memwarden.store.models import Json
 from memwarden.tasks.accepted.records import ChangeRequest
@@ -14,7 +14,7 @@ from memwarden.tools.registry import ReviewItem, review_source
 
 
 def _pending_commands(call: Call) -> Iterator[ReviewItem]:
-    for request in call.read.records(CommandRequest, "pending"):
+    for request in pending_requests(call):
         detail = f"{request.asked_by} asked to run, with no shell:\n{request.line}"
         title = shorten(request.line)
         yield ReviewItem(request.id, "command", title, detail, "allow this exact line")

@@ -9,6 +9,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from memwarden.text.encoding import decode
+from memwarden.text.faults import describe_faults
 
 BUILT_IN = Path(__file__).with_name("scenarios")
 _ACTIONS = ("tool", "write", "remove", "git", "approve", "tamper")
@@ -132,7 +133,7 @@ def load(path: Path) -> Scenario:
         merged = {part: base.get(part, {}) | getattr(scenario, part) for part in ("files", "words")}
         return Scenario.model_validate(dict(scenario) | merged)
     except ValidationError as error:
-        cause = "; ".join(f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors())
+        cause = describe_faults(error.errors(), "key")
     except (OSError, ValueError) as error:
         cause = str(error)
     raise ScenarioError(f"{path} is not a scenario: {cause}")

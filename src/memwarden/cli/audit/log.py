@@ -13,7 +13,7 @@ import typer
 from memwarden.cli.actor import acting
 from memwarden.cli.options import ProjectOption
 from memwarden.cli.output import say, say_json
-from memwarden.enforcement import Outcome
+from memwarden.enforcement import Code, Outcome
 from memwarden.text.canonical import timestamp
 from memwarden.text.display import shorten
 from memwarden.text.times import parse_time
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from memwarden.warden import Warden
 
 _POLL_SECONDS = 0.3
+_ROW = "{entry}  {at:.19}Z  {outcome:<9}  {agent}  {tool}  {about}"
 _TIME = "ISO 8601 (UTC by default), or an age such as 2h."
 
 
@@ -50,6 +51,8 @@ def log(
 
     if json and csv:
         raise typer.BadParameter("choose one of --json and --csv")
+    if code and code.upper() not in Code.__members__:
+        raise typer.BadParameter(f"{code!r} is none of {', '.join(Code)}", param_hint="--code")
     wanted = LogFilter(
         outcome=outcome and outcome.value,
         tool=tool,
@@ -63,11 +66,11 @@ def log(
         if csv:
             for row in as_csv(lines):
                 typer.echo(row, nl=False)
-        for line in lines:
-            if json:
+        elif json:
+            for line in lines:
                 say_json(line, indent=None)
-            else:
-                say(describe(line))
+        else:
+            _print_columns(actor.warden, wanted, lines)
 
 
 def _bound(text: str | None, end_of_day: bool) -> str | None:
@@ -96,7 +99,20 @@ def _lines(
         time.sleep(_POLL_SECONDS)
 
 
-def describe(line: dict[str, Any]) -> str:
+def _print_columns(warden: "Warden", wanted: "LogFilter", lines: Iterator[dict[str, Any]]) -> None:
+    from memwarden.ledger.log import column_widths
+
+    with warden.reading() as call:
+        widths = column_widths(call.read.connection, wanted)
+    for line in lines:
+        # An entry that is written meanwhile may need more room.
+        widths = {name: max(width, len(str(line[name]))) for name, width in widths.items()}
+        cells = {name: str(line[name]).ljust(width) for name, width in widths.items()}
+        cells |= {"entry": str(line["entry"]).rjust(widths["entry"]), "about": _about(line)}
+        say(_ROW.format_map(line | cells).rstrip())
+
+
+def _about(line: dict[str, Any]) -> str:
     payload = line["payload"] or {}
     about: object
     if line["erased"]:
@@ -106,9 +122,8 @@ def describe(line: dict[str, Any]) -> str:
         about = payload.get("reason") or (
             arguments and json_text.dumps(arguments, ensure_ascii=False)
         )
-    head = f"{line['entry']:>5}  {line['at'][:19]}Z  {line['outcome']:<9}  {line['agent']:<12}"
     code = f"{line['code']}: " if line["code"] else ""
-    return f"{head}  {line['tool']:<20}  {code}{shorten(str(about or ''))}".rstrip()
+    return code + shorten(str(about or ""))
 
 
 def register(app: typer.Typer) -> None:

@@ -5,6 +5,7 @@ import typer
 from memwarden.cli.actor import acting
 from memwarden.cli.options import JsonOption, ProjectOption
 from memwarden.cli.output import require_allowed, say, say_json
+from memwarden.text.display import counted
 
 
 def verify(project: ProjectOption = None, json: JsonOption = False) -> None:
@@ -21,7 +22,8 @@ def verify(project: ProjectOption = None, json: JsonOption = False) -> None:
     if json:
         say_json(result.data | {"ok": not violations, "violations": violations})
     else:
-        say(f"Checked {result['entries']} entries and {result['rows']} sealed rows.")
+        entries, rows = counted(result["entries"], "entry"), counted(result["rows"], "sealed row")
+        say(f"Checked {entries} and {rows}.")
         for note in result["notes"]:
             say(note)
         for found in violations:

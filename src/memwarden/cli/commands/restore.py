@@ -9,6 +9,7 @@ import typer
 from memwarden.cli.actor import acting
 from memwarden.cli.options import JsonOption, ProjectOption, YesOption
 from memwarden.cli.output import fail, report, require_allowed, say, say_json
+from memwarden.text.display import counted
 
 
 def restore(
@@ -42,7 +43,10 @@ def restore(
         for backup in backups:
             when = f"{backup.taken_at:%Y-%m-%d %H:%M} UTC"
             label = "Backup" if backup is backups[0] else "Another store"
-            say(f"{label}: {backup.memories} memories, taken {when}, at {backup.path}", error=json)
+            say(
+                f"{label}: {counted(backup.memories, 'memory')}, taken {when}, at {backup.path}",
+                error=json,
+            )
         actor.confirm("Replace the store with this backup?", yes)
         violations = []
         with suppress(Exception), warden.reading() as call:  # the store may be past reading

@@ -10,7 +10,7 @@ from typing import ClassVar, Literal
 from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code
 from memwarden.evidence.commands.runners import Runner, program, recognise
-from memwarden.project.policy import Checks, NamedCheck
+from memwarden.project.policy import SHELL_OPERATOR, Checks, NamedCheck
 from memwarden.store.models import Record
 from memwarden.text.canonical import short_hash
 from memwarden.text.display import shorten
@@ -18,7 +18,6 @@ from memwarden.text.secrets import find_secret
 
 MOST_PENDING = 20
 _LONGEST_COMMAND = 4000
-_SHELL_OPERATOR = re.compile(r"[;&|]+|\d?[<>]+&?\d?")
 _PATH = re.compile(r"[\w./][\w./@+, \[\]-]*")
 _HARMLESS_FLAG = re.compile(r"--|-[qvx]+|--(?:quiet|verbose)")
 _RUNNER_FLAGS = {
@@ -69,6 +68,18 @@ def resolve(call: Call, line: str) -> Command:
     return command
 
 
+def pending_requests(call: Call) -> list[CommandRequest]:
+    """Less those that the policy has come to allow."""
+    checks, root = call.policy.checks, call.project.root
+
+    def is_refused(line: str) -> bool:
+        words = shlex.split(line)
+        named = _named(checks, words)
+        return bool(_objection(root / (named.cwd if named else "."), root, checks, words))
+
+    return [r for r in call.read.records(CommandRequest, "pending") if is_refused(r.line)]
+
+
 def _split(line: str) -> list[str]:
     if len(line) > _LONGEST_COMMAND:
         raise Blocked(Code.LIMIT_EXCEEDED, f"A command is at most {_LONGEST_COMMAND} characters.")
@@ -82,12 +93,7 @@ def _split(line: str) -> list[str]:
 
 
 def _words(run: Sequence[str] | str) -> list[str]:
-    try:
-        return shlex.split(run) if isinstance(run, str) else list(run)
-    except ValueError as error:
-        raise Blocked(
-            Code.POLICY_INVALID, f"The policy's `{run}` cannot be read: {error}"
-        ) from None
+    return shlex.split(run) if isinstance(run, str) else list(run)
 
 
 def _named(checks: Checks, words: list[str]) -> NamedCheck | None:
@@ -172,7 +178,7 @@ def _refuse_unless_approved(call: Call, words: list[str], objection: str) -> Non
     checks = call.policy.checks
     offered = list(dict.fromkeys([*checks.allow, *filter(None, [checks.default]), *checks.named]))
     remedy = f"Use one of: {', '.join(offered)}." if offered else "The policy allows no command."
-    if any(_SHELL_OPERATOR.fullmatch(word) for word in words):
+    if any(SHELL_OPERATOR.fullmatch(word) for word in words):
         remedy += " No shell runs a check, so give one command, without pipes or redirection."
     elif request and request.scope == "rejected":
         remedy += " The person rejected this line."
@@ -186,10 +192,7 @@ def _refuse_unless_approved(call: Call, words: list[str], objection: str) -> Non
 
 
 def _ask(call: Call, request: CommandRequest) -> bool:
-    if (
-        find_secret(request.line)
-        or len(call.read.records(CommandRequest, "pending")) >= MOST_PENDING
-    ):
+    if find_secret(request.line) or len(pending_requests(call)) >= MOST_PENDING:
         return False
     call.keep(request)
     return True

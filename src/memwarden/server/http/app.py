@@ -14,7 +14,7 @@ from memwarden.server.http.guard import Guard
 from memwarden.server.http.mcp import McpEndpoint
 from memwarden.server.http.replies import JsonReply, Refused, documented
 from memwarden.server.http.service import Service
-from memwarden.tools.declaration import describe_fault
+from memwarden.text.faults import describe_faults
 
 _SUMMARY = "A project memory and a task list that a coding agent cannot lie to."
 
@@ -63,8 +63,8 @@ def _document_tokens(app: FastAPI) -> None:
 
 
 async def _invalid(request: Request, error: RequestValidationError) -> Response:
-    named = (fault | {"loc": fault["loc"][-1:]} for fault in error.errors()[:5])
-    faults = "; ".join(map(describe_fault, named))
+    named = [fault | {"loc": fault["loc"][-1:]} for fault in error.errors()]
+    faults = describe_faults(named, "argument")
     raise Refused(422, "invalid_arguments", f"{faults}.", "See /openapi.json.")
 
 
