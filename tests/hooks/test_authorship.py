@@ -70,3 +70,15 @@ def test_an_edit_that_the_person_refused_does_not_spoil_their_own_later_one(work
     agent.fire("Stop")
     workspace.write({NAME: WEAKER})
     assert accepted(workspace, agent)
+
+
+def test_a_file_that_becomes_a_link_to_runner_settings_is_noticed(workspace):
+    workspace.commit({"data": ""})
+    outside = workspace.root.parent / "outside"
+    outside.mkdir()
+    (outside / "conftest.py").touch()
+    with workspace.warden.reading() as call:
+        assert changed_files(call) == []
+        (workspace.root / "data").unlink()
+        (workspace.root / "data").symlink_to(outside)
+        assert changed_files(call) == ["data/conftest.py"]

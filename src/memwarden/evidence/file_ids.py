@@ -5,7 +5,7 @@ import os
 import re
 import stat
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -30,7 +30,8 @@ class FileIds:
 
     known: dict[str, tuple[Stamp, str]] = field(default_factory=dict)
     algorithm: str | None = None
-    linked_folders: set[str] = field(default_factory=set)
+    links: dict[str, tuple[Stamp, list[str]]] = field(default_factory=dict)
+    """By folder: no entry can become a link, or stop being one, without moving its stamp."""
 
     def identify(self, project: Project, paths: Iterable[str]) -> dict[str, str]:
         """Paths that are gone, or are neither file nor link, are left out."""
@@ -40,6 +41,27 @@ class FileIds:
         root, now = f"{project.root}{os.sep}", time.time_ns()
         found = ((path, self._identify(root + path, path, now)) for path in paths)
         return {path: blob for path, blob in found if blob}
+
+    def linked_folders(self, project: Project, paths: Set[str]) -> list[str]:
+        """Those of the paths that are links to folders, without a look at each path."""
+        root, now = f"{project.root}{os.sep}", time.time_ns()
+        folders = {path[: path.rfind("/") + 1] for path in paths}
+        links = (f + name for f in folders for name in self._links_in(root + f, now))
+        return sorted(link for link in links if link in paths and Path(root + link).is_dir())
+
+    def _links_in(self, folder: str, now: int) -> list[str]:
+        try:
+            status = os.stat(folder)  # noqa: PTH116
+            stamp = (status.st_ctime_ns, status.st_mtime_ns, status.st_size)
+            if (known := self.links.get(folder)) and known[0] == stamp:
+                return known[1]
+            with os.scandir(folder) as entries:
+                names = [entry.name for entry in entries if entry.is_symlink()]
+        except OSError:
+            return []
+        if _settled(stamp, now):
+            self.links[folder] = stamp, names
+        return names
 
     def of_bytes(self, content: bytes) -> str:
         return hashlib.new(
@@ -53,8 +75,6 @@ class FileIds:
             return None
         if stat.S_ISLNK(status.st_mode):
             link = Path(absolute)
-            if link.is_dir():
-                self.linked_folders.add(path)
             return self._hash(link) if link.is_file() else self.of_bytes(bytes(link.readlink()))
         if not stat.S_ISREG(status.st_mode):
             return None

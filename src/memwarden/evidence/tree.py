@@ -47,7 +47,7 @@ class RunOutputs(Record):
 
 def tree_files(project: Project) -> list[str]:
     root = f"{project.root}{os.sep}"
-    return sorted({path for path in _listed(project) if os.path.lexists(root + path)})
+    return sorted({path for path in tree_paths(project) if os.path.lexists(root + path)})
 
 
 def tree_digest(call: Call) -> str:
@@ -59,7 +59,7 @@ def file_ids(call: Call) -> FileIds:
 
 
 def snapshot(project: Project, ids: FileIds) -> Snapshot:
-    return ids.identify(project, _listed(project))
+    return ids.identify(project, tree_paths(project))
 
 
 def digest_of(call: Call, files: Snapshot) -> str:
@@ -124,7 +124,8 @@ def run_outputs(call: Call) -> Mapping[str, str]:
     return record.files if record else {}
 
 
-def _listed(project: Project) -> list[str]:
+def tree_paths(project: Project) -> list[str]:
+    """With those that git knows of but that are gone."""
     paths = _candidates(project)
     # Cargo's build folder. Pytest would collect from it, so Python stays in.
     tags = (path for path in paths if "CACHEDIR.TAG" in path and _CARGO_TAG.search(path))

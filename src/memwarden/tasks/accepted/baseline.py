@@ -18,8 +18,8 @@ from memwarden.evidence.tree import (
     Snapshot,
     file_ids,
     is_installed,
-    snapshot,
     split_paths,
+    tree_paths,
     walk,
 )
 from memwarden.tasks.accepted import history
@@ -80,7 +80,9 @@ def _first_sight_id(call: Call) -> str:
 
 
 class Baseline:
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: Call, *, watched_only: bool = False) -> None:
+        """With `watched_only`, `now` leaves out the code under test, which is most of a tree."""
+        self._watched_only = watched_only
         self.call, self.project = call, call.project
         self.history = call.shared(history.History)
         self.head = history.commit_of(self.project, "HEAD")
@@ -93,10 +95,11 @@ class Baseline:
     @cached_property
     def now(self) -> Snapshot:
         """The tree, and the ignored files that a runner would load all the same."""
-        ids = file_ids(self.call)
-        files = snapshot(self.project, ids)
-        hidden = [*self._ignored(), *self._behind_links(ids.linked_folders & files.keys(), files)]
-        return files | ids.identify(self.project, hidden)
+        ids, paths = file_ids(self.call), tree_paths(self.project)
+        listed = set(paths)
+        hidden = self._behind_links(ids.linked_folders(self.project, listed), listed)
+        wanted = filter(is_watched, paths) if self._watched_only else paths
+        return ids.identify(self.project, [*wanted, *self._ignored(), *hidden])
 
     @cached_property
     def paths(self) -> list[str]:
@@ -279,7 +282,7 @@ class Baseline:
             elif self._is_collected(entry.rstrip("/")):
                 yield from _loaded_by_a_runner(walk(self.project.root, entry))
 
-    def _behind_links(self, links: set[str], files: Snapshot) -> Iterator[str]:
+    def _behind_links(self, links: list[str], files: set[str]) -> Iterator[str]:
         root = self.project.root
         for link in filter(self._is_collected, links):
             found = _loaded_by_a_runner(islice(walk(root, link), _MOST_BEHIND_A_LINK))

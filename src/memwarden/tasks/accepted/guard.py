@@ -91,7 +91,7 @@ def changed_files(call: Call) -> list[str]:
     """Watched files that are not, byte for byte, accepted ones."""
     if first_sight(call) is None:
         return []
-    baseline = Baseline(call)
+    baseline = Baseline(call, watched_only=True)
     return sorted(p for p in filter(is_watched, baseline.in_doubt) if not baseline.is_accepted(p))
 
 
