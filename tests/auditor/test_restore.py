@@ -4,6 +4,7 @@ import pytest
 
 from memwarden import Warden
 from memwarden.cli import actor
+from memwarden.cli.app import build_app
 from memwarden.enforcement import Role
 from memwarden.project.caller import Caller
 from tests.support.workspace import Client, Workspace
@@ -13,6 +14,7 @@ pytestmark = pytest.mark.sqlite_only
 
 @pytest.fixture
 def at_terminal(monkeypatch):
+    build_app()  # or a command imported during the test would keep the stand-in for good
     monkeypatch.setattr(actor, "at_terminal", lambda: True)
 
 
