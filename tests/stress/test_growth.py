@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from memwarden.enforcement.limits import MIB
 from memwarden.hooks.action import Action
 from memwarden.hooks.protected import objection
+from memwarden.hooks.shell.programs import find_programs
 from tests.stress.grammars import EXAMPLES, GRAMMARS
 
 pytestmark = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a CPU timer")
@@ -28,11 +29,17 @@ ONCE_SLOW = [
     ("hook settings", '"', '\\"', ""),
     ("hook settings", "", "/* ", ""),
     ("hook settings", '{"a":[', '"hooksConfig",', "1]}"),
+    ("policy", "", "a.", "a = 1"),
     ("Markdown rules", "", "@a", " b"),
     ("Markdown rules", "a", "<!--", ""),
     ("Markdown rules", "a ", "`", ""),
 ]
-ONCE_ENDLESS_COMMANDS = ["A=a;" + "A=$A$A;" * 60, "echo a | " * 3000 + "sh", "env -u " * 3000]
+ONCE_ENDLESS_COMMANDS = [
+    "A=a;" + "A=$A$A;" * 60,
+    "echo a | " * 3000 + "sh",
+    "env -u " * 3000,
+    ")" * 200_000,
+]
 
 
 @contextmanager
@@ -74,6 +81,12 @@ def test_a_long_ordinary_script_is_read_to_its_end(workspace):
     for last, refused in (("status", False), ("trust", True)):
         action = Action("shell", "Bash", "1", command=f"{script}memwarden {last}")
         assert bool(refusal_of(workspace, action)) is refused
+
+
+@pytest.mark.parametrize("shift", range(3))
+def test_a_long_command_keeps_characters_that_straddle_the_parsers_chunks(shift):
+    word = "a" * shift + "€" * 3000
+    assert list(find_programs(f"echo {word}; ls").started) == [("echo", word), ("ls",)]
 
 
 def test_half_written_conflicts_do_not_open_the_task_file_to_edits(workspace):

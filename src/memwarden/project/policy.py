@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import tomllib
 from pathlib import PurePath
 from typing import Annotated, Literal
 
@@ -20,6 +19,7 @@ from memwarden.enforcement import Blocked, Code, Mode, limits
 from memwarden.project.layout import POLICY_FILE
 from memwarden.text.encoding import decode
 from memwarden.text.faults import describe_faults
+from memwarden.text.toml import read_toml
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Argv = Annotated[list[str], Field(min_length=1)]
@@ -131,7 +131,7 @@ def parse_policy(raw: bytes) -> Policy:
         raise Blocked(Code.POLICY_INVALID, f"{POLICY_FILE} is larger than 1 MiB.")
     try:
         decoded = decode(raw)
-        return Policy.model_validate(tomllib.loads(decoded.text.replace(decoded.newline, "\n")))
+        return Policy.model_validate(read_toml(decoded.text.replace(decoded.newline, "\n")))
     except ValidationError as error:
         cause = describe_faults(error.errors(), "key")
     except (ValueError, RecursionError) as error:

@@ -3,13 +3,13 @@
 import configparser
 import json
 import re
-import tomllib
 from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import Any
 
 from memwarden.enforcement import Blocked, Code, limits
 from memwarden.text.lenient_json import as_plain_json
+from memwarden.text.toml import read_toml
 
 _YAML_BYTES = limits.MIB
 _MERGED_KEYS = 200_000
@@ -40,7 +40,7 @@ def _guarded(parser: Callable[[str], list[Any]], text: str) -> list[Any]:
 
 
 def _toml(text: str) -> list[Any]:
-    return [tomllib.loads(text, parse_float=str)]
+    return [read_toml(text, parse_float=str)]
 
 
 def _json(text: str) -> list[Any]:

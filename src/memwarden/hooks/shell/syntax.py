@@ -9,7 +9,7 @@ from functools import cache
 import tree_sitter_bash
 from tree_sitter import Language, Node, Parser
 
-from memwarden.hooks.shell.effort import Effort
+from memwarden.hooks.shell.effort import Effort, TooIntricate
 
 Placed = tuple[int, str]
 """A text, after the offset at which it stands in the script."""
@@ -18,6 +18,7 @@ _ESCAPE = re.compile(r"\\(.)", re.DOTALL)
 _QUOTED_ESCAPE = re.compile(r'\\([$`"\\])')
 _LOOKUP = re.compile(r"(?:\$\(|`)\s*(?:which|command -v|type -p|realpath)\s+(\S+?)\s*[)`]")
 _HARMLESS_TARGET = re.compile(r"/dev/\w+|\d+|-")
+_CHUNK_BYTES = 4096
 _JOINS = ("pipeline", "redirected_statement", "heredoc_redirect")
 
 
@@ -39,7 +40,15 @@ class Script:
 def parse(text: str, effort: Effort) -> Script:
     source = text.replace("\\\n", "").encode(errors="replace")
     effort.spend(1, len(source))
-    return _Reader(effort).read(Parser(_bash()).parse(source).root_node)
+    try:
+        # The grammar's recovery from errors is quadratic, and only this form can be stopped.
+        tree = Parser(_bash()).parse(
+            lambda at, _: source[at : at + _CHUNK_BYTES],
+            progress_callback=lambda *_: effort.is_spent,
+        )
+    except ValueError:
+        raise TooIntricate from None
+    return _Reader(source, effort).read(tree.root_node)
 
 
 @cache
@@ -62,8 +71,8 @@ def _walk(root: Node) -> Iterator[tuple[Node, Node, Node]]:
 
 
 class _Reader:
-    def __init__(self, effort: Effort) -> None:
-        self._effort = effort
+    def __init__(self, source: bytes, effort: Effort) -> None:
+        self._source, self._effort = source, effort
         self._script = Script()
         self._documents: list[Placed] = []
         self._said: list[Placed] = []
@@ -90,7 +99,9 @@ class _Reader:
         return script
 
     def _text(self, node: Node | None) -> str:
-        text = node.text.decode(errors="replace") if node and node.text else ""
+        text = (
+            self._source[node.start_byte : node.end_byte].decode(errors="replace") if node else ""
+        )
         self._effort.spend(characters=len(text))
         return text
 
