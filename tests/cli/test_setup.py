@@ -100,9 +100,18 @@ def edit_a_row(project):
     project.sql("UPDATE memories SET summary = 'Forged'")
 
 
+def rewritten(name, ending="", encoding="utf-8"):
+    def damage(project):
+        project.write({name: ((project.root / name).read_text() + ending).encode(encoding)})
+
+    return damage
+
+
 @pytest.mark.parametrize(
     ("damage", "check", "fix"),
     [
+        (rewritten(".claude/settings.local.json", "// mine"), "claude-code hooks", "comments"),
+        (rewritten(".mcp.json", encoding="utf-16"), "claude-code server", "UTF-8"),
         (corrupt_store, "store", "memwarden restore"),
         (damage_key, "key", "move it aside"),
         (edit_a_row, "ledger", "audit verify"),

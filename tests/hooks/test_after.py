@@ -232,3 +232,21 @@ def test_a_command_that_names_the_store_is_followed_by_an_audit(workspace, agent
     edit = f"import sqlite3; {store}.execute('UPDATE memories SET confirmed = 1')"
     assert "ROW_EDITED" in agent.shell(f'{sys.executable} -c "{edit}"')
     assert "deleted the store" in agent.shell("rm -r .git/memwarden")
+
+
+def test_a_file_that_it_only_read_beside_a_background_job_stays_the_persons(workspace, agent):
+    agent.shell("sleep 0 & cat TASKS.md; git add memwarden.toml")
+    workspace.write({"memwarden.toml": LOOSER, "TASKS.md": TASKS + "- [x] The person's\n"})
+    agent.fire("UserPromptSubmit")
+    assert violations(workspace) == []
+
+
+def test_a_new_line_with_a_tick_is_one_violation_however_often_the_hook_fires(workspace, agent):
+    assert "TICK_FORGED" in agent.shell("cat TASKS.md; echo '- [x] Mine' >> TASKS.md & wait")
+    agent.after()
+    agent.shell("ls")
+    assert violations(workspace) == ["TICK_FORGED"]
+
+
+def test_a_comment_that_makes_claude_code_ignore_our_hooks_is_a_violation(agent):
+    assert "turned off" in agent.shell(f"echo '// tidied' >> {SETTINGS}")

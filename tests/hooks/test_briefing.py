@@ -44,3 +44,10 @@ def test_it_follows_compaction_once_where_no_start_event_does(agent):
     agent.fire("PreCompact")
     assert "briefing" in agent.shell("ls")
     assert agent.shell("ls") == ""
+
+
+def test_the_first_rules_of_a_long_imported_file_are_the_ones_shown(workspace, agent):
+    rules = "".join(f"- Never touch table {number} by hand\n" for number in range(200))
+    workspace.write({".claude/CLAUDE.md": rules})
+    assert workspace.cli("import", "--yes", operator=True).exit_code == 0
+    assert "table 0 " in agent.start().splitlines()[2]

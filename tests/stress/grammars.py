@@ -112,7 +112,7 @@ GRAMMARS = {
         _tool_use, '*** Add File: ¦*** Move to: ¦file:¦//¦[¦~¦/¦..¦%00¦a/¦"hooksConfig"¦cd ¦&&'
     ),
     "hook settings": Grammar(
-        lambda text: read_hook_settings(text.encode()),
+        lambda text: read_hook_settings(Path(".claude/settings.json"), text.encode()),
         _JSON + '¦{"hooks":¦{"command":"memwarden hook"}¦"hooksConfig"',
     ),
     "client settings": Grammar(

@@ -7,7 +7,7 @@ import typer
 
 from memwarden.cli.actor import Actor
 from memwarden.cli.output import fail, require_allowed, say, say_json, table
-from memwarden.clients.install.changes import cause_of, shown_path
+from memwarden.clients.install.changes import cause_of
 from memwarden.enforcement import Code, limits
 from memwarden.memory.transfer import sources
 from memwarden.store.models import Json
@@ -131,7 +131,7 @@ class Import:
         return sum(item["action"] == action for item in self._items)
 
     def _name(self, path: Path) -> str:
-        return shown_path(self._actor.warden.project, path.parent.resolve() / path.name)
+        return self._actor.warden.project.shown(path.parent.resolve() / path.name)
 
 
 def _row(item: Json) -> list[object]:

@@ -8,7 +8,7 @@ import typer
 
 from memwarden.cli.output import fail, say
 from memwarden.clients.install.catalogue import ClientName
-from memwarden.clients.install.changes import Change, shown_path
+from memwarden.clients.install.changes import Change
 from memwarden.project.findings import Finding
 from memwarden.project.layout import Project
 
@@ -28,7 +28,7 @@ def find_project(given: Path | None) -> Project:
 def describe(project: Project, changes: Sequence[Change], *, diff: bool) -> list[dict[str, str]]:
     described = []
     for change in changes:
-        name = shown_path(project, change.path)
+        name = project.shown(change.path)
         more = {"cause": change.problem, "diff": change.diff(name) if diff else None}
         said = {key: value for key, value in more.items() if value}
         described.append({"path": name, "action": change.action, **said})

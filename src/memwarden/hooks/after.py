@@ -21,7 +21,7 @@ _CLOCK_SLACK_SECONDS = 5
 def after_tool(call: Call, action: Action, began: float | None) -> Apply:
     """`began` is when the tool really started, if the client says: it may have awaited consent."""
     # Only here and for a command that names us is the shell grammar needed.
-    from memwarden.hooks.shell.meaning import Effect, effect_of
+    from memwarden.hooks.shell.meaning import Effect, effect_of, may_write
     from memwarden.hooks.shell.programs import find_programs
 
     window = call.read.record(Window, window_id(call, action))
@@ -41,7 +41,9 @@ def after_tool(call: Call, action: Action, began: float | None) -> Apply:
     update = _close(call, window, now)
     if action.background or programs.detaches:
         files = compared_files(call.project).items()
-        update.background_targets = [name for name, path in files if path.name in action.command]
+        update.background_targets = [
+            name for name, path in files if may_write(action.command, programs, path.name)
+        ]
 
     def apply(change: Change) -> Json:
         update.apply(change)

@@ -72,7 +72,8 @@ def _fill(sections: list[_Section], room: int) -> None:
 
 def _rules(call: Call) -> Iterator[str]:
     wanted = (_COLUMNS.type.in_(RULE_TYPES), _COLUMNS.confirmed == 1, _COLUMNS.state == "live")
-    rules = [m for m in call.read.scan(*wanted, newest_first=True) if m.is_live(call.at)]
+    rules = [m for m in call.read.scan(*wanted) if m.is_live(call.at)]
+    rules.sort(key=lambda rule: rule.created_at, reverse=True)  # one import keeps its file's order
     for memory in sorted(rules, key=lambda rule: (rule.type != "constraint", not rule.pinned)):
         if memory.confirmed:  # the reader withdraws a confirmation that a stranger signed
             yield f"- {memory.type}: {quoted(memory.summary, 240)}"

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from memwarden.call import Call
@@ -111,11 +112,12 @@ def _judge_policy(call: Call, suspicion: Suspicion, now: str) -> None:
 
 
 def _judge_settings(call: Call, suspicion: Suspicion, name: str, now: HookSettings) -> None:
-    known = map(read_hook_settings, _vouched_for(call, suspicion, name))
+    read = partial(read_hook_settings, Path(name))
+    known = map(read, _vouched_for(call, suspicion, name))
     # Nearly every project's history has a version with none of our hooks: that vouches for nothing.
     if now in known and (suspicion.used_git or (now.entries and not now.switched_off)):
         return
-    if now in map(read_hook_settings, suspicion.history.checked_out(name)):
+    if now in map(read, suspicion.history.checked_out(name)):
         return
     reason = f"An agent's command removed, changed or turned off memwarden's hooks in {name}."
     if not now.switched_off:
@@ -131,8 +133,10 @@ def _judge_tasks(call: Call, suspicion: Suspicion, name: str, now: Sight) -> Ver
     surveys = [suspicion.before.tasks]
     surveys += (_without_agents_lines(call, survey(call, raw)) for raw in known)
     edits = agent_wrote(call, surveys)
-    when = changed_at(call.project.tasks_path)
     for task in edits.forged:
+        # Marking a line "(proposed)" changes the file once more, and that is no second tick.
+        marked = task.item.proposed or task in edits.proposed
+        when = None if marked else changed_at(call.project.tasks_path)
         reason = f"An agent ticked {task.id} in {name} itself. It shows as `unverified`."
         call.violation(Code.TICK_FORGED, reason, f"tick:{call.site.worktree}:{task.id}:{when}")
     return Verdict(edits, set(now.tasks).difference(*surveys))

@@ -7,7 +7,12 @@ from pathlib import Path
 
 from memwarden.enforcement import Code, Refusal, limits
 from memwarden.hooks.action import Action
-from memwarden.hooks.settings import SETTINGS_FILES, read_hook_settings, settings_paths
+from memwarden.hooks.settings import (
+    SETTINGS_FILES,
+    is_claude_settings,
+    read_hook_settings,
+    settings_paths,
+)
 from memwarden.project.layout import POLICY_FILE, TASK_FILES, Project
 from memwarden.text.encoding import decode
 
@@ -21,7 +26,7 @@ def objection(project: Project, home: Path, client: str, action: Action) -> Refu
     for target in map(Path, action.paths):
         for path, what, remedy in _protected(project, home, client, action, target):
             if overlaps(target, path) and not (remedy == _TASK_TOOLS and _in_conflict(path)):
-                reason = f"{shown(project, path)} is {what}, which an agent may not edit directly."
+                reason = f"{project.shown(path)} is {what}, which an agent may not edit directly."
                 return Refusal(Code.PROTECTED_FILE, reason, remedy)
     if "memwarden" in re.sub(r"""["'\\]""", "", action.command).lower():
         return _operator_objection(action.command)
@@ -31,7 +36,7 @@ def objection(project: Project, home: Path, client: str, action: Action) -> Refu
 def compared_files(project: Project) -> dict[str, Path]:
     """Those that are compared after a tool has run, by the names that messages give them."""
     paths = [project.policy_path, project.tasks_path, *settings_paths(project.root)]
-    return {shown(project, path): path for path in paths}
+    return {project.shown(path): path for path in paths}
 
 
 def compared_after_edit(project: Project, action: Action) -> list[str]:
@@ -63,12 +68,6 @@ def read_if_present(path: Path) -> bytes | None:
         return None
 
 
-def shown(project: Project, path: Path) -> str:
-    return (
-        path.relative_to(project.root) if path.is_relative_to(project.root) else path
-    ).as_posix()
-
-
 def _protected(
     project: Project, home: Path, client: str, action: Action, target: Path
 ) -> Iterator[tuple[Path, str, str]]:
@@ -79,13 +78,12 @@ def _protected(
         yield root / POLICY_FILE, "memwarden's policy", _ASK
         for name in TASK_FILES:
             yield root / name, "the task file", _TASK_TOOLS
-    # Claude Code also reads the settings of the folder that it was started in.
-    nested = [target] if target.match(".claude/settings*.json") else []
+    nested = [target] if is_claude_settings(target) else []
     for path in (*settings_paths(project.root), *nested):
         if (
             action.names_hook_switch
             or (client in SETTINGS_FILES and path == project.root / SETTINGS_FILES[client])
-            or (path.exists() and read_hook_settings(read_if_present(path)).entries)
+            or (path.exists() and read_hook_settings(path, read_if_present(path)).entries)
         ):
             yield path, "a settings file that governs memwarden's hooks", _ASK
 

@@ -55,7 +55,24 @@ def claude_user_settings() -> Path:
     return Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude", "settings.json")
 
 
-def read_hook_settings(raw: bytes | None) -> HookSettings:
+def is_ignored_by_claude(path: Path, raw: bytes | None) -> bool:
+    """Claude Code passes over a file of its own that has a comment or a trailing comma."""
+    servers = path.name == ".mcp.json"
+    if not raw or not (servers or is_claude_settings(path)):
+        return False
+    try:
+        json.loads(raw.decode("utf-8-sig", errors="replace") if servers else decode(raw).text)
+    except (ValueError, RecursionError):
+        return True
+    return False
+
+
+def is_claude_settings(path: Path) -> bool:
+    """Of any folder: it also reads those of the one that it was started in."""
+    return path.match(".claude/settings*.json")
+
+
+def read_hook_settings(path: Path, raw: bytes | None) -> HookSettings:
     """A file that no client could read holds no hooks. One too large for us may hold a switch."""
     if raw and len(raw) > limits.SEARCHED_FILE_BYTES:
         return HookSettings(switched_off=True)
@@ -65,7 +82,8 @@ def read_hook_settings(raw: bytes | None) -> HookSettings:
         entries = {entry for event, value in events for entry in _ours(value, (event,))}
     except (ValueError, AttributeError, RecursionError):
         return HookSettings()
-    return HookSettings(tuple(sorted(entries)), HOOK_SWITCH.search(text) is not None)
+    ignored = bool(entries) and is_ignored_by_claude(path, raw)
+    return HookSettings(tuple(sorted(entries)), ignored or HOOK_SWITCH.search(text) is not None)
 
 
 def _ours(value: object, context: tuple[object, ...]) -> Iterator[str]:

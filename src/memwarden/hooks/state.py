@@ -9,7 +9,7 @@ from typing import ClassVar
 from pydantic import BaseModel, ConfigDict
 
 from memwarden.call import Call
-from memwarden.hooks.protected import read_if_present, shown
+from memwarden.hooks.protected import read_if_present
 from memwarden.hooks.settings import HookSettings, read_hook_settings, settings_paths
 from memwarden.ledger.reader import Reader
 from memwarden.store.models import Record
@@ -68,10 +68,10 @@ class HookedSession(Record):
 
 def take_sight(call: Call) -> Sight:
     project = call.project
-    files = {shown(project, path): read_if_present(path) for path in settings_paths(project.root)}
+    files = {path: read_if_present(path) for path in settings_paths(project.root)}
     return Sight(
         policy=policy_digest(read_if_present(project.policy_path)),
-        settings={name: read_hook_settings(raw) for name, raw in files.items() if raw},
+        settings={project.shown(p): read_hook_settings(p, raw) for p, raw in files.items() if raw},
         tasks=survey(call),
     )
 

@@ -65,6 +65,10 @@ class Project:
     def _task_paths(self) -> list[Path]:
         return [self.root / name for name in TASK_FILES]
 
+    def shown(self, path: Path) -> str:
+        """Relative to the root, if it is inside."""
+        return (path.relative_to(self.root) if path.is_relative_to(self.root) else path).as_posix()
+
     def is_own_file(self, relative: str) -> bool:
         """Whether a root-relative POSIX path is memwarden's, and so no part of the tree."""
         return (

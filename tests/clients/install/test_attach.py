@@ -85,7 +85,8 @@ def test_other_peoples_settings_survive_and_come_back_byte_for_byte(site, saved_
     write(site.root, THEIRS, SAVED_AS[saved_as])
     before = snapshot(site)
     changes = init(site)
-    assert not faults(site)
+    # Claude Code reads its settings in UTF-16, but not its list of servers.
+    assert list(faults(site)) == (["claude-code server"] if saved_as == "utf-16" else [])
     for change in changes.values():
         remaining = iter(change.after)
         assert all(byte in remaining for byte in change.before or b""), change.path

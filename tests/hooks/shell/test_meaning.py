@@ -2,7 +2,7 @@ import pytest
 import typer
 
 from memwarden.cli.app import build_app
-from memwarden.hooks.shell.meaning import Effect, effect_of, operator_command
+from memwarden.hooks.shell.meaning import Effect, effect_of, may_write, operator_command
 from memwarden.hooks.shell.programs import find_programs
 
 OPERATOR_CALLS = [
@@ -143,3 +143,17 @@ def test_every_command_that_the_help_calls_the_operators_is_found():
     lines = list(marked(typer.main.get_command(build_app()), "memwarden"))
     assert "memwarden trust" in lines
     assert [line for line in lines if not operator_command(find_programs(line))] == []
+
+
+@pytest.mark.parametrize(
+    ("command", "writes"),
+    [
+        ("npm start & grep -c x TASKS.md", False),
+        ("git add TASKS.md; make &", False),
+        ("cat TASKS.md new > TASKS.md &", True),
+        ("F=TASKS.md; cat $F; sed -i s/a/b/ $F &", True),
+        ("python - <<EOF &\nopen('TASKS.md', 'w')\nEOF", True),
+    ],
+)
+def test_naming_a_file_only_to_read_it_is_told_from_other_uses(command, writes):
+    assert may_write(command, find_programs(command), "TASKS.md") is writes

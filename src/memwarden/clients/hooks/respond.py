@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -63,6 +63,8 @@ def respond_with(
             leave_link(project, event.session, event.use_id, tool, event.arguments)
         arguments = _arguments(project, request, event, action)
         answer = Answer() if arguments is None else _decide(warden(), event, arguments)
+        if event.moment == "before" and action and action.kind == "check":
+            answer = replace(answer, for_agent=_lines(answer.for_agent, _elsewhere(project, cwd)))
     except Exception as error:
         answer = _without_the_store(project, event, action, error)
     return render(event, answer)
@@ -110,6 +112,19 @@ def _decide(warden: "Warden", event: Event, arguments: dict[str, Any]) -> Answer
     # At stop, context for the agent would make some clients go on.
     for_agent = "" if event.moment == "stop" else _lines(*advice, data.get("for_agent"))
     return Answer("", for_agent, _lines(*facts, data.get("for_person"), data.get("warning")))
+
+
+def _elsewhere(project: Project, cwd: Path) -> str:
+    """The server stays where it was started, so its verdict would be about other files."""
+    here = Project.above(cwd.resolve())
+    if here.git_dir is None or here.git_dir != project.git_dir:
+        return ""
+    if here == Project.above(project.root):
+        return ""
+    return (
+        f"memwarden checks files and tasks in {project.root}, not in the worktree that you are in. "
+        "Merge your work there before you complete a task or claim a success."
+    )
 
 
 def _lines(*texts: str | None) -> str:

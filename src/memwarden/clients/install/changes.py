@@ -8,7 +8,6 @@ from pathlib import Path
 
 from memwarden.clients.install.edits import Edit
 from memwarden.project.files import write_atomically
-from memwarden.project.layout import Project
 from memwarden.text.encoding import decode
 
 Rewrite = Callable[[str], str]
@@ -95,13 +94,15 @@ def read_file(path: Path) -> bytes | None:
     return None
 
 
+def text_or_nothing(path: Path) -> str:
+    try:
+        return as_text(read_file(path))
+    except (OSError, ValueError):
+        return ""  # reported when the file is edited
+
+
 def real_path(path: Path) -> Path:
     return Path(os.path.realpath(path))
-
-
-def shown_path(project: Project, path: Path) -> str:
-    inside = path.is_relative_to(project.root)
-    return path.relative_to(project.root).as_posix() if inside else str(path)
 
 
 def as_text(raw: bytes | None) -> str:

@@ -8,7 +8,8 @@ from typing import Any
 from memwarden.clients.install import jsonc, launcher
 from memwarden.clients.install.attach import attached_clients
 from memwarden.clients.install.catalogue import CLIENTS, Client, ClientName
-from memwarden.clients.install.changes import as_text, cause_of, read_file, real_path, shown_path
+from memwarden.clients.install.changes import as_text, cause_of, read_file, real_path
+from memwarden.clients.install.contract_file import contract_block, contract_path
 from memwarden.clients.install.edits import look_up
 from memwarden.clients.install.hook_entries import hook_programs
 from memwarden.clients.install.journal import Journal
@@ -21,11 +22,9 @@ from memwarden.clients.install.server_entry import (
 )
 from memwarden.clients.install.targets import (
     LOCAL_SETTINGS,
-    contract_block,
-    contract_path,
     shared_hooks,
 )
-from memwarden.hooks.settings import SETTINGS_FILES, claude_user_settings
+from memwarden.hooks.settings import SETTINGS_FILES, claude_user_settings, is_ignored_by_claude
 from memwarden.project.contract import BLOCK_BEGIN
 from memwarden.project.findings import Finding, Level
 from memwarden.project.layout import Project
@@ -68,15 +67,23 @@ def _check_file(
     path: Path,
     find: Callable[[Project, Client, str], Problem | None],
 ) -> Finding:
-    check, name = f"{client.name} {part}", shown_path(project, path)
+    check, name = f"{client.name} {part}", project.shown(path)
     try:
-        problem = find(project, client, as_text(read_file(path)))
+        raw = read_file(path)
+        problem = find(project, client, as_text(raw)) or _form_problem(path, raw)
     except (OSError, ValueError) as error:
         fix = f"Repair the file. {_init(client)}"
         return Finding(check, "fault", f"{name} cannot be read: {cause_of(error)}.", fix)
     if problem is None:
         return Finding(check, "ok", name)
     return Finding(check, problem[0], f"{name} {problem[1]}", problem[2])
+
+
+def _form_problem(path: Path, raw: bytes | None) -> Problem | None:
+    if not is_ignored_by_claude(path, raw):
+        return None
+    fix = "Remove its comments and trailing commas, and save it as UTF-8."
+    return "fault", "is not plain JSON, so Claude Code ignores all of it.", fix
 
 
 def _server_problem(project: Project, client: Client, text: str) -> Problem | None:
@@ -126,7 +133,7 @@ def _hook_switch(project: Project, client: Client) -> str | None:
     }.get(client.name, ((), ("",), None))
     for path in paths:
         if (value := _setting(path, keys, bool)) is not None:
-            return f"`{'.'.join(keys)}` in {shown_path(project, path)}" if value is off else None
+            return f"`{'.'.join(keys)}` in {project.shown(path)}" if value is off else None
     return None
 
 

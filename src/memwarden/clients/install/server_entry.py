@@ -9,7 +9,7 @@ from typing import Any
 
 from memwarden.clients.install import jsonc, launcher, toml
 from memwarden.clients.install.catalogue import Client, ClientName
-from memwarden.clients.install.changes import as_text, read_file
+from memwarden.clients.install.changes import as_text, read_file, text_or_nothing
 from memwarden.clients.install.edits import Entry, Syntax, look_up
 from memwarden.project.layout import Project
 
@@ -86,8 +86,8 @@ def _desktop_entry(project: Project, client: Client) -> Entry:
 def _desktop_name(project: Project, client: Client) -> str:
     """One file holds every project, so the second one gets its folder's name added."""
     servers: dict[str, Any] = {}
-    with suppress(OSError, ValueError):  # reported when the file is edited
-        text = as_text(read_file(client.servers_path(project.root)))
+    with suppress(ValueError):  # reported when the file is edited
+        text = text_or_nothing(client.servers_path(project.root))
         servers = look_up(jsonc, text, (client.servers_key,), dict) or {}
     for name, entry in servers.items():
         if name.startswith(launcher.NAME) and _serves(entry, project):

@@ -1,14 +1,13 @@
 """Which files `init` edits for a client, and how."""
 
 import os
-import re
 from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
 from memwarden.clients.install import jsonc, launcher, starters, toml
 from memwarden.clients.install.catalogue import Client, ClientName
-from memwarden.clients.install.changes import Target, as_text, read_file
+from memwarden.clients.install.changes import Target, text_or_nothing
+from memwarden.clients.install.contract_file import contract_block, contract_path
 from memwarden.clients.install.edits import Block, Edit, Items, Setting, Starter
 from memwarden.clients.install.hook_entries import Hooks
 from memwarden.clients.install.server_entry import (
@@ -19,12 +18,10 @@ from memwarden.clients.install.server_entry import (
 )
 from memwarden.enforcement import Blocked
 from memwarden.hooks.settings import SETTINGS_FILES
-from memwarden.project.contract import BLOCK_BEGIN, BLOCK_END, agent_contract
 from memwarden.project.layout import Project
 from memwarden.project.membership import DATABASE_VARIABLE, name_of
 
 LOCAL_SETTINGS = SETTINGS_FILES[ClientName.CLAUDE_CODE]
-_INCLUDE = "\n@AGENTS.md\n"
 
 
 def project_targets(project: Project, *, strict: bool = False) -> list[Target]:
@@ -50,41 +47,11 @@ def client_targets(project: Project, client: Client, *, leaving: bool) -> Iterat
         yield Target(path, [contract_block(path)])
 
 
-def contract_block(path: Path) -> Block:
-    # One level down, so that the file keeps its own title.
-    body = re.sub(r"(?m)^#", "##", agent_contract())
-    return Block(BLOCK_BEGIN, BLOCK_END, body + _INCLUDE * _would_hide_agents_file(path))
-
-
-def contract_path(project: Project, client: Client) -> Path | None:
-    if client.contract_file is None:
-        return None
-    path, shared = project.root / client.contract_file, project.root / "AGENTS.md"
-    text = _text_of(path)
-    includes_shared = re.search(r"(?m)^@(\./)?AGENTS\.md\s*$", text) and shared.is_file()
-    return shared if includes_shared and BLOCK_BEGIN not in text else path
-
-
-def _would_hide_agents_file(path: Path) -> bool:
-    """Claude Code reads AGENTS.md only while there is no CLAUDE.md, so ours must include it."""
-    if path.exists():
-        return _INCLUDE + BLOCK_END in _text_of(path)
-    is_first = path.name == "CLAUDE.md" and not (path.parent / ".claude" / path.name).exists()
-    return is_first and path.with_name("AGENTS.md").is_file()
-
-
-def _text_of(path: Path) -> str:
-    try:
-        return as_text(read_file(path))
-    except (OSError, ValueError):
-        return ""  # reported when the file is edited
-
-
 def shared_hooks(project: Project, client: Client) -> Hooks:
     return Hooks.run_by(client.name, [launcher.NAME], "." if is_below_top_level(project) else None)
 
 
-def is_tracked(project: Project, relative: str) -> bool:
+def _is_tracked(project: Project, relative: str) -> bool:
     return bool(project.git("ls-files", "--", relative))
 
 
@@ -94,8 +61,8 @@ def _claude_code_targets(project: Project, client: Client, leaving: bool) -> Ite
     entry = server_entry(project, client)
     found = None
     with suppress(ValueError):  # reported when the file is edited
-        found = entry.find(entry.add(_text_of(client.servers_path(project.root))))
-    shared = is_tracked(project, LOCAL_SETTINGS)
+        found = entry.find(entry.add(text_or_nothing(client.servers_path(project.root))))
+    shared = _is_tracked(project, LOCAL_SETTINGS)
     place = str(project.root) if is_below_top_level(project) else None
     hooks = shared_hooks(project, client) if shared else Hooks.run_by(client.name, program, place)
     # An entry that someone else wrote is for the person to approve in Claude Code.

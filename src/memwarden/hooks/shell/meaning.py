@@ -16,7 +16,8 @@ _HISTORY = {
     *("reset", "restore", "bisect"),
 }
 _GIT_BYSTANDERS = {"status", "log", "diff", "show", "fetch", "push", "branch", "add", "commit"}
-_BYSTANDERS = {"cd", "echo", "true", "ls", "pwd", "cat", "head", "tail", "grep", "wc", "yes"}
+_READERS = {"ls", "cat", "head", "tail", "grep", "wc"}
+_BYSTANDERS = {"cd", "echo", "true", "pwd", "yes", *_READERS}
 
 
 class Effect(StrEnum):
@@ -55,6 +56,17 @@ def effect_of(programs: Programs) -> Effect:
     if kinds - {"bystander"} == {"init"}:
         return Effect.SET_UP
     return Effect.HISTORY_AND_MORE if "history" in kinds and "commit" not in kinds else Effect.ANY
+
+
+def may_write(command: str, programs: Programs, file_name: str) -> bool:
+    """Whether it names the file anywhere but as something to read or to stage."""
+    unexplained = command.count(file_name)
+    for name, *arguments in programs.started:
+        mentions = " ".join(arguments).count(file_name)
+        if mentions and name not in (*_READERS, "git"):
+            return True
+        unexplained -= mentions
+    return unexplained > 0
 
 
 def _kind(name: str, arguments: list[str]) -> str:

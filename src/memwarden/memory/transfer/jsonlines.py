@@ -64,7 +64,10 @@ def _take(reading: Reading, place: str, value: Any) -> None:
 
 
 def _take_exported(reading: Reading, place: str, value: dict[str, Any]) -> None:
-    if value.get("memwarden", EXPORT_VERSION) != EXPORT_VERSION:
+    version = value.get("memwarden", EXPORT_VERSION)
+    if not isinstance(version, int | float):
+        raise ValueError("`memwarden` should be the number of the export's format")
+    if version != EXPORT_VERSION:
         raise ValueError("exported by a newer memwarden; upgrade this one")
     reading.add(place, **value)
 

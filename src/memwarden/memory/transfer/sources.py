@@ -24,12 +24,15 @@ _USUAL = (
     tinymem.STORE.as_posix(),
     "memory.jsonl",
     "CLAUDE.md",
+    ".claude/CLAUDE.md",
     "AGENTS.md",
     "GEMINI.md",
     ".claude/rules/**/*.md",
     ".cursorrules",
     ".cursor/rules/**/*.mdc",
+    ".cursor/rules/**/*.md",
     ".github/copilot-instructions.md",
+    ".github/instructions/**/*.instructions.md",
 )
 
 
