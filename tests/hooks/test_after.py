@@ -138,7 +138,8 @@ def test_a_task_file_that_is_not_yet_committed_may_be_stashed(workspace, agent):
     workspace.commit()
     workspace.write({"TASKS.md": "- [x] Draft\n"})
     assert agent.shell("git stash -qu && touch built") == ""
-    assert agent.shell("git stash pop -q && touch built") == ""
+    assert agent.shell("git stash -qu") == ""
+    assert agent.shell("git stash pop -q 'stash@{1}' && touch built") == ""
     assert agent.statuses() == {"Draft": "done"}
 
 

@@ -14,8 +14,9 @@ _RECENT = ("--sort=-committerdate", f"--count={_TIPS}", "--format=%(objectname)"
 def branch_tips(project: Project) -> list[str]:
     """HEAD first. Taken before a command, so that a commit which it makes vouches for nothing."""
     head = _words(project, "rev-parse", "--verify", "--quiet", "HEAD")
-    refs = _words(project, "for-each-ref", *_RECENT, "refs/heads", "refs/remotes", "refs/stash")
-    return list(dict.fromkeys(head + refs))
+    refs = _words(project, "for-each-ref", *_RECENT, "refs/heads", "refs/remotes")
+    stashes = _words(project, "rev-list", "--walk-reflogs", f"--max-count={_TIPS}", "refs/stash")
+    return list(dict.fromkeys(head + refs + stashes))
 
 
 @dataclass(frozen=True)
