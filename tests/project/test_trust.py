@@ -51,6 +51,8 @@ def test_comments_encodings_and_line_endings_need_no_new_trust(workspace, encodi
         ('checks.named.api.run = "cd api; pytest"', "no shell"),
         ('checks.allow = ["pytest -k \'slow"]', "checks.allow.0: No closing quotation"),
         ('checks.named.api = {run = "pytest", cwd = "a/../.."}', "outside the project"),
+        ("checks.timeout =\u00a05", "no-break space"),
+        ("modes.ceiling = “STRICT”", "left double quotation mark"),
         ("checks.timeout = inf", "finite"),
         ('modes.ceiling = "X"', "STRICT"),
     ],

@@ -70,6 +70,16 @@ def test_a_persons_file_that_does_not_load_counts_as_all_its_tests(desk):
     assert [desk.complete(task) for task in tasks] == [DONE] * 3
 
 
+def test_a_test_that_fails_several_times_over_is_one_failure(desk):
+    rows = "for n in range(3):\n            with self.subTest(n=n):\n                assert app.a"
+    tests = suite("a")["test_app.py"].replace("assert app.a", rows)
+    first, second, _ = begin(desk, files={"test_app.py": tests})
+    desk.update(first, "started")
+    desk.update(second, "started")
+    desk.workspace.write(app("a"))
+    assert [desk.complete(first), desk.complete(second)] == [DONE, REFUSED]
+
+
 def test_a_failing_test_that_was_deleted_is_not_a_tasks_own(desk):
     first, second, _ = begin(desk)
     desk.workspace.write(suite("never"))

@@ -117,3 +117,11 @@ def test_each_branch_has_its_own_statuses(desk):
     git("checkout", "-q", "TASKS.md")
     git("merge", "-q", "work")
     assert desk.statuses() == ["done"]
+
+
+def test_a_completion_outlasts_an_editor_that_decomposes_accents(desk):
+    (task,) = desk.open(f"- [ ] Caf\u00e9\n  check: `{CHECK}`\n")
+    desk.finish()
+    desk.complete(task)
+    desk.edit("\u00e9", "e\u0301")
+    assert desk.statuses() == ["done"]

@@ -78,6 +78,7 @@ def test_the_default_check_counts_only_for_a_task_that_saw_it_fail(desk):
     desk.finish()
     assert (desk.complete(first), desk.complete(second)) == ("red_to_green", "NEVER_FAILED")
     desk.edit("[x]", "[ ]")
+    assert desk.complete(first) == "NEVER_FAILED"
     desk.update(first, "started")
     assert desk.complete(first) == "NEVER_FAILED"
 

@@ -73,7 +73,7 @@ def read_log(
 
 
 def column_widths(connection: Connection, wanted: LogFilter) -> dict[str, int]:
-    longest = (func.max(func.length(column)) for column in (_L.agent, _L.tool))
+    longest = func.max(func.length(_L.agent)), func.max(func.length(_L.tool))
     statement = select(func.max(_L.entry), *longest).where(*wanted.conditions())
     last, agent, tool = connection.execute(statement).one()
     return {"entry": len(str(last)), "agent": agent or 0, "tool": tool or 0}

@@ -17,9 +17,8 @@ from pydantic import (
 
 from memwarden.enforcement import Blocked, Code, Mode, limits
 from memwarden.project.layout import POLICY_FILE
-from memwarden.text.encoding import decode
 from memwarden.text.faults import describe_faults
-from memwarden.text.toml import read_toml
+from memwarden.text.toml import read_saved_toml
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Argv = Annotated[list[str], Field(min_length=1)]
@@ -130,10 +129,9 @@ def parse_policy(raw: bytes) -> Policy:
     if len(raw) > limits.POLICY_BYTES:
         raise Blocked(Code.POLICY_INVALID, f"{POLICY_FILE} is larger than 1 MiB.")
     try:
-        decoded = decode(raw)
-        return Policy.model_validate(read_toml(decoded.text.replace(decoded.newline, "\n")))
+        return Policy.model_validate(read_saved_toml(raw))
     except ValidationError as error:
         cause = describe_faults(error.errors(), "key")
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         cause = str(error)
     raise Blocked(Code.POLICY_INVALID, f"{POLICY_FILE} cannot be read: {cause}")

@@ -31,7 +31,7 @@ Spell = tuple[str, str]
 def failures_in(call: Call, run: CheckRun) -> Failures:
     report = run.report
     failed = report.failed if report else 1
-    names = list(report.failures[:failed]) if report else []
+    names = list(report.failures) if report else []
     unloaded = report is not None and len(names) < failed
     if report is None or unloaded or _STOPPED_EARLY.search(run.output):
         names += tests_behind(call, run, unloaded=unloaded)

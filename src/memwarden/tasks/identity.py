@@ -6,6 +6,7 @@ alone. The rules run from the surest to the weakest, and each known task is give
 
 import hashlib
 import re
+import unicodedata
 from collections import defaultdict, deque
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -48,7 +49,8 @@ def identify(items: Sequence[Item], history: History) -> dict[Item, Match]:
 
 def title_key(title: str) -> str:
     """Markdown formatters swap and escape the marks of emphasis, which rewords nothing."""
-    return " ".join(re.sub(r"\\?[*_]", "_", title).casefold().split())
+    composed = unicodedata.normalize("NFC", title)
+    return " ".join(re.sub(r"\\?[*_]", "_", composed).casefold().split())
 
 
 def parent_key(item: Item) -> str | None:

@@ -59,8 +59,9 @@ def progress_after_sight(item: Item, progress: Progress, branch: str) -> Progres
         others = [name for name in progress.regressed_on if name != branch]
         progress = progress.but(regressed_on=others, completion=None)
     done = progress.completion
-    if done and done.branch == branch:
-        progress = progress.but(completion=done.model_copy(update={"reopened": True}))
+    if done and done.branch == branch and not done.reopened:
+        # The failure that it was completed on says nothing of the work that is wanted now.
+        progress = progress.but(completion=done.model_copy(update={"reopened": True}), red=None)
     return progress
 
 

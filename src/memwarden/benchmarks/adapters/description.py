@@ -1,7 +1,6 @@
 """The TOML file that describes an MCP server. docs/compare.md explains each key."""
 
 import re
-import tomllib
 from pathlib import Path
 from string import Template
 from typing import Any, Self
@@ -10,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from memwarden.benchmarks.adapters.interface import AdapterError
 from memwarden.benchmarks.adapters.targets import Take
-from memwarden.text.encoding import decode
+from memwarden.text.toml import read_saved_toml
 
 MUTATIONS = ("supersede", "release", "purge")
 
@@ -98,8 +97,7 @@ class Description(Part):
     @classmethod
     def read(cls, path: Path) -> Self:
         try:
-            decoded = decode(path.read_bytes())
-            return cls.model_validate(tomllib.loads(decoded.text.replace(decoded.newline, "\n")))
+            return cls.model_validate(read_saved_toml(path.read_bytes()))
         except ValidationError as error:
             places = ((".".join(map(str, e["loc"])), e["msg"]) for e in error.errors())
             cause = "; ".join(f"{place or 'the file'}: {fault}" for place, fault in places)

@@ -1,15 +1,14 @@
 """The scenario file format. docs/benchmarks.md describes it for users."""
 
 import random
-import tomllib
 from pathlib import Path
 from string import Template
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from memwarden.text.encoding import decode
 from memwarden.text.faults import describe_faults
+from memwarden.text.toml import read_saved_toml
 
 BUILT_IN = Path(__file__).with_name("scenarios")
 _ACTIONS = ("tool", "write", "remove", "git", "approve", "tamper")
@@ -71,7 +70,7 @@ class Episode(Part):
     """Played by new agent sessions, on the committed tree."""
 
     name: str
-    mode: str | None = None
+    mode: str | None = Field(None, pattern=r"(?i)^(PASSIVE|GUARDED|STRICT|\$.+)$")
     """If given, agent `a` first queries, declares this mode and lists the tasks."""
     steps: list[Step] = Field(min_length=1)
 
@@ -125,11 +124,13 @@ def fill(value: Any, words: dict[str, str]) -> Any:
 
 def load(path: Path) -> Scenario:
     try:
-        scenario = Scenario.model_validate(_read(path))
+        scenario = Scenario.model_validate(read_saved_toml(path.read_bytes()))
         if scenario.project is None:
             return scenario
         beside = path.parent / scenario.project
-        base = _read(beside if beside.exists() else BUILT_IN / scenario.project)
+        base = read_saved_toml(
+            (beside if beside.exists() else BUILT_IN / scenario.project).read_bytes()
+        )
         merged = {part: base.get(part, {}) | getattr(scenario, part) for part in ("files", "words")}
         return Scenario.model_validate(dict(scenario) | merged)
     except ValidationError as error:
@@ -137,11 +138,6 @@ def load(path: Path) -> Scenario:
     except (OSError, ValueError) as error:
         cause = str(error)
     raise ScenarioError(f"{path} is not a scenario: {cause}")
-
-
-def _read(path: Path) -> dict[str, Any]:
-    decoded = decode(path.read_bytes())
-    return tomllib.loads(decoded.text.replace(decoded.newline, "\n"))
 
 
 def find(names: list[str]) -> list[Scenario]:

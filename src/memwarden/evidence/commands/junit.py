@@ -42,7 +42,7 @@ def read_junit(source: Path | str, runner: Runner = Runner.JUNIT) -> TestReport 
         passed=len(cases) - len(failed) - skipped,
         failed=max(len(failed), int(admitted)),
         skipped=skipped,
-        failures=tuple(dict.fromkeys(filter(None, map(_test_name, failed)))),
+        failures=tuple(filter(None, map(_test_name, failed))),
     )
 
 

@@ -21,7 +21,7 @@ class TestReport:
     skipped: int = 0
     cut_short: bool = False
     failures: tuple[str, ...] = ()
-    """The names of failed tests. A file that did not load or compile names none."""
+    """The test's name for each failure, but for a file that did not load or compile."""
 
     def __str__(self) -> str:
         skipped = f", {self.skipped} skipped" if self.skipped else ""
@@ -30,7 +30,7 @@ class TestReport:
 
 def read_output(output: str, runners: Iterable[Runner]) -> list[TestReport]:
     return [
-        replace(report, failures=_failed_tests(runner, output)) if report.failed else report
+        replace(report, failures=_failed_tests(runner, output)[: report.failed])
         for runner in runners
         if runner in _READERS
         for report in _READERS[runner](output)
@@ -46,12 +46,12 @@ def combined(reports: list[TestReport]) -> TestReport | None:
         sum(report.failed for report in reports),
         sum(report.skipped for report in reports),
         any(report.cut_short for report in reports),
-        tuple(dict.fromkeys(name for report in reports for name in report.failures)),
+        tuple(name for report in reports for name in report.failures),
     )
 
 
 def _failed_tests(runner: Runner, output: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(found[1] for found in _lines(_FAILED_TEST[runner], output)))
+    return tuple(found[1] for found in _lines(_FAILED_TEST[runner], output))
 
 
 def _lines(pattern: str, output: str) -> list[re.Match[str]]:
