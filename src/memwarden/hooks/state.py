@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from functools import lru_cache
 from typing import ClassVar
 
@@ -16,6 +15,7 @@ from memwarden.store.models import Record
 from memwarden.tasks.watched import survey
 from memwarden.text.canonical import sha256
 from memwarden.text.encoding import decode
+from memwarden.text.toml import read_toml
 
 
 class Sight(BaseModel):
@@ -84,7 +84,7 @@ def policy_digest(raw: bytes | None) -> str:
     try:
         text = decode(raw).text
         comments = sorted("".join(comment.split()) for comment in re.findall("#.*", text))
-        return sha256(json.dumps([tomllib.loads(text), comments], sort_keys=True, default=str))
+        return sha256(json.dumps([read_toml(text), comments], sort_keys=True, default=str))
     except (ValueError, RecursionError):
         return sha256(raw.replace(b"\r\n", b"\n"))
 

@@ -5,7 +5,6 @@ So a plain splice is tried first, and no result is used until it reads back as i
 """
 
 import re
-import tomllib
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -13,12 +12,14 @@ from typing import Any
 import tomlkit
 from tomlkit.items import InlineTable
 
+from memwarden.text.toml import read_toml
+
 Keys = Sequence[str | int]
 
 
 def read(text: str) -> dict[str, Any]:
     """Raises ValueError, naming the line."""
-    return tomllib.loads(text)
+    return read_toml(text)
 
 
 def put(text: str, keys: Keys, value: object) -> str:

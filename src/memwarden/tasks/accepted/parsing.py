@@ -3,7 +3,6 @@
 import configparser
 import json
 import re
-import tomllib
 from collections.abc import Callable, Iterator
 from functools import lru_cache
 from pathlib import PurePosixPath
@@ -14,6 +13,7 @@ from memwarden.tasks.accepted.roles import TEST_FOLDER, Language, Role, language
 from memwarden.tasks.accepted.token_units import Source, go_units, javascript_units, rust_units
 from memwarden.tasks.accepted.tokens import meaning, tokenize
 from memwarden.tasks.accepted.units import WHOLE_FILE, Kind, Unit, Units, by_key, digest
+from memwarden.text.toml import read_toml
 
 _LONGEST_PARSED = 1 << 20
 
@@ -33,13 +33,13 @@ def _npmrc(text: str) -> Any:
 
 _DATA_FORMATS: dict[str, Callable[[str], Any]] = {
     ".json": json.loads,
-    ".toml": tomllib.loads,
+    ".toml": read_toml,
     ".ini": _ini,
 }
 # Files that hold much else: how to read each, and which of its settings bear on a test run.
 _SHARED_FILES: dict[str, tuple[Callable[[str], Any], str]] = {
     "pyproject.toml": (
-        tomllib.loads,
+        read_toml,
         r"tool\.(?:pytest|tox|poe|taskipy|pdm\.scripts|hatch\.envs\.[^.]+\.scripts)\b"
         r"|project\.entry-points\.pytest11|project\.scripts\.pytest$",
     ),
@@ -48,7 +48,7 @@ _SHARED_FILES: dict[str, tuple[Callable[[str], Any], str]] = {
     "package.json": (json.loads, r"(?:jest|vitest|mocha|babel)\b"),
     ".npmrc": (_npmrc, r"script-shell|node-options|ignore-scripts|if-present"),
     "Cargo.toml": (
-        tomllib.loads,
+        read_toml,
         r"test$|lib\.(?:test|doctest|harness)|package\.autotests|workspace\.default-members"
         r"|profile\.test\.",
     ),
