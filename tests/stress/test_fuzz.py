@@ -57,8 +57,9 @@ def test_an_edit_of_any_task_file_changes_one_task(text):
         after = edited(raw, [tick]).decode("utf-8-sig")
         assert meaning(after) == [*before[:n], (item.title, True, *before[n][2:]), *before[n + 1 :]]
         assert parse(after).items[n].stamp == "t_new"
-    added = edited(raw, [Add(id="t_new", title="New")]).decode("utf-8-sig")
-    assert [task for task in meaning(added) if task[0] != "New"] == before
+    if document.end == len(document.lines):  # otherwise task_add may refuse, as tested below
+        added = edited(raw, [Add(id="t_new", title="New")]).decode("utf-8-sig")
+        assert [task for task in meaning(added) if task[0] != "New"] == before
 
 
 def test_the_task_tools_take_any_task_file(workspace):
@@ -66,13 +67,16 @@ def test_the_task_tools_take_any_task_file(workspace):
 
     @slow
     @given(GRAMMARS["task file"].texts().map(str.encode) | st.binary(max_size=20))
+    @example(b" ```\n- [ ] An example\n")
     def check(raw):
         path.write_bytes(raw)
-        for task in answered(agent("task_list")).data.get("tasks", [])[:2]:
+        tasks = answered(agent("task_list")).data.get("tasks", [])
+        for task in tasks[:2]:
             answered(agent("task_complete", task_id=task["id"]))
         assert path.read_bytes() == raw
         added = answered(agent("task_add", title="New"))
         assert (path.read_bytes() != raw) == added.allowed
+        assert len(agent("task_list").data.get("tasks", [])) == len(tasks) + added.allowed
 
     check()
 

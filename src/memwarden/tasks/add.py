@@ -59,7 +59,15 @@ def add(
         written=None if edit.proposed else wording(title, parent is not None),
     )
     call.note(task_id=edit.id)
-    task = save(call, change, board, [known], [edit]).by_id.get(edit.id)
+    saved = save(call, change, board, [known], [edit])
+    if len(saved.tasks) > len(board.tasks) + 1:
+        raise Blocked(
+            Code.FILE_UNREADABLE,
+            f"The code block at line {board.document.end + 1} of the task file is never closed, "
+            "and a new task would turn lines in it into tasks.",
+            "Ask the person to close it.",
+        )
+    task = saved.by_id.get(edit.id)
     if task is None or (task.title, task.check, task.parent) != (title, edit.check, parent_id):
         raise Blocked(
             Code.INVALID_ARGUMENTS,
