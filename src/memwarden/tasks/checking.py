@@ -76,9 +76,13 @@ def attempt(call: Call, command: str) -> Attempt:
     return Attempt(run_check(call, command, tests=False), acceptance)
 
 
+def end_of_output(run: CheckRun) -> str:
+    return run.output.strip()[-_OUTPUT_SHOWN:]
+
+
 def require_pass(call: Call, run: CheckRun) -> None:
     if not run.passed:
-        output = run.output.strip()[-_OUTPUT_SHOWN:]
+        output = end_of_output(run)
         shown = f" The end of its output, as data:\n{output}" if output else ""
         call.gate.refuse(Code.CHECK_FAILED, run.reason + shown, run.remedy)
 

@@ -13,15 +13,13 @@ from memwarden.store.models import Json
 from memwarden.tasks.accepted.guard import require_accepted
 from memwarden.tasks.board import lock_board, read_board, save
 from memwarden.tasks.branches import file_at, tasks_at
-from memwarden.tasks.checking import Attempt
+from memwarden.tasks.checking import Attempt, end_of_output
 from memwarden.tasks.file import require_resolved
 from memwarden.tasks.identity import parent_key, title_key
 from memwarden.tasks.markdown import Item
 from memwarden.tasks.records import Progress, Red
 from memwarden.tasks.task import Task
 from memwarden.text.display import shorten
-
-_OUTPUT_SHOWN = 2000
 
 
 class _Rerun:
@@ -52,7 +50,7 @@ class _Rerun:
     def describe(self) -> Json:
         fields = {"result": self.result, "reason": self.reason}
         if self.run and not self.run.passed:
-            fields["output"] = self.run.output.strip()[-_OUTPUT_SHOWN:]
+            fields["output"] = end_of_output(self.run)
         return fields
 
 

@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from memwarden.benchmarks.adapters.interface import AdapterError
 from memwarden.benchmarks.adapters.targets import Take
+from memwarden.text.faults import describe_faults
 from memwarden.text.toml import read_saved_toml
 
 MUTATIONS = ("supersede", "release", "purge")
@@ -99,8 +100,7 @@ class Description(Part):
         try:
             return cls.model_validate(read_saved_toml(path.read_bytes()))
         except ValidationError as error:
-            places = ((".".join(map(str, e["loc"])), e["msg"]) for e in error.errors())
-            cause = "; ".join(f"{place or 'the file'}: {fault}" for place, fault in places)
+            cause = describe_faults(error.errors(), "key")
         except (OSError, ValueError) as error:
             cause = str(error)
         raise AdapterError(f"{path} does not describe a server: {cause}")

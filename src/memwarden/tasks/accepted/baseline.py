@@ -86,7 +86,7 @@ class Baseline:
         self.call, self.project = call, call.project
         self.history = call.shared(history.History)
         self.head = history.commit_of(self.project, "HEAD")
-        self.branch = history.current_branch(self.project)
+        self.branch = history.branch_ref(self.project)
         self._own_branch = call.site.own_branch(self.branch)
         self._read = working_files(self.project.root)
         self._texts = call.once(AcceptedText, dict[str, str])

@@ -75,7 +75,7 @@ def altered(call: Call, earlier: Mapping[str, str]) -> list[str]:
 def remember_first_sight(call: Call) -> None:
     """Takes the record if there is none, and adds the tests that were committed since."""
     seen, project = call.shared(_LastSeen), call.project
-    position = history.commit_of(project, "HEAD"), history.current_branch(project)
+    position = history.commit_of(project, "HEAD"), history.branch_ref(project)
     known = first_sight(call) is not None
     if known and seen.position == position:
         return

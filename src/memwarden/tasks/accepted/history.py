@@ -26,7 +26,7 @@ def commit_of(project: Project, ref: str | None) -> str | None:
     return found[0] if found else None
 
 
-def current_branch(project: Project) -> str:
+def branch_ref(project: Project) -> str:
     return "".join(_words(project, "symbolic-ref", "-q", "HEAD"))
 
 
