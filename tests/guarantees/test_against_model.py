@@ -9,7 +9,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from hypothesis import settings
+from hypothesis import seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -227,9 +227,9 @@ class Pipeline(RuleBasedStateMachine):
 
 def test_the_pipeline_agrees_with_the_model():
     taken.clear()
-    length = 50
-    enough = settings(max_examples=STEPS // length * 11 // 10, stateful_step_count=length)
-    run_state_machine_as_test(Pipeline, settings=enough)
+    batch = settings(max_examples=max(5, min(100, STEPS // 100)), stateful_step_count=50)
+    while taken["steps"] < STEPS:
+        run_state_machine_as_test(seed(taken["steps"])(Pipeline), settings=batch)
     print(dict(taken))  # noqa: T201
     assert taken["ALLOW"]
     assert taken["BLOCK"]

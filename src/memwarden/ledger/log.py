@@ -73,8 +73,8 @@ def read_log(
 
 
 def column_widths(connection: Connection, wanted: LogFilter) -> dict[str, int]:
-    longest = func.max(func.length(_L.agent)), func.max(func.length(_L.tool))
-    statement = select(func.max(_L.entry), *longest).where(*wanted.conditions())
+    widest_agent, widest_tool = func.max(func.length(_L.agent)), func.max(func.length(_L.tool))
+    statement = select(func.max(_L.entry), widest_agent, widest_tool).where(*wanted.conditions())
     last, agent, tool = connection.execute(statement).one()
     return {"entry": len(str(last)), "agent": agent or 0, "tool": tool or 0}
 
