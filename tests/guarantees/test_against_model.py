@@ -223,6 +223,11 @@ class Pipeline(RuleBasedStateMachine):
     @rule()
     def restart(self):
         self.workspace.warden.close()
+        # The backup on the way out audits first, if a row has changed behind the gate.
+        for line in self.workspace.log(after=self.entries):
+            assert self.model.violations
+            assert line["tool"] in ("audit_verify", "auditor")
+            self.entries = line["entry"]
 
 
 def test_the_pipeline_agrees_with_the_model():
