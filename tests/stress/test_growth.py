@@ -39,6 +39,7 @@ ONCE_ENDLESS_COMMANDS = [
     "echo a | " * 3000 + "sh",
     "env -u " * 3000,
     ")" * 200_000,
+    "a|" * 64_000,
 ]
 
 

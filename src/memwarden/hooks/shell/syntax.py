@@ -19,6 +19,8 @@ _QUOTED_ESCAPE = re.compile(r'\\([$`"\\])')
 _LOOKUP = re.compile(r"(?:\$\(|`)\s*(?:which|command -v|type -p|realpath)\s+(\S+?)\s*[)`]")
 _HARMLESS_TARGET = re.compile(r"/dev/\w+|\d+|-")
 _CHUNK_BYTES = 4096
+# The grammar ends a pipeline in one step, which is quadratic and cannot be stopped.
+_MOST_PIPES = 5000
 _JOINS = ("pipeline", "redirected_statement", "heredoc_redirect")
 
 
@@ -40,6 +42,8 @@ class Script:
 def parse(text: str, effort: Effort) -> Script:
     source = text.replace("\\\n", "").encode(errors="replace")
     effort.spend(1, len(source))
+    if source.count(b"|") > _MOST_PIPES:
+        raise TooIntricate
     try:
         # The grammar's recovery from errors is quadratic, and only this form can be stopped.
         tree = Parser(_bash()).parse(
