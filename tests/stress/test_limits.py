@@ -52,7 +52,7 @@ def past_the_limits(size):
         (("memory_explain", {"id": "a" * size(500)}), "500 characters"),
         (note(detail="a" * size(64 * KIB)), "64 KiB"),
         (("memory_query", {"query": "a" * size(64 * KIB)}), "65536 characters"),
-        (("memory_ingest", {"text": "a" * size(MIB)}), "1024 KiB"),
+        (("memory_ingest", {"text": "a" * size(MIB)}), "1 MiB"),
         (note(evidence=[evidence] * min(size(16), 50_000)), "16 items"),
         (fact("grep_hit", "a" * min(size(1000), 3900) + "::a"), "1,000 characters"),
         (("memory_query", {"limit": size(100)}), "100"),

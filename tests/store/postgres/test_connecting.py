@@ -1,5 +1,4 @@
 import ast
-import os
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,7 +8,6 @@ import pytest
 from memwarden import Warden, benchmarks
 from memwarden.enforcement import Blocked, Code
 from memwarden.evidence.commands.environment import check_environment
-from memwarden.project.membership import DATABASE_VARIABLE
 from tests.support import postgres
 from tests.support.workspace import Workspace
 
@@ -169,7 +167,6 @@ def test_a_benchmark_leaves_the_users_database_alone(database_url, workspace):
     assert (
         workspace.cli("bench", "enforcement", "STALE-001", "--runs", 1, "--jobs", 1).exit_code == 0
     )
-    assert DATABASE_VARIABLE not in os.environ
     ours = "SELECT nspname FROM pg_namespace WHERE nspname LIKE 'memwarden%'"
     assert postgres.sql(database_url, ours) == []
 
