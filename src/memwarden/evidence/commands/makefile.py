@@ -38,7 +38,7 @@ class Makefile:
                 for target in targets:
                     self.recipes[target] += [*conditions, line.lstrip("@")]
             elif _CONDITION.match(line):
-                conditions = conditions[:-1] if line == "endif" else [*conditions, f"# {line}"]
+                conditions = _after(line.partition("#")[0].strip(), conditions)
             else:
                 targets = self._read_statement(line.partition("#")[0].strip(), conditions)
 
@@ -94,3 +94,12 @@ class Makefile:
         else:
             self.ambient.append(line)
         return []
+
+
+def _after(directive: str, conditions: list[str]) -> list[str]:
+    """The open conditions. An `else` goes on with the last one, so that one `endif` ends both."""
+    if directive.startswith("if"):
+        return [*conditions, f"# {directive}"]
+    if directive.startswith("else") and conditions:
+        return [*conditions[:-1], f"{conditions[-1]} {directive}"]
+    return conditions[:-1]
