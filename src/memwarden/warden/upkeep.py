@@ -5,6 +5,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from memwarden.project.heap import return_freed_memory
 from memwarden.tools.registry import CHORES, Chore, Host
 from memwarden.warden.failures import logged_as_warning
 
@@ -27,6 +28,8 @@ def upkeep(host: Host) -> Iterator[None]:
 def _run(host: Host, stop: threading.Event) -> None:
     due: dict[Chore, float] = {}
     while not stop.wait(_TICK_SECONDS):
+        if host.idle_seconds < 2 * _TICK_SECONDS:
+            return_freed_memory()  # calls leave some MiB of freed pages behind
         for chore in CHORES:
             if host.idle_seconds >= chore.idle and time.monotonic() >= due.get(chore, 0):
                 with logged_as_warning("a chore failed"):

@@ -48,8 +48,10 @@ class VectorIndex:
                 self.matrix.extend(page)
                 self.upto = page[-1][0]
                 if len(page) < limit:
-                    return
+                    break
                 limit = _LOAD_PAGE
+        if limit == _LOAD_PAGE:
+            return_freed_memory()
 
     def question(self, text: str, common: Sequence[str]) -> Floats:
         """Its vector, turned away from words that much of the store shares, such as a name."""
