@@ -18,6 +18,12 @@ def served_version(call: Call, memory: Memory) -> Memory | None:
     return None
 
 
+def is_served(call: Call, memory: Memory) -> bool:
+    """For one that is reached by a link: false if another version of it stands in its place."""
+    served = served_version(call, memory)
+    return served is not None and served.id == memory.id
+
+
 def _current(call: Call, key: str) -> Memory | None:
     versions = call.read.versions(key)
     live = next((version for version in versions if version.is_live(call.at)), None)

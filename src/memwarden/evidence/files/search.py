@@ -135,6 +135,8 @@ def _hits(sources: Sources, source: Source, pattern: str, comments_count: bool) 
         later = source.quote((outline.overridden_at(in_code[0][0]) or 0) + 1)
         raise Unproven(Code.EVIDENCE_FAILED, f"A later line overrides `{pattern}`: {later}.")
     sightings = [s for m in in_force or in_file for s in _sightings(sources, source, outline, *m)]
+    if not sightings:
+        raise Unproven(Code.EVIDENCE_FAILED, f"`{pattern}` matches no line of code.")
     counted = [s for s in sightings if not _is_uncommitted_prose(sources, s)]
     if not counted:
         sources.inadmissible(

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from memwarden.call import Call
 from memwarden.memory.beliefs.records import beliefs_for, is_guess, stated_at
+from memwarden.memory.keys import is_served
 from memwarden.memory.standing import Standing, standing
 from memwarden.store.models import Memory
 
@@ -24,7 +25,7 @@ def with_rivals(call: Call, hits: Sequence[Memory]) -> list[Memory]:
         return backed, stated_at(memory, beliefs[memory.id]), memory.seq
 
     def rivals_of(memory: Memory) -> list[Memory]:
-        rivals = [m for m in call.read.memories(beliefs[memory.id].rivals) if m.is_live(call.at)]
+        rivals = [m for m in call.read.memories(beliefs[memory.id].rivals) if is_served(call, m)]
         beliefs.update(beliefs_for(call, (m.id for m in rivals if m.id not in beliefs)))
         return sorted(rivals, key=weight, reverse=True)[:_RIVALS_ADDED]
 

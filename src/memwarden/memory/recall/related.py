@@ -3,6 +3,7 @@
 from memwarden.call import Call
 from memwarden.memory.beliefs.graph import follow
 from memwarden.memory.beliefs.together import with_rivals
+from memwarden.memory.keys import is_served
 from memwarden.memory.recall.search import Hit
 from memwarden.store.models import Memory
 from memwarden.store.search_rows import Scope
@@ -24,4 +25,5 @@ def with_related(call: Call, hits: list[Hit], scope: Scope, limit: int, hops: in
 def _reached(call: Call, hits: list[Hit], scope: Scope, hops: int) -> list[Memory]:
     direct = {hit.memory.id for hit in hits}
     seeds = {hit.memory.id: hit.score for hit in hits[:_SEEDS]}
-    return [m for m, _ in follow(call, seeds, hops) if m.id not in direct and scope.holds(m)]
+    found = (m for m, _ in follow(call, seeds, hops) if m.id not in direct and scope.holds(m))
+    return [memory for memory in found if scope.past or is_served(call, memory)]
