@@ -76,6 +76,15 @@ class Checks(Section):
 
 class Tasks(Section):
     approval: Literal["required", "auto"] = "required"
+    unproven: Literal["review", "done"] = "review"
+    """What becomes of a change that breaks no test, but that no test shows."""
+    flagged: Literal["review", "done"] = "done"
+    """What becomes of a completion with a flag."""
+
+
+class Facts(Section):
+    unproven: Literal["cite", "block"] = "cite"
+    """What becomes of a fact whose evidence is on topic, but is no proof."""
 
 
 class Hooks(Section):
@@ -115,6 +124,7 @@ class Compat(Section):
 class Policy(Section):
     modes: Modes = Modes()
     checks: Checks = Checks()
+    facts: Facts = Facts()
     tasks: Tasks = Tasks()
     hooks: Hooks = Hooks()
     recall: Recall = Recall()
