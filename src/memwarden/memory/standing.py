@@ -13,8 +13,9 @@ RULE_TYPES = ("decision", "constraint")
 class Standing(IntEnum):
     UNVERIFIED = 0
     STALE = 1
-    VERIFIED = 2
-    CONFIRMED = 3
+    CITED = 2
+    VERIFIED = 3
+    CONFIRMED = 4
 
     @property
     def word(self) -> str:

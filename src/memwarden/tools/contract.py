@@ -57,7 +57,7 @@ OPERATOR = Needs(operator=True)
 
 class EvidenceItem(Arguments):
     type: Literal[
-        "file_exists", "grep_hit", "grep_absent", "value_equals", "cmd_exit0", "test_pass"
+        "lines", "file_exists", "grep_hit", "grep_absent", "value_equals", "cmd_exit0", "test_pass"
     ]
     content: Summary
 

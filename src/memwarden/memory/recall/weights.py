@@ -10,6 +10,7 @@ from memwarden.text.canonical import timestamp
 TRUST = {
     Standing.CONFIRMED: 1.16,
     Standing.VERIFIED: 1.12,
+    Standing.CITED: 1.06,
     Standing.STALE: 1.0,
     Standing.UNVERIFIED: 1.0,
 }
