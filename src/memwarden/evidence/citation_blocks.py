@@ -72,7 +72,8 @@ def _name(node: Node, inner: Node) -> str:
 
 @lru_cache(maxsize=16)
 def _tree(source: Source) -> Node | None:
-    language = "json" if source.path.endswith((".json", ".jsonc")) else language_of(source.path)
+    is_json = source.path.endswith((".json", ".jsonc"))  # which is JavaScript too
+    language = "javascript" if is_json else language_of(source.path)
     return parse(language, source.text) if language and len(source.text) <= MIB else None
 
 

@@ -36,3 +36,8 @@ def standing(call: Call, memory: Memory) -> Standing:
     if (fresh := freshness(call, memory)) is None:
         return Standing.UNVERIFIED
     return Standing.VERIFIED if fresh.holds else Standing.STALE
+
+
+def status(call: Call, memory: Memory) -> str:
+    """The word that is served. What protects a memory is its `standing`."""
+    return standing(call, memory).word
