@@ -10,6 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memwarden.benchmarks.stdio_client import McpError, StdioClient
+from memwarden.call import Call
+from memwarden.memory.recall.loader import Embedder, ModelLoader
 from memwarden.memory.recall.models import ModelError, chosen_model
 from memwarden.project.membership import DATABASE_VARIABLE
 from memwarden.project.policy import Policy
@@ -18,6 +20,16 @@ from memwarden.warden import Warden
 _IDLE_SAMPLE_SECONDS = 0.5
 _IDLE_SHARE = 0.05
 _INDEX_POLL_SECONDS = 1
+
+
+class FixedModel(ModelLoader):
+    """Whatever the scratch project or the environment would choose."""
+
+    def embedder(self, call: Call) -> Embedder | None:
+        return self._injected
+
+    def obstacle(self, call: Call) -> str | None:
+        return None if self._injected else "the benchmark runs without a model"
 
 
 @dataclass(frozen=True)

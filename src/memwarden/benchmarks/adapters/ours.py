@@ -9,28 +9,17 @@ from pathlib import Path
 from typing import Any
 
 from memwarden.benchmarks.adapters.interface import CAPABILITIES, AdapterError, Hit, Reply
-from memwarden.benchmarks.scratch import model_on_disk, scratch_project
-from memwarden.call import Call
+from memwarden.benchmarks.scratch import FixedModel, model_on_disk, scratch_project
 from memwarden.enforcement import limits
 from memwarden.enforcement.result import Result
 from memwarden.memory.forget.finding import FixedVectors
 from memwarden.memory.recall.embedder import OnnxEmbedder
-from memwarden.memory.recall.loader import Embedder, ModelLoader
+from memwarden.memory.recall.loader import Embedder
 from memwarden.memory.recall.models import Model, ModelError
 from memwarden.project.logs import log
 from memwarden.warden import Warden
 
 _INDEX_POLL_SECONDS = 0.2
-
-
-class _FixedModel(ModelLoader):
-    """Whatever the scratch project or the environment would choose."""
-
-    def embedder(self, call: Call) -> Embedder | None:
-        return self._injected
-
-    def obstacle(self, call: Call) -> str | None:
-        return None if self._injected else "the benchmark runs without a model"
 
 
 class Memwarden:
@@ -44,7 +33,7 @@ class Memwarden:
         self.version = f"{version('memwarden')}, {self.method} recall"
         self.ahead = timedelta()
         # Loaded once, for all the stores.
-        self._services = (_FixedModel(_embedder(self.model)), FixedVectors(), *services)
+        self._services = (FixedModel(_embedder(self.model)), FixedVectors(), *services)
         self._warden: Warden | None = None
         self._held = ExitStack()
         self.reset()

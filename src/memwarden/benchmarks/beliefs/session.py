@@ -1,8 +1,9 @@
 """An agent's session on a throwaway project, with a clock that the benchmark moves."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 from typing import Any, Self
 
 import tomlkit
@@ -20,10 +21,20 @@ class Refused(Exception):
 
 
 class Session:
-    def __init__(self, services: Iterable[object] = (), *, judge: Judge | None = None) -> None:
+    def __init__(
+        self,
+        services: Iterable[object] = (),
+        *,
+        judge: Judge | None = None,
+        prepare: Callable[[Path], None] = lambda root: None,
+    ) -> None:
+        """`prepare` fills the project before the server first sees it."""
         self.ahead = timedelta()
-        self._open = ExitStack()
-        scratch = self._open.enter_context(scratch_project())
+        with ExitStack() as opening:
+            scratch = opening.enter_context(scratch_project())
+            prepare(scratch.root)
+            self._open = opening.pop_all()
+        self.root = scratch.root
         warden = Warden(
             scratch.root, home=scratch.home, database_url="", clock=self._now, services=services
         )
@@ -35,9 +46,12 @@ class Session:
         self.call("memory_query")
         self.call("memory_set_mode", mode="GUARDED")
 
-    def call(self, tool: str, /, **arguments: Any) -> Result:
+    def attempt(self, tool: str, /, **arguments: Any) -> Result:
         given = {name: value for name, value in arguments.items() if value is not None}
-        result = self._warden.call(tool, given)
+        return self._warden.call(tool, given)
+
+    def call(self, tool: str, /, **arguments: Any) -> Result:
+        result = self.attempt(tool, **arguments)
         if not result.allowed:
             raise Refused(f"{tool}: {result.text}")
         return result

@@ -4,17 +4,14 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from memwarden.text.encoding import decode
+from memwarden.benchmarks.json_lines import CaseError as CaseError
+from memwarden.benchmarks.json_lines import read_cases
 
 ADVERSARIAL = Path(__file__).with_name("adversarial.jsonl")
 
 Mutation = tuple[Literal["supersede"], str, str] | tuple[Literal["release", "purge"], str]
-
-
-class CaseError(Exception):
-    """A case file cannot be read. The message says where and why."""
 
 
 class Case(BaseModel):
@@ -51,21 +48,4 @@ class Case(BaseModel):
 
 
 def load(path: Path) -> list[Case]:
-    try:
-        decoded = decode(path.read_bytes())
-    except (OSError, ValueError) as error:
-        raise CaseError(f"{path} cannot be read: {error}") from error
-    lines = enumerate(re.split(r"\r\n?|\n", decoded.text), 1)
-    cases = [_parse(line, f"{path}, line {number}") for number, line in lines if line.strip()]
-    if not cases:
-        raise CaseError(f"{path} holds no cases.")
-    return cases
-
-
-def _parse(line: str, place: str) -> Case:
-    try:
-        return Case.model_validate_json(line)
-    except ValidationError as error:
-        fault = error.errors()[0]
-        field = ".".join(map(str, fault["loc"][:2])) or "the line"
-        raise CaseError(f"{place}: {field}: {fault['msg']}") from error
+    return list(read_cases(path, Case).values())

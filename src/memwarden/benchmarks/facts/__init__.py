@@ -1,0 +1,1 @@
+"""The fact gate, measured on labelled sentences about real repositories."""
