@@ -7,7 +7,10 @@ from memwarden.project.markers import AGENT_MARKERS
 from memwarden.project.membership import DATABASE_VARIABLE
 from tests.support import postgres
 from tests.support.served import Served
+from tests.support.toolchains import toolchain
 from tests.support.workspace import Workspace
+
+__all__ = ["toolchain"]
 
 settings.register_profile(
     "seeded",

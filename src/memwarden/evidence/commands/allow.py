@@ -68,6 +68,22 @@ def resolve(call: Call, line: str) -> Command:
     return command
 
 
+def objection_to(call: Call, line: str) -> str | None:
+    """Why `resolve` would refuse this line. Nothing is refused, and nobody is asked."""
+    if not call.commands_allowed:
+        return "this server runs no commands"
+    checks, root = call.policy.checks, call.project.root
+    try:
+        words = _split(line)
+        cwd = _build(checks, line, words, _named(checks, words)).cwd
+        _require_inside(call, cwd)
+    except Blocked as blocked:
+        reason = blocked.refusal.reason
+        return reason[0].lower() + reason[1:].rstrip(".")
+    objection = _objection(root / cwd, root, checks, words)
+    return None if not objection or _is_approved(call, shlex.join(words)) else objection
+
+
 def pending_requests(call: Call) -> list[CommandRequest]:
     """Less those that the policy has come to allow."""
     checks, root = call.policy.checks, call.project.root
@@ -169,12 +185,21 @@ def _is_target(cwd: Path, root: Path, word: str, runner: Runner | None) -> bool:
     return runner is not None or "/" in path or "." in path
 
 
+def _request_id(line: str) -> str:
+    return f"c_{short_hash(line)}"
+
+
+def _is_approved(call: Call, line: str) -> bool:
+    request = call.read.record(CommandRequest, _request_id(line))
+    return request is not None and request.scope == "approved" and request.line == line
+
+
 def _refuse_unless_approved(call: Call, words: list[str], objection: str) -> None:
     line = shlex.join(words)
-    request_id = f"c_{short_hash(line)}"
-    request = call.read.record(CommandRequest, request_id)
-    if request and request.scope == "approved" and request.line == line:
+    if _is_approved(call, line):
         return
+    request_id = _request_id(line)
+    request = call.read.record(CommandRequest, request_id)
     checks = call.policy.checks
     offered = list(dict.fromkeys([*checks.allow, *filter(None, [checks.default]), *checks.named]))
     remedy = f"Use one of: {', '.join(offered)}." if offered else "The policy allows no command."

@@ -4,7 +4,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from memwarden.enforcement import limits
-from memwarden.evidence.commands.reports import TestReport
+from memwarden.evidence.commands.reports import Case, Result, TestReport
 from memwarden.evidence.commands.runners import Runner
 
 # Where Maven and Gradle write, and the names that other runners are commonly given.
@@ -42,8 +42,15 @@ def read_junit(source: Path | str, runner: Runner = Runner.JUNIT) -> TestReport 
         passed=len(cases) - len(failed) - skipped,
         failed=max(len(failed), int(admitted)),
         skipped=skipped,
-        failures=tuple(filter(None, map(_test_name, failed))),
+        cases=tuple(Case(_test_name(c), _result(cases[c])) for c in cases if _test_name(c)),
+        unloaded=tuple(case.get("name", "") for case in failed if not _test_name(case)),
     )
+
+
+def _result(tags: set[str]) -> Result:
+    if tags & {"failure", "error"}:
+        return Result.FAILED
+    return Result.SKIPPED if "skipped" in tags else Result.PASSED
 
 
 def _test_name(case: ElementTree.Element) -> str:

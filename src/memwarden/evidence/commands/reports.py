@@ -7,8 +7,24 @@ prints with it, and a failure in any summary stands whatever another one says.
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
+from enum import StrEnum
 
 from memwarden.evidence.commands.runners import Runner
+
+
+class Result(StrEnum):
+    PASSED = "passed"
+    FAILED = "failed"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    """The same in every run, whatever folder the project is in."""
+    result: Result
+    file: str | None = None
+    """From the project's root, where the runner tells."""
 
 
 @dataclass(frozen=True)
@@ -20,8 +36,21 @@ class TestReport:
     failed: int = 0
     skipped: int = 0
     cut_short: bool = False
-    failures: tuple[str, ...] = ()
-    """The test's name for each failure, but for a file that did not load or compile."""
+    cases: tuple[Case, ...] = ()
+    """The tests that the runner named. A printed summary may count more than it names."""
+    unloaded: tuple[str, ...] = ()
+    """Files or packages that did not load or compile. They count in `failed`, and are no cases."""
+
+    def names(self, result: Result) -> tuple[str, ...]:
+        return tuple(case.name for case in self.cases if case.result is result)
+
+    @property
+    def failures(self) -> tuple[str, ...]:
+        return self.names(Result.FAILED)
+
+    @property
+    def names_every_test(self) -> bool:
+        return len(self.cases) + len(self.unloaded) >= self.passed + self.failed + self.skipped
 
     def __str__(self) -> str:
         skipped = f", {self.skipped} skipped" if self.skipped else ""
@@ -30,7 +59,7 @@ class TestReport:
 
 def read_output(output: str, runners: Iterable[Runner]) -> list[TestReport]:
     return [
-        replace(report, failures=_failed_tests(runner, output)[: report.failed])
+        replace(report, cases=_failed_tests(runner, output)[: report.failed])
         for runner in runners
         if runner in _READERS
         for report in _READERS[runner](output)
@@ -46,12 +75,13 @@ def combined(reports: list[TestReport]) -> TestReport | None:
         sum(report.failed for report in reports),
         sum(report.skipped for report in reports),
         any(report.cut_short for report in reports),
-        tuple(name for report in reports for name in report.failures),
+        tuple(case for report in reports for case in report.cases),
+        tuple(name for report in reports for name in report.unloaded),
     )
 
 
-def _failed_tests(runner: Runner, output: str) -> tuple[str, ...]:
-    return tuple(found[1] for found in _lines(_FAILED_TEST[runner], output))
+def _failed_tests(runner: Runner, output: str) -> tuple[Case, ...]:
+    return tuple(Case(found[1], Result.FAILED) for found in _lines(_FAILED_TEST[runner], output))
 
 
 def _lines(pattern: str, output: str) -> list[re.Match[str]]:
