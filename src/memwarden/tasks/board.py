@@ -5,11 +5,12 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code
+from memwarden.evidence.tree import tree_digest
 from memwarden.ledger.change import Change
 from memwarden.store.models import Record
 from memwarden.tasks import file
@@ -147,6 +148,7 @@ def _look(call: Call) -> tuple[Board, list[Record]]:
             known=known_after_sight(call, item, match, board.branch),
             progress=progress_after_sight(item, earlier, board.branch),
             branch=board.branch,
+            tree_now=partial(_tree_now, call),
         )
         board.tasks.append(task)
         if match.id not in known:
@@ -160,6 +162,12 @@ def _look(call: Call) -> tuple[Board, list[Record]]:
         news.append(look)
     # Both sides of a conflict are in the file at once, and neither is yet anyone's word.
     return board, [] if board.problem else news
+
+
+def _tree_now(call: Call) -> str | None:
+    with suppress(Blocked):  # tasks are listed even where git refuses the repository
+        return call.once(_tree_now, partial(tree_digest, call))
+    return None
 
 
 def _records(call: Call, model: type[R]) -> dict[str, R]:

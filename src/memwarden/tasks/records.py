@@ -1,18 +1,12 @@
 """What the store keeps about tasks. A status is never among it: branches share the store."""
 
-from enum import StrEnum
 from typing import ClassVar, Literal
 
 from pydantic import BaseModel, Field
 
+from memwarden.enforcement.completion import Basis as Basis
 from memwarden.store.models import Record
 from memwarden.tasks.edits import Edit
-
-
-class Basis(StrEnum):
-    NAMED_CHECK = "named_check"
-    RED_TO_GREEN = "red_to_green"
-    OPERATOR = "operator"
 
 
 class Known(Record):
@@ -69,6 +63,21 @@ class Credit(BaseModel):
     at: str
 
 
+class Flagged(BaseModel):
+    kind: str
+    where: str
+    text: str
+
+
+class Pass(BaseModel):
+    """A run in which a task's check passed, and what a person should know about the change."""
+
+    at: str
+    tree: str
+    flags: list[Flagged] = []
+    own_tests: list[str] = []
+
+
 class Completion(BaseModel):
     basis: Basis
     title: str
@@ -76,6 +85,7 @@ class Completion(BaseModel):
     command: str | None = None
     branch: str
     credit: Credit | None = None
+    passed: Pass | None = None
     reopened: bool = False
     """The box has been seen empty since, on that branch."""
 
@@ -92,6 +102,8 @@ class Progress(Record):
     refused_in: str | None = None
     """The session whose last completion or claim of this task was refused."""
     red: Red | None = None
+    held: Pass | None = None
+    """The last completion, if it was refused although the check passed."""
     completion: Completion | None = None
     regressed_on: list[str] = []
     forged_on: str | None = None

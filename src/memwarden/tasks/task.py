@@ -1,13 +1,14 @@
 """A task, and how its status follows from its line and its records."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
 from memwarden.store.models import Json
 from memwarden.tasks.identity import title_key
 from memwarden.tasks.markdown import Item
-from memwarden.tasks.records import Basis, Completion, Known, Progress
+from memwarden.tasks.records import Basis, Completion, Known, Pass, Progress
 
 
 class Status(StrEnum):
@@ -29,6 +30,8 @@ class Task:
     known: Known
     progress: Progress
     branch: str
+    tree_now: Callable[[], str | None] = field(compare=False)
+    """Asked only when a done task is described, since it reads the whole tree."""
 
     @property
     def title(self) -> str:
@@ -97,6 +100,23 @@ class Task:
         } | {name: value for name, value in optional.items() if value}
         if self.check_changed:
             fields["accepted_check"] = self.known.check
+        return fields | self._describe_pass()
+
+    @property
+    def last_pass(self) -> Pass | None:
+        if self.status is Status.DONE:
+            return self.completion.passed if self.completion else None
+        return self.progress.held
+
+    def _describe_pass(self) -> Json:
+        passed = self.last_pass
+        fields: Json = {"flags": [flag.model_dump() for flag in passed.flags] if passed else []}
+        if passed and passed.own_tests:
+            fields["own_tests"] = passed.own_tests
+        if passed and self.status is Status.DONE:
+            fields |= {"passed_at": passed.at, "passed_tree": passed.tree}
+            if now := self.tree_now():
+                fields["tree_changed"] = now != passed.tree
         return fields
 
 

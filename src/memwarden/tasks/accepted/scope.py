@@ -129,7 +129,7 @@ def is_below(path: str, folder: str) -> bool:
 
 
 def _selections(root: Path, invocation: Invocation, paths: list[str]) -> Iterator[Selection]:
-    language, cwd = LANGUAGES[invocation.runner], invocation.cwd
+    language, cwd = LANGUAGES.get(invocation.runner, Language.OTHER), invocation.cwd
     # Cargo's operands are name filters, which may match anywhere.
     targets = () if invocation.runner is Runner.CARGO else invocation.targets
     for target in targets or (".",):
