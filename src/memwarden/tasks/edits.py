@@ -11,11 +11,12 @@ from typing import Literal
 from pydantic import BaseModel
 
 from memwarden.enforcement import Blocked, Code
-from memwarden.tasks import inline
+from memwarden.tasks import check_lines, inline
 from memwarden.tasks.markdown import TASK_LINE, Document, Item, parse, stamp_of
 from memwarden.text.encoding import Decoded, decode
 
 _MARKER = re.compile(r"\s?\(proposed\)(?=\s*(<!--|$))", re.IGNORECASE)
+_LAST_COMMENTS = re.compile(r"(?:\s?<!--(?:(?!-->).)*-->)*$")
 
 
 class Place(BaseModel):
@@ -110,7 +111,10 @@ def _splice(edit: Edit, document: Document, file: Decoded) -> tuple[int, int, li
         new = (
             [_check_line(edit.check, item.indent, item.marker) + file.newline] if edit.check else []
         )
-        return item.line + 1, stop, new + rest
+        if item.joined_title is None:
+            return item.line + 1, stop, new + rest
+        title, _, tail = _split_joined(document.lines[item.line].rstrip())
+        return item.line, stop, [title + tail + file.newline, *new, *rest]
     line = document.lines[item.line]
     text = line.rstrip("\r\n")
     return item.line, item.line + 1, [_rewrite(text, item, edit, file.encoding) + line[len(text) :]]
@@ -118,6 +122,10 @@ def _splice(edit: Edit, document: Document, file: Decoded) -> tuple[int, int, li
 
 def _rewrite(line: str, item: Item, edit: Rewrite, encoding: str) -> str:
     line, tail = _split_trailing_comments(_with_box_first(line), item, edit.id)
+    if item.joined_title is not None:
+        line, check, _ = _split_joined(line)
+        line, comments = _split_last_comments(line)
+        tail = comments + (_MARKER.sub("", check) if edit.proposed is False else check) + tail
     box = TASK_LINE.match(line)
     assert box is not None
     head, text = line[: box.end()], line[box.end() :]
@@ -125,11 +133,27 @@ def _rewrite(line: str, item: Item, edit: Rewrite, encoding: str) -> str:
         head = f"{line[: box.start('box')]}{'x' if edit.ticked else ' '}]"
     marked = item.proposed
     if edit.title is not None:
-        text, marked = " " + inline.escape(edit.title, encoding), False
+        text, marked = " " + _as_title(edit.title, encoding), False
     proposed = item.proposed if edit.proposed is None else edit.proposed
     if proposed != marked:
         text = f"{text} {inline.PROPOSED}" if proposed else _MARKER.sub("", text)
     return head + text + tail
+
+
+def _as_title(title: str, encoding: str) -> str:
+    return check_lines.escape(inline.escape(title, encoding))
+
+
+def _split_joined(line: str) -> tuple[str, str, str]:
+    """The line before its check, the check, and the comments after it."""
+    text, comments = _split_last_comments(line)
+    start, _ = check_lines.joined(text) or (len(text), None)
+    return text[:start], text[start:], comments
+
+
+def _split_last_comments(line: str) -> tuple[str, str]:
+    text = _LAST_COMMENTS.sub("", line, count=1)
+    return text, line[len(text) :]
 
 
 def _with_box_first(line: str) -> str:
@@ -199,7 +223,7 @@ def _section(document: Document, title: str | None) -> tuple[int, int] | None:
 
 def _task_lines(edit: Add, indent: str, marker: str, encoding: str) -> list[str]:
     flag = f" {inline.PROPOSED}" if edit.proposed else ""
-    lines = [f"{indent}{marker} [ ] {inline.escape(edit.title, encoding)}{flag} <!-- {edit.id} -->"]
+    lines = [f"{indent}{marker} [ ] {_as_title(edit.title, encoding)}{flag} <!-- {edit.id} -->"]
     if edit.check:
         lines.append(_check_line(edit.check, indent, marker))
     return lines

@@ -41,6 +41,7 @@ def identify(items: Sequence[Item], history: History) -> dict[Item, Match]:
     matcher = _Matcher(items, history)
     matcher.by_stamp(same_title=True)
     matcher.by_title()
+    matcher.by_joined_title()
     matcher.by_stamp(same_title=False)
     matcher.by_rewording()
     matcher.by_position()
@@ -103,6 +104,14 @@ class _Matcher:
         self._by_title_and(lambda parent, section, check: parent)
         # "Write tests" under another parent is the same task only if it has just moved there.
         self._by_title_and(lambda parent, section, check: None, among=self.present)
+
+    def by_joined_title(self) -> None:
+        """Release 0.1.0 stored a check on the title's line as part of the title."""
+        for item in self._unmatched():
+            if item.joined_title is not None:
+                title = title_key(item.joined_title)
+                if known := next((k for k in self.free.values() if title in k.titles), None):
+                    self._give(item, known)
 
     def _by_title_and(
         self,

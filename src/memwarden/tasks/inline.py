@@ -52,10 +52,14 @@ def as_code(command: str) -> str:
     return f"{ticks}{pad}{command}{pad}{ticks}"
 
 
-def from_code(text: str) -> str:
-    """The code span that `text` starts with, or else all of it."""
+def split_code(text: str) -> tuple[str | None, str]:
+    """The code span that `text` starts with, if any, and what follows it."""
     found = _CODE.match(text)
-    return (found["code"] if found else text).strip()
+    return (found["code"].strip(), text[found.end() :]) if found else (None, text)
+
+
+def code_spans(text: str) -> list[str]:
+    return [found["code"].strip() for found in _CODE.finditer(text)]
 
 
 def _outside_code(text: str, change: Callable[[str], str]) -> str:

@@ -8,13 +8,14 @@ import re
 from dataclasses import dataclass, field
 
 from memwarden.enforcement import limits
-from memwarden.tasks import inline
+from memwarden.tasks import check_lines, inline
+from memwarden.text.display import printable, shorten
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _BULLET = r"(?P<indent>\s*)(?P<marker>[-*+•]|[0-9]{1,9}[.)])"
 _LIST_ITEM = re.compile(rf"{_BULLET}\s")
 TASK_LINE = re.compile(rf"{_BULLET}\s*\[(?P<box>\s{{0,3}}(?:[xX✓✔]\s{{0,3}})?)\](?![(\[:])")
-_CHECK = re.compile(r"\s*(?:[-*+]\s+)?[*_]{0,2}check[*_]{0,2} ?:(?:[*_]{1,2}(?=\s))?", re.I)
+_ANY_BOX = re.compile(rf"{_BULLET}\s*\[.?\]\s")
 _STAMP = re.compile(r"<!--\s*(t_[0-9A-Za-z]{1,32})\s*-->")
 _HEADING = re.compile(r" {0,3}(#{1,6})\s")
 _UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,})\s*$")
@@ -39,10 +40,28 @@ class Item:
     section: str | None
     checks: dict[int, str] = field(default_factory=dict)
     """By line. More than one is a mistake, which completion reports."""
+    unread: dict[int, str] = field(default_factory=dict)
+    """By line: check lines with no command, or with more than one."""
+    lookalikes: dict[int, str] = field(default_factory=dict)
+    """By line: text that may have been meant as its check. It matters only if there is none."""
+    joined_title: str | None = None
+    """The title with the check that stands on the same line, if one does."""
 
     @property
     def check(self) -> str | None:
         return " && ".join(self.checks.values()) or None
+
+    @property
+    def check_fault(self) -> str | None:
+        """Why the task cannot be completed until its lines are corrected."""
+        if len(self.checks) > 1:
+            return f"It has {len(self.checks)} check lines, and a task takes one."
+        doubtful = self.unread if self.checks else self.lookalikes | self.unread
+        if not doubtful:
+            return None
+        number, text = min(doubtful.items())
+        shown = printable(shorten(text.strip(), 200)).replace('"', '\\"')
+        return f'Line {number + 1} looks like a check, but cannot be read as one command: "{shown}"'
 
     @property
     def awaits_approval(self) -> bool:
@@ -92,6 +111,8 @@ class _Scanner:
         self.open: list[tuple[int, Item | None]] = []
         """The list items around the current line, by indentation. None: one with no box."""
         self.paragraph: int | None = None
+        self.recent: Item | None = None
+        """The last task of this section. None after a line with another kind of box."""
         self.reached = 0
         """The line after the last block that was read."""
 
@@ -121,15 +142,45 @@ class _Scanner:
             self.document.conflict = self.document.conflict or number + 1
         if fence := _FENCE.match(line):
             self._close_lists(_width(line))
-            return self._after_fence(number, fence["fence"])
+            after = self._after_fence(number, fence["fence"])
+            self._notice_in_fence(number, after)
+            return after
         text, stamp, after = self._without_comments(number)
         if task := TASK_LINE.match(text):
             self._add_task(number, task, stamp)
-        elif check := _CHECK.match(text):
-            self._add_check(number, text, inline.from_code(text[check.end() :].strip()))
-        elif text.strip():
-            self._add_prose(number, text)
+        elif check := check_lines.own_line(text):
+            self._add_check(number, text, *check)
+        else:
+            if text.strip():
+                self._add_prose(number, text)
+            self._notice(number)
         return after
+
+    def _notice(self, number: int) -> None:
+        """Keep a line that was not read as a check, if it looks like one."""
+        line = self.lines[number]
+        if _ANY_BOX.match(line):
+            self.recent = None
+        elif self.recent is not None:
+            owner = self._enclosing_task() or self.recent
+            if number - 1 in owner.checks and check_lines.continues(line):
+                owner.unread[number] = line
+            elif check_lines.in_note(line, self._following(number)):
+                owner.lookalikes[number] = line
+
+    def _notice_in_fence(self, start: int, after: int) -> None:
+        """A block that holds a box is an example of a task file."""
+        owner, lines = self._enclosing_task() or self.recent, self.lines[start:after]
+        if owner is None or any(map(_ANY_BOX.match, lines)):
+            return
+        for number, line in enumerate(lines, start):
+            if check_lines.in_note(line, self._following(number)):
+                owner.lookalikes[number] = line
+
+    def _following(self, number: int) -> str:
+        return next(
+            (line.strip() for line in self.lines[number + 1 : number + 4] if line.strip()), ""
+        )
 
     def _after_fence(self, start: int, fence: str) -> int:
         closing = re.compile(rf"\s*{fence}{fence[0]}*\s*$")
@@ -197,6 +248,10 @@ class _Scanner:
         title, proposed = inline.split_proposed(" ".join(found.string[found.end() :].split()))
         if not title:
             return
+        whole, checks = title, {}
+        if (joined := check_lines.joined(title)) and not self._has_own_check(number):
+            title, marked = inline.split_proposed(title[: joined[0]])
+            proposed, checks = proposed or marked, {number: joined[1]}
         headings = self.document.headings
         item = Item(
             line=number,
@@ -209,17 +264,37 @@ class _Scanner:
             stamp=stamp,
             parent=self._enclosing_task(),
             section=headings[-1].title[: limits.LABEL_CHARS] if headings else None,
+            checks=checks,
+            joined_title=inline.unescape(whole) if checks else None,
         )
+        # A formatter may have wrapped the line just after the label.
+        if check_lines.in_title(
+            f"{title} {self._following(number)}" if self._wraps(number) else title
+        ):
+            item.lookalikes[number] = title
+        self.recent = item
         self.open[-1] = (self.open[-1][0], item)
         self.document.items.append(item)
 
-    def _add_check(self, number: int, text: str, command: str) -> None:
+    def _wraps(self, number: int) -> bool:
+        below = "".join(self.lines[number + 1 : number + 2])
+        return bool(below.strip()) and not _LIST_ITEM.match(below) and not _FENCE.match(below)
+
+    def _has_own_check(self, number: int) -> bool:
+        return check_lines.own_line(self._following(number)) is not None
+
+    def _add_check(self, number: int, text: str, command: str, is_whole: bool) -> None:
         above = self.open[-1][1] if self.open else None
         if above is None or above.line != number - 1:
             self._close_lists(_width(text))
         owner = self.open[-1][1] if self.open else None
-        if owner is not None and command:
+        if owner is None:
+            self._notice(number)
+            return
+        if command:
             owner.checks[number] = command
+        if not is_whole:
+            owner.unread[number] = text
 
     def _add_prose(self, number: int, text: str) -> None:
         if _LIST_ITEM.match(text):
@@ -238,7 +313,7 @@ class _Scanner:
             self.paragraph = number
 
     def _add_heading(self, number: int, level: int, title: str) -> None:
-        self.paragraph = None
+        self.paragraph = self.recent = None
         self.document.headings.append(
             Heading(number, level, inline.unescape(" ".join(title.split())))
         )
