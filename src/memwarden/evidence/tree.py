@@ -9,9 +9,12 @@ from pathlib import Path
 from typing import ClassVar
 
 from memwarden.call import Call
+from memwarden.enforcement import Blocked, Code
 from memwarden.evidence.file_ids import FileIds
 from memwarden.project.layout import Project
 from memwarden.store.models import Record
+from memwarden.text.display import printable, shorten
+from memwarden.text.secrets import redact
 
 Snapshot = dict[str, str]
 """Each file's root-relative POSIX path, and the blob id of its bytes."""
@@ -34,6 +37,7 @@ _INSTALLED = {
 _MAYBE_INSTALLED = re.compile(rf"(?:^|/)(?:{'|'.join(map(re.escape, _INSTALLED))})(?=/)")
 _CARGO_TAG = re.compile(r"(?:^|/)target/CACHEDIR\.TAG$")
 _REMEMBERED_OUTPUTS = 5000
+REPAIR_GIT = "The person must make `git status` work in this folder, for the server's account."
 
 
 class RunOutputs(Record):
@@ -43,6 +47,21 @@ class RunOutputs(Record):
     kind: ClassVar[str] = "run_outputs"
     grants_authority: ClassVar[bool] = True
     files: dict[str, str]
+
+
+def require_git(call: Call) -> None:
+    """To its callers, a git that fails looks like a repository with no history."""
+    if fault := call.once(require_git, call.project.git_fault):
+        raise Blocked(Code.FILE_UNREADABLE, shorten(printable(redact(fault)), 500), REPAIR_GIT)
+
+
+def outside_sparse_checkout(project: Project) -> frozenset[str]:
+    """Tracked paths that are absent because a sparse checkout leaves them out."""
+    if project.git("config", "--type=bool", "core.sparseCheckout") != b"true\n":
+        return frozenset()
+    entries = split_paths(project.git("ls-files", "-z", "-t"))
+    skipped = (entry[2:] for entry in entries if entry.startswith("S "))
+    return frozenset(path for path in skipped if not os.path.lexists(project.root / path))
 
 
 def tree_files(project: Project) -> list[str]:

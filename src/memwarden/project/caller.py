@@ -25,6 +25,8 @@ class Caller:
     waits: bool = True
     """Whether a long check is waited for, rather than left running in the background."""
     progress: Callable[[str], None] | None = field(default=None, compare=False)
+    cancelled: Callable[[], bool] = field(default=lambda: False, compare=False)
+    """Whether the client has withdrawn the call."""
 
     @property
     def is_operator(self) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -81,14 +82,39 @@ class Project:
         """Git's output, or None outside git and when the command fails."""
         if self.git_dir is None:
             return None
-        # An inherited GIT_DIR or GIT_INDEX_FILE would point git at another tree.
-        env = {k: v for k, v in os.environ.items() if not k.startswith("GIT_")}
-        command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
         try:
-            done = subprocess.run(command, cwd=self.root, env=env, input=stdin, capture_output=True)
+            done = self._git(arguments, stdin)
         except OSError:
             return None
         return done.stdout if done.returncode == 0 else None
+
+    def git_fault(self) -> str | None:
+        """Why git cannot read this repository. None if it can, and outside git."""
+        if self.git_dir is None:
+            return None
+        try:
+            # The first reads the settings and the index, the second the last commit.
+            for arguments in (
+                ("ls-files", "--unmerged"),
+                ("rev-list", "-1", "--ignore-missing", "HEAD", "--"),
+            ):
+                if (done := self._git(arguments, b"")).returncode:
+                    said = " ".join(done.stderr.decode(errors="replace").split())
+                    return f"Git cannot read this repository: {said}"
+        except OSError as error:
+            return f"Git is not installed, or cannot be started: {error.strerror}."
+        return None
+
+    def _git(self, arguments: Sequence[str], stdin: bytes) -> "subprocess.CompletedProcess[bytes]":
+        # An inherited GIT_DIR or GIT_INDEX_FILE would point git at another tree. GIT_CONFIG_*
+        # stays: it is how a container says that a mounted repository is safe.
+        env = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("GIT_") or name.startswith("GIT_CONFIG_")
+        }
+        command = ["git", "--no-optional-locks", "-c", "core.fsmonitor=false", *arguments]
+        return subprocess.run(command, cwd=self.root, env=env, input=stdin, capture_output=True)
 
 
 def _common_directory(dot_git: Path) -> Path | None:

@@ -13,6 +13,7 @@ from memwarden.auditor.verify import audit
 from memwarden.auditor.violations import count_open, is_new
 from memwarden.call import Call
 from memwarden.enforcement import Blocked
+from memwarden.evidence.tree import REPAIR_GIT
 from memwarden.ledger.keys import KEY_FILE, Keys
 from memwarden.memory.recall.models import model_status
 from memwarden.project.findings import Finding
@@ -55,6 +56,8 @@ def check_open_store(call: Call) -> Iterator[Finding]:
         yield _check_ledger(call)
     yield _check_key_file(call.site.home) if store.status == "fault" else _check_signers(call)
     yield check_policy(call)
+    if fault := call.project.git_fault():
+        yield Finding("git", "fault", fault, REPAIR_GIT)
     if store.status != "fault":
         yield from check_team(call)
         yield _check_tasks(call)

@@ -10,7 +10,7 @@ from memwarden.evidence.commands.allow import Command, resolve
 from memwarden.evidence.commands.background import Background
 from memwarden.evidence.commands.execution import Execution, execute
 from memwarden.evidence.commands.reports import TestReport
-from memwarden.evidence.tree import digest_of, file_ids, settle_run, snapshot
+from memwarden.evidence.tree import digest_of, file_ids, require_git, settle_run, snapshot
 from memwarden.text.display import printable, shorten
 from memwarden.text.secrets import redact
 
@@ -47,6 +47,7 @@ class CheckRun:
 def run_check(call: Call, command: str, *, tests: bool) -> CheckRun:
     """A failing check is returned. Only one that may not run, or cannot be judged, is refused."""
     resolved = resolve(call, command)
+    require_git(call)
     note_commit(call)
     execution = _await_execution(call, resolved)
     if changed := settle_run(call, execution.before, execution.after, execution.report_files):
