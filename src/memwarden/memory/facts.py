@@ -1,23 +1,34 @@
 """What a statement needs in order to be stored as a fact."""
 
-from collections.abc import Sequence
-
 from memwarden.call import Call
 from memwarden.enforcement import Code
-from memwarden.evidence.proof import prove
+from memwarden.evidence.proof import Established, Items, RequireAccepted, prove
 from memwarden.store.models import Json
 from memwarden.text.hedges import find_hedge
 
 
-def establish(call: Call, summary: str, evidence: Sequence[tuple[str, str]]) -> list[Json]:
-    """The proofs to keep with it. The operator's word needs none."""
+def establish_fact(
+    call: Call,
+    summary: str,
+    evidence: Items,
+    *,
+    accepted: RequireAccepted | None,
+    must_prove: bool = False,
+) -> Established:
+    """The operator's word needs no proof. Without `accepted`, a command proves nothing."""
     if call.caller.is_operator and not evidence:
-        return []
+        return Established([], proved=True)
     if hedge := find_hedge(summary):
         call.gate.refuse(Code.HEDGED, f"A fact cannot be hedged, and this one says {hedge!r}.")
     if not evidence:
         call.gate.refuse(Code.EVIDENCE_REQUIRED, "A fact needs evidence, and none was given.")
-        return []
-    proofs = prove(call, summary, evidence)
-    call.note(observed=proofs)
-    return proofs
+        return Established([], proved=True)
+    must_prove = must_prove or call.policy.facts.unproven == "block"
+    established = prove(call, summary, evidence, accepted, must_prove=must_prove)
+    observed = [{k: v for k, v in p.items() if k != "cited"} for p in established.proofs]
+    call.note(observed=observed)
+    return established
+
+
+def establish(call: Call, summary: str, evidence: Items) -> list[Json]:
+    return establish_fact(call, summary, evidence, accepted=lambda *_: None, must_prove=True).proofs

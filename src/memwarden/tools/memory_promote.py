@@ -5,10 +5,11 @@ from dataclasses import replace
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked, Code
 from memwarden.ledger.change import Change
-from memwarden.memory.facts import establish
+from memwarden.memory.facts import establish_fact
 from memwarden.memory.present import present, render
 from memwarden.memory.standing import RULE_TYPES, freshness
 from memwarden.store.models import Json, Memory
+from memwarden.tasks.accepted.guard import require_accepted
 from memwarden.tools.contract import MEMORY_PROMOTE, PromoteArguments, pairs
 from memwarden.tools.registry import handles
 
@@ -34,7 +35,10 @@ def _evidence_held(memory: Memory) -> list[tuple[str, str]]:
 @handles(MEMORY_PROMOTE, lambda fields: f"Promoted {render(fields['memory'])}")
 def memory_promote(call: Call, args: PromoteArguments) -> Apply:
     memory = _promotable(call, args.id)
-    proofs = establish(call, memory.summary, pairs(args.evidence) or _evidence_held(memory))
+    evidence = pairs(args.evidence) or _evidence_held(memory)
+    proofs = establish_fact(
+        call, memory.summary, evidence, accepted=require_accepted, must_prove=True
+    ).proofs
     freshness(call, replace(memory, proofs=proofs))  # reads files before the store is locked
 
     def apply(change: Change) -> Json:

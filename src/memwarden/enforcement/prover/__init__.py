@@ -14,7 +14,9 @@ from memwarden.enforcement.prover.seen import (
     Lines,
     Presence,
     Run,
+    Setting,
     Verdict,
+    plain,
 )
 
 _SHARED_START = 4
@@ -23,14 +25,15 @@ _WORDS_IN_FILE = 2
 
 def judge(sentence: str, terms: Set[str], findings: Sequence[Finding]) -> Verdict:
     """`terms` are the sentence's stemmed word parts, as `Finding.terms` are the evidence's."""
-    plain = " ".join(sentence.replace("’", "'").split()).removesuffix(".")
-    verdicts = [_judge_one(plain, finding) for finding in findings]
+    verdicts = [_judge_one(plain(sentence), finding) for finding in findings]
     proved = [verdict for verdict in verdicts if verdict.answer is Answer.PROVED]
     against = [verdict for verdict in verdicts if verdict.answer is Answer.CONTRADICTED]
     if proved and against:
         return Verdict(Answer.UNPROVED, f"The evidence disagrees with itself. {against[0].reason}")
-    if proved or against:
-        return (proved or against)[0]
+    if proved:
+        return proved[0]
+    if against:
+        return Verdict(Answer.CONTRADICTED, f"The evidence says otherwise. {against[0].reason}")
     pairs = zip(verdicts, findings, strict=True)
     if on_topic := [verdict for verdict, finding in pairs if is_on_topic(terms, finding)]:
         return max(on_topic, key=lambda verdict: bool(verdict.provable))
@@ -38,6 +41,11 @@ def judge(sentence: str, terms: Set[str], findings: Sequence[Finding]) -> Verdic
     return Verdict(
         Answer.UNRELATED, f"The evidence is about something else. The server saw: {seen}"
     )
+
+
+def deciding_setting(sentence: str, lines: Lines) -> Setting | None:
+    """The setting that proves or contradicts the sentence."""
+    return settings.judge(plain(sentence), lines).setting
 
 
 def is_on_topic(terms: Set[str], finding: Finding) -> bool:

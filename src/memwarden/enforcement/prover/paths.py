@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
-from memwarden.enforcement.prover.seen import Absence, Answer, Presence, Verdict
+from memwarden.enforcement.prover.seen import Absence, Answer, Presence, Verdict, plain
 
 SUFFIXES = {
     "python": (".py", ".pyi"),
@@ -57,9 +57,8 @@ class Denial:
 
 
 def read_denial(sentence: str) -> Denial | None:
-    plain = " ".join(sentence.replace("’", "'").split()).removesuffix(".")
-    for shape in _DENIALS if len(plain) <= _LONGEST_SENTENCE else ():
-        if found := re.fullmatch(shape, plain, re.IGNORECASE):
+    for shape in _DENIALS if len(sentence) <= _LONGEST_SENTENCE else ():
+        if found := re.fullmatch(shape, plain(sentence), re.IGNORECASE):
             said = found.groupdict("")
             text = said["text"].strip('`"')
             place = said["place"].strip("`").removeprefix("./").rstrip("/")

@@ -11,14 +11,6 @@ class Answer(Enum):
     UNRELATED = auto()
 
 
-@dataclass(frozen=True)
-class Verdict:
-    answer: Answer
-    reason: str = ""
-    provable: str = ""
-    """For an unproved sentence: one that the same evidence would prove."""
-
-
 class Kind(Enum):
     NUMBER = auto()
     SWITCH = auto()
@@ -92,5 +84,22 @@ class Run(Finding):
     is_whole: bool
     tests_passed: int | None
     """None until the command has run."""
+    is_default: bool = False
+    """The project's default check stands for "the tests", if not for all of them."""
     is_accepted: bool = True
     """Whether its tests were held to the accepted ones."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    answer: Answer
+    reason: str = ""
+    provable: str = ""
+    """For an unproved sentence: one that the same evidence would prove."""
+    setting: Setting | None = None
+    """The one that proves or contradicts it."""
+
+
+def plain(sentence: str) -> str:
+    """As the grammars read it: on one line, without its full stop."""
+    return " ".join(sentence.replace("’", "'").split()).removesuffix(".")

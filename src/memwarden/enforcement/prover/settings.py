@@ -49,19 +49,17 @@ class _Statement:
 def judge(sentence: str, lines: Lines) -> Verdict:
     statements = list(_statements(sentence, lines.path))
     answers = [(_answer(s, one, lines), one) for s in statements for one in lines.settings]
-    if any(answer is Answer.PROVED for answer, _ in answers):
-        return Verdict(Answer.PROVED)
-    for answer, setting in answers:
-        if answer is Answer.CONTRADICTED:
-            return Verdict(answer, f"The sentence gives another value than {lines.observed}")
-    certain = [one for one in lines.settings if one.value and _is_only_one(one, lines)]
-    if not certain:
+    for wanted in (Answer.PROVED, Answer.CONTRADICTED):
+        if found := next((one for answer, one in answers if answer is wanted), None):
+            return Verdict(wanted, f"The server saw: {lines.observed}", setting=found)
+    said = set(_words(sentence))
+    literals = (one for one in lines.settings if one.value)
+    setting = max(literals, key=lambda one: len(said & {*_words(one.name)}), default=None)
+    if setting is None or not _is_only_one(setting, lines):
         return Verdict(
             Answer.UNPROVED,
             "These lines hold no setting or constant that is bound once, to a literal value.",
         )
-    said = set(_words(sentence))
-    setting = max(certain, key=lambda one: len(said & {*_words(f"{one.name} {one.value}")}))
     value = f'"{setting.value}"' if setting.kind is Kind.TEXT else setting.value or ""
     return Verdict(
         Answer.UNPROVED,

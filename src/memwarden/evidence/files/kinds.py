@@ -3,6 +3,9 @@
 import re
 from pathlib import PurePosixPath
 
+from memwarden.reading.code import language_of
+from memwarden.reading.config import format_of
+
 _PROSE = re.compile(
     r".*\.(?:md|mdx|mdc|markdown|rst|adoc|asciidoc|org|rtf|tex|text|txt|log)"
     r"|readme|notes?|todo|changelog|changes|licen[cs]e|authors|contributing|\.cursorrules"
@@ -14,6 +17,7 @@ _MANIFEST = re.compile(
     r"|pubspec\.yaml|package\.(?:swift|yaml)|cmakelists\.txt|conanfile\..*|deps\.edn|project\.clj"
 )
 _MACHINE_TEXT = re.compile(r"(?:.*/)?(?:requirements/.*|robots|runtime|version)\.txt")
+_SENTENCE = re.compile(r"(?![#/])[^=:({<;]*(?:[^\W\d]+ ){3}[^=({<;]*")
 _LOCK = re.compile(r".*(?:\.lock|-lock\.(?:json|yaml)|\.sum|\.min\.js|\.map)")
 _SUBJECTS = {
     r"\.pyi?$|pyproject|requirements": "python",
@@ -57,6 +61,16 @@ def is_manifest(path: str) -> bool:
 def is_prose(path: str) -> bool:
     for_machines = is_manifest(path) or _MACHINE_TEXT.fullmatch(path.lower())
     return bool(_PROSE.fullmatch(_name(path))) and not for_machines
+
+
+def reads_as_prose(path: str, line: str) -> bool:
+    """So does a sentence in a file of no known language, whatever the file is called."""
+    if is_prose(path) or not _SENTENCE.fullmatch(line.strip()):
+        return is_prose(path)
+    from pygments.lexers import find_lexer_class_for_filename
+
+    lexer = find_lexer_class_for_filename(PurePosixPath(path).name)
+    return not (language_of(path) or format_of(path) or (lexer and lexer.name != "Text only"))
 
 
 def is_generated(path: str) -> bool:

@@ -14,12 +14,14 @@ from typing import Any, TypeVar
 from memwarden.enforcement import Blocked, Code, Gate, limits
 from memwarden.evidence.files.comments import without_comments
 from memwarden.evidence.files.outline import Outline
+from memwarden.evidence.tree import outside_sparse_checkout, tree_files
 from memwarden.project.layout import Project
 from memwarden.text.display import printable, shorten
 from memwarden.text.encoding import decode
 from memwarden.text.secrets import redact
 
 T = TypeVar("T")
+UNCOMMITTED = " (uncommitted)"
 _CACHE_BYTES = 32 * limits.MIB
 _ENTRY_BYTES = 4 * limits.KIB
 _SHOWN_CHARS = 200
@@ -106,10 +108,36 @@ class Sources:
         if ".git" in path.lower().split("/") or self.project.is_own_file(path):
             self.inadmissible(f"{path} belongs to git or to memwarden, and is not evidence.")
         if not os.path.exists(real):  # noqa: PTH110 (Path.exists raises on a name that is too long)
-            raise Unproven(Code.EVIDENCE_FAILED, f"{path} does not exist.")
+            cause = (
+                "is outside this sparse checkout" if self.is_left_out(path) else "does not exist"
+            )
+            raise Unproven(Code.EVIDENCE_FAILED, f"{path} {cause}.")
         if self._is_ignored(path):
             self.inadmissible(f"{path} is ignored by git, so it is not evidence.")
         return path
+
+    @cached_property
+    def tree(self) -> list[str]:
+        return tree_files(self.project)
+
+    @cached_property
+    def left_out(self) -> frozenset[str]:
+        """The tracked files that a sparse checkout does not have."""
+        return self.cache.get(
+            ("sparse", self.git_state), lambda: outside_sparse_checkout(self.project)
+        )
+
+    def is_left_out(self, path: str) -> bool:
+        return path in self.left_out or any(one.startswith(f"{path}/") for one in self.left_out)
+
+    def observe(self, source: Source, line: int, text: str | None = None) -> str:
+        """The quoted line, marked if it is not committed."""
+        return source.quote(line, text) + UNCOMMITTED * self.is_uncommitted(source, line)
+
+    def is_uncommitted(self, source: Source, line: int) -> bool:
+        if self.project.git_dir is None:
+            return False
+        return source.lines[line - 1].strip() not in (self.committed_lines(source.path) or ())
 
     def inadmissible(self, reason: str, remedy: str = "") -> None:
         self.gate.refuse(Code.EVIDENCE_INADMISSIBLE, reason, remedy)

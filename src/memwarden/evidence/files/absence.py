@@ -1,0 +1,142 @@
+"""`grep_absent`: the agent's search, then the server's own for what the sentence denies."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import islice
+
+from memwarden.enforcement import Blocked, Code, limits
+from memwarden.enforcement.prover.paths import SUFFIXES, Denial, read_denial
+from memwarden.enforcement.prover.seen import Absence, Mention
+from memwarden.evidence.files.kinds import is_prose
+from memwarden.evidence.files.patterns import compile_pattern, first_line, matches, split_pattern
+from memwarden.evidence.files.sources import Source, Sources, Unproven
+from memwarden.reading.code import language_of, parse
+from memwarden.text.display import counted
+from memwarden.text.secrets import redact
+from memwarden.text.words import terms
+
+_GLOB_BYTES = 200 * limits.MIB
+_FILES_BEYOND_GLOB = 2000
+_BYTES_BEYOND_GLOB = 20 * limits.MIB
+_MENTIONS = 50
+_GLOB_PARTS = {"**/": "(?:.*/)?", "**": ".*", "*": "[^/]*", "?": "[^/]", "{": "(?:", "}": ")"}
+
+
+def grep_absent(sources: Sources, sentence: str, content: str) -> Absence:
+    pattern, glob = split_pattern(content)
+    regex = compile_pattern(pattern)
+    paths = _expand(sources, glob)
+    for source in _readable(sources, paths):
+        key = ("absent", source.digest, pattern)
+        if line := sources.cache.get(key, partial(first_line, regex, source.text)):
+            reason = f"`{pattern}` matches {source.quote(line)}"
+            raise Unproven(Code.EVIDENCE_FAILED, reason)
+    count = "" if paths == [glob] else f" ({counted(len(paths), 'file')})"
+    observed = redact(f"{glob}{count}: no match for `{pattern}`")
+    languages = " ".join(name for name, ends in SUFFIXES.items() if paths[0].endswith(ends))
+    letters = re.sub(r"\\\w|\[(\w)\w\]", lambda found: found[1] or " ", pattern)  # [Rr]edis
+    topic = frozenset(terms(f"{letters} {glob} {languages}"))
+    denial = read_denial(sentence)
+    mentions, is_complete = _search_for(sources, denial, set(paths)) if denial else ((), False)
+    return Absence(observed, topic, pattern, glob, mentions, is_complete)
+
+
+def _search_for(
+    sources: Sources, denial: Denial, searched: set[str]
+) -> tuple[tuple[Mention, ...], bool]:
+    """In every file that the sentence speaks of, which may be more than the glob names."""
+
+    def is_meant(path: str) -> bool:
+        return denial.covers(path) and not (denial.is_about_code and is_prose(path))
+
+    meant = list(filter(is_meant, sources.tree))
+    beyond = [path for path in meant if path not in searched]
+    is_affordable = (
+        len(beyond) <= _FILES_BEYOND_GLOB
+        and all(_is_plain(sources, path) for path in beyond)
+        and _size(sources, beyond) <= _BYTES_BEYOND_GLOB
+    )
+    paths = meant if is_affordable else [path for path in meant if path in searched]
+    found = (
+        mention
+        for source in _readable(sources, paths)
+        for mention in sources.cache.get(
+            ("mentions", source.path, source.digest, denial), partial(_mentions, source, denial)
+        )
+    )
+    is_complete = bool(meant) and is_affordable and not any(map(is_meant, sources.left_out))
+    return tuple(islice(found, _MENTIONS)), is_complete
+
+
+def _mentions(source: Source, denial: Denial) -> list[Mention]:
+    word = re.escape(denial.text)
+    if denial.is_about_code:
+        word = re.sub(r"^(?=[A-Za-z])|(?<=[A-Za-z])$", r"\\b", word)
+    found = list(islice(matches(compile_pattern(f"(?i){word}"), source.text), _MENTIONS))
+    language = language_of(source.path)
+    if found and len(found) < _MENTIONS and denial.is_about_code and language:
+        root = parse(language, source.text)
+
+        def is_comment(line: int, column: int) -> bool:
+            """To the line's end, since only the first match on a line is looked at."""
+            text = source.lines[line - 1].rstrip()
+            span = ((line - 1, len(part.encode())) for part in (text[:column], text))
+            node = root.descendant_for_point_range(*span)
+            return node is not None and "comment" in node.type
+
+        found = [match for match in found if not is_comment(match[0], match[2])]
+    return [Mention(source.quote(line), source.lines[line - 1][:1000]) for line, *_ in found]
+
+
+def _expand(sources: Sources, glob: str) -> list[str]:
+    """The files that a path, a folder or a glob names. With none, nothing was searched."""
+    root = sources.project.root
+    wild = re.search(r"[*?{]", glob)
+    folder = sources.locate(glob[: glob.rfind("/", 0, wild.start()) + 1] or "." if wild else glob)
+    if not wild and not (root / folder).is_dir():
+        return [folder]
+    rest = glob[glob.rfind("/", 0, wild.start()) + 1 :] if wild else "**"
+    prefix = "" if folder == "." else f"{folder}/"
+    # As in .gitignore and `grep --include`, a bare `*.py` means any depth.
+    shape = compile_pattern(_glob_regex(rest if "/" in glob or not wild else f"**/{rest}"))
+
+    def is_named(path: str) -> bool:
+        return path.startswith(prefix) and shape.fullmatch(_utf8(path[len(prefix) :])) is not None
+
+    if missing := min(filter(is_named, sources.left_out), default=None):
+        raise Unproven(
+            Code.EVIDENCE_FAILED,
+            f"{glob} names {missing}, which is outside this sparse checkout and was not searched.",
+            "Limit the glob and the sentence to a folder that is checked out.",
+        )
+    paths = [path for path in sources.tree if is_named(path) and _is_plain(sources, path)]
+    if not paths:
+        raise Unproven(Code.EVIDENCE_FAILED, f"{glob} matches no file, so nothing was searched.")
+    if _size(sources, paths) > _GLOB_BYTES:
+        reason = f"{glob} matches more than 200 MiB of files."
+        raise Blocked(Code.LIMIT_EXCEEDED, reason, "Use a narrower glob.")
+    return paths
+
+
+def _size(sources: Sources, paths: Iterable[str]) -> int:
+    return sum((sources.project.root / path).stat().st_size for path in paths)
+
+
+def _utf8(name: str) -> bytes:
+    return name.encode(errors="replace")
+
+
+def _glob_regex(glob: str) -> str:
+    parts = _GLOB_PARTS | ({",": "|"} if "{" in glob else {})
+    return re.sub(r"\*\*/?|\W", lambda m: parts.get(m[0]) or re.escape(m[0]), glob)
+
+
+def _is_plain(sources: Sources, path: str) -> bool:
+    """A file, or a link to one, that is inside the project."""
+    location = sources.project.root / path
+    return location.is_file() and location.resolve().is_relative_to(sources.project.root)
+
+
+def _readable(sources: Sources, paths: Iterable[str]) -> Iterator[Source]:
+    return (source for source in map(sources.read, paths) if not source.is_binary)

@@ -1,0 +1,193 @@
+"""`lines` and `grep_hit`: passages of a file, and the settings that stand in them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from pathlib import PurePosixPath
+
+from memwarden.enforcement import Blocked, Code, limits, prover
+from memwarden.enforcement.prover.seen import Lines, Setting
+from memwarden.evidence.citations import MOST_LINES, Citation, cite, cite_match
+from memwarden.evidence.files.kinds import is_prose, reads_as_prose
+from memwarden.evidence.files.patterns import (
+    compile_pattern,
+    matches,
+    matches_anything,
+    split_pattern,
+)
+from memwarden.evidence.files.sources import Source, Sources, Unproven
+from memwarden.reading.code import language_of
+from memwarden.reading.config import format_of
+from memwarden.reading.config_keys import Configuration, read_configuration
+from memwarden.reading.constants import Constants, read_constants
+from memwarden.text.secrets import redact
+from memwarden.text.words import terms
+
+Span = tuple[int, int]
+
+_RANGE = re.compile(r"(.+?):L?([0-9]{1,9})(?: ?[-–] ?L?([0-9]{1,9}))?")
+_MATCHES = 500
+_CITED_MATCHES = 3
+_UNSPECIFIC_MATCHES = 3
+_LINE_CHARS = 400
+_TOPIC_CHARS = 64 * limits.KIB
+_PARSED_CHARS = limits.MIB
+
+
+@dataclass(frozen=True)
+class Passage(Lines):
+    cited: tuple[Citation, ...]
+
+
+def lines(sources: Sources, sentence: str, content: str) -> Passage:
+    if not (given := _RANGE.fullmatch(content.strip())):
+        example = "Write it as PATH:START-END or PATH:LINE, such as `app.py:10-24`."
+        raise Blocked(Code.INVALID_ARGUMENTS, "The evidence needs a path and lines.", example)
+    start, end = int(given[2]), int(given[3] or given[2])
+    if not 1 <= start <= end:
+        raise Blocked(Code.INVALID_ARGUMENTS, "Lines count from 1, and the lower one comes first.")
+    if end - start >= MOST_LINES:
+        reason = f"{end - start + 1} lines are more than the {MOST_LINES} that one item may cite."
+        raise Blocked(Code.LIMIT_EXCEEDED, reason, "Cite the lines that matter most.")
+    source = _read_text(sources, given[1])
+    count = len(source.lines) - (source.lines[-1] == "")
+    if end > count:
+        raise Unproven(Code.EVIDENCE_FAILED, f"{source.path} ends at line {count}.")
+    filled = [(n, n) for n in range(start, end + 1) if source.lines[n - 1].strip()]
+    if not filled:
+        raise Unproven(Code.EVIDENCE_FAILED, f"{source.path}:{start}-{end} is blank.")
+    for line, _ in filled:
+        if _is_uncommitted_prose(sources, source, line):
+            _refuse_prose(sources, source, line)
+    settings = _settings_in(sources, source, [(start, end)])
+    line = _most_telling(sources, source, sentence, filled, settings)[0][0]
+    found = passage(sources, source, [(start, end)], settings, sources.observe(source, line))
+    return replace(found, cited=(cite(source, start, end),))
+
+
+def grep_hit(sources: Sources, sentence: str, content: str) -> Passage:
+    pattern, given = split_pattern(content)
+    compile_pattern(pattern)
+    source = _read_text(sources, given)
+    key = ("hits", source.path, source.digest, sources.git_state, pattern, sentence)
+    return sources.cache.get(key, partial(_hits, sources, source, sentence, pattern))
+
+
+def passage(
+    sources: Sources,
+    source: Source,
+    spans: Sequence[Span],
+    settings: Sequence[Setting],
+    observed: str,
+) -> Passage:
+    cited = {one["start"]: one for one in (cite_match(source, *span) for span in spans)}
+    shown = (text for one in cited.values() for text in (one["text"], *one["within"]))
+    return Passage(
+        observed,
+        frozenset(terms("\n".join([source.path, observed, *shown]))),
+        source.path,
+        tuple(settings),
+        settings_of(sources, source),
+        sources.cache.get(
+            ("terms", source.digest),
+            lambda: frozenset(terms(source.text[:_TOPIC_CHARS])),
+            min(len(source.text), _TOPIC_CHARS),
+        ),
+        tuple(cited.values()),
+    )
+
+
+def settings_of(sources: Sources, source: Source) -> tuple[Setting, ...]:
+    """None from a file that no parser of its own reads: much else looks like INI or YAML."""
+    if language_of(source.path):
+        return _constants_of(sources, source).settings
+    is_dotfile = re.fullmatch(r"\.\w+", PurePosixPath(source.path).name) and not re.search(
+        r"shrc$|profile$|envrc$|ignore$", source.path
+    )
+    if not (format_of(source.path) or is_dotfile) or is_prose(source.path):
+        return ()
+    try:
+        return configuration_of(sources, source).settings if _is_small(source) else ()
+    except ValueError:
+        return ()
+
+
+def configuration_of(sources: Sources, source: Source) -> Configuration:
+    read = partial(read_configuration, source.path, source.text)
+    return sources.cache.get(("parsed", source.path, source.digest), read, len(source.text))
+
+
+def _constants_of(sources: Sources, source: Source) -> Constants:
+    language = language_of(source.path)
+    if language is None or not _is_small(source):
+        return Constants((), {})
+    read = partial(read_constants, language, source.text)
+    return sources.cache.get(("constants", language, source.digest), read)
+
+
+def _is_small(source: Source) -> bool:
+    return len(source.text) <= _PARSED_CHARS
+
+
+def _read_text(sources: Sources, given: str) -> Source:
+    source = sources.read(sources.locate(given))
+    if source.is_binary:
+        raise Unproven(Code.EVIDENCE_FAILED, f"{source.path} is not text.")
+    return source
+
+
+def _hits(sources: Sources, source: Source, sentence: str, pattern: str) -> Passage:
+    found = list(islice(matches(compile_pattern(pattern), source.text), _MATCHES))
+    columns = {first: column for first, _, column in found if source.lines[first - 1].strip()}
+    if not columns:
+        raise Unproven(Code.EVIDENCE_FAILED, f"{source.path} has no match for `{pattern}`.")
+    if len(found) > _UNSPECIFIC_MATCHES and matches_anything(pattern):
+        reason = f"`{pattern}` matches almost any line, so it points at nothing."
+        sources.gate.refuse(Code.EVIDENCE_IRRELEVANT, reason, "Match the line that shows it.")
+    replaced = _constants_of(sources, source).replaced
+    spans = [(first, last) for first, last, _ in found if first in columns.keys() - replaced.keys()]
+    if not spans:
+        later = source.quote(replaced[min(columns)])
+        raise Unproven(Code.EVIDENCE_FAILED, f"A later line overrides `{pattern}`: {later}.")
+    admissible = [span for span in spans if not _is_uncommitted_prose(sources, source, span[0])]
+    if not admissible:
+        _refuse_prose(sources, source, spans[0][0])
+    settings = _settings_in(sources, source, admissible)
+    best = _most_telling(sources, source, sentence, admissible or spans, settings)
+    line, excerpt = best[0][0], None
+    if len(source.lines[line - 1]) > _LINE_CHARS:
+        start = max(0, columns[line] - _LINE_CHARS // 4)
+        excerpt = redact(source.lines[line - 1])[start : start + _LINE_CHARS // 2]
+    return passage(sources, source, best, settings, sources.observe(source, line, excerpt))
+
+
+def _settings_in(sources: Sources, source: Source, spans: Sequence[Span]) -> list[Setting]:
+    covered = {line for first, last in spans for line in range(first, last + 1)}
+    return [one for one in settings_of(sources, source) if covered & {one.start, one.end}]
+
+
+def _most_telling(
+    sources: Sources, source: Source, sentence: str, spans: list[Span], settings: list[Setting]
+) -> list[Span]:
+    """Where the setting that decides the sentence stands, or else most of its words do."""
+    everything = settings_of(sources, source)
+    seen = Lines("", frozenset(), source.path, tuple(settings), everything, frozenset())
+    if deciding := prover.deciding_setting(sentence, seen):
+        return [s for s in spans if s[0] <= deciding.end and deciding.start <= s[1]][:1]
+    said = set(terms(sentence))
+    scores = [prover.shared(said, {*terms(source.lines[n - 1][:_LINE_CHARS])}) for n, _ in spans]
+    best = max(scores)
+    return [s for s, score in zip(spans, scores, strict=True) if score == best][:_CITED_MATCHES]
+
+
+def _is_uncommitted_prose(sources: Sources, source: Source, line: int) -> bool:
+    is_committed = sources.project.git_dir and not sources.is_uncommitted(source, line)
+    return not is_committed and reads_as_prose(source.path, source.lines[line - 1][:_LINE_CHARS])
+
+
+def _refuse_prose(sources: Sources, source: Source, line: int) -> None:
+    sources.inadmissible(
+        f"Prose that is not committed is not evidence: {sources.observe(source, line)}"
+    )

@@ -1,0 +1,89 @@
+"""A command as evidence: before it runs, after it has run, and as its stored proof tells of it."""
+
+import os
+import re
+import shlex
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from memwarden.enforcement.prover.seen import Run
+from memwarden.evidence.commands.allow import Command
+from memwarden.evidence.commands.checks import CheckRun
+from memwarden.evidence.commands.runners import recognise
+from memwarden.text.secrets import redact
+from memwarden.text.words import terms
+
+_ABOUT_ANY_RUN = "test suite check pass green build compile lint"
+_FIELDS = ("is_filtered", "is_whole", "tests_passed", "is_default", "is_accepted")
+
+
+def planned_run(command: Command, root: Path, default_check: str | None) -> Run:
+    """At its most favourable, so that no command runs for a sentence that it cannot bear on."""
+    runner = recognise(command.argv)
+    targets = runner.targets if runner else _targets(command, root)
+    return Run(
+        observed=redact(f"the command `{shlex.join(command.argv)}`"),
+        terms=frozenset(
+            terms(" ".join([command.line, *command.argv, command.cwd, _ABOUT_ANY_RUN]))
+        ),
+        name=command.line,
+        argv=command.argv,
+        targets=targets,
+        is_filtered=bool(runner and runner.filtered),
+        is_whole=runner.whole_suite if runner else not targets,
+        tests_passed=None,
+        is_default=command.line == default_check,
+    )
+
+
+def finished_run(planned: Run, run: CheckRun, *, is_accepted: bool) -> Run:
+    return replace(
+        planned,
+        observed=run.reason.removesuffix("."),
+        is_whole=run.whole_suite,
+        tests_passed=run.report.passed if run.report else 0,
+        is_accepted=is_accepted,
+    )
+
+
+def stored_form(run: Run) -> dict[str, Any]:
+    words = {"argv": list(map(redact, run.argv)), "targets": list(map(redact, run.targets))}
+    return words | {field: getattr(run, field) for field in _FIELDS}
+
+
+def stored_run(proof: Mapping[str, Any]) -> Run:
+    name, observed = proof["content"], proof.get("observed", "")
+    form = dict(proof.get("run") or _form_before_the_prover(name, observed))
+    argv, targets = tuple(form.pop("argv")), tuple(form.pop("targets"))
+    return Run(observed, frozenset(), name, argv, targets, **form)
+
+
+def _form_before_the_prover(line: str, observed: str) -> dict[str, Any]:
+    """Such a run was not held to the accepted tests, so a skipped test may have been silenced."""
+    argv = [line]
+    with suppress(ValueError):
+        argv = shlex.split(line) or argv
+    runner = recognise(argv)
+    passed = re.search(r"passed: (\d+) passed", observed)
+    return {
+        "argv": argv,
+        "targets": runner.targets if runner else (),
+        "is_filtered": bool(runner and runner.filtered),
+        "is_whole": runner.whole_suite if runner else True,
+        "tests_passed": int(passed[1]) if passed else 0,
+        "is_accepted": not re.search(r"\d skipped", observed),
+    }
+
+
+def _targets(command: Command, root: Path) -> tuple[str, ...]:
+    """For a program that we do not know: its paths, and a script such as `test:unit`."""
+    operands = [word for word in command.argv[1:] if not word.startswith("-")]
+    paths = (
+        word
+        for word in operands
+        if (os.path.lexists(root / command.cwd / word) and "/" in word) or word.endswith(".py")
+    )
+    return (*paths, *(word for word in operands if re.match(r"test[:_-]", word)))
