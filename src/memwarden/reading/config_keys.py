@@ -41,7 +41,7 @@ def read_configuration(path: str, text: str) -> Configuration:
     name, documents = config.read(path, text)
     found = _yaml_places(text) if name == "yaml" else [list(_PLACES[name](text))]
     places = [{keys: (start, end) for keys, start, end in each} for each in found]
-    settings = []
+    settings: list[Setting] = []
     for document, written, lines in zip(documents, found, places, strict=True):
         counts = Counter(keys for keys, *_ in written)
         leaves = list(islice(_leaves(document, ()), _MOST_SETTINGS + 1))

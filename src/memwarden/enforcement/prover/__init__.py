@@ -74,3 +74,4 @@ def _judge_one(sentence: str, finding: Finding) -> Verdict:
             return paths.judge_absence(sentence, finding)
         case Run():
             return runs.judge(sentence, finding)
+    raise TypeError(finding)
