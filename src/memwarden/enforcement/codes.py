@@ -34,6 +34,7 @@ class Code(StrEnum):
     POLICY_INVALID = "POLICY_INVALID", "Correct memwarden.toml, then run `memwarden trust`."
     STORE_UNAVAILABLE = "STORE_UNAVAILABLE", "Tell the person to run `memwarden doctor`."
     INTERNAL_ERROR = "INTERNAL_ERROR", "Call again; if it repeats, run `memwarden doctor`."
+    CANCELLED = "CANCELLED", "Make the call again if you still want it."
 
     # Authority.
     OPERATOR_ONLY = "OPERATOR_ONLY", "Ask the person to do this in their own terminal."
