@@ -17,7 +17,7 @@ from memwarden.project.policy import Policy
 from memwarden.project.trust import PolicyInForce
 from memwarden.store.models import Json, Record
 from memwarden.store.sessions import Session
-from memwarden.text.canonical import timestamp
+from memwarden.text.canonical import short_hash, timestamp
 
 T = TypeVar("T")
 
@@ -34,6 +34,8 @@ class Call:
     in_force: PolicyInForce
     session: Session
     read: Reader
+    asked: object = None
+    """The tool and its arguments, as they came."""
     notes: Json = field(default_factory=dict)
     kept: list[Record] = field(default_factory=list)
     refusal_fields: Json = field(default_factory=dict)
@@ -56,6 +58,11 @@ class Call:
     def at(self) -> str:
         """`now` as it is stored."""
         return timestamp(self.now)
+
+    @cached_property
+    def identity(self) -> str:
+        """The same when a session makes the same call again."""
+        return short_hash(self.caller.session, self.asked)
 
     @property
     def ceiling(self) -> Mode:

@@ -69,6 +69,7 @@ class Warden:
             with self._busy(caller), self.reading(caller) as call:
                 if not call.session.counts and caller.channel != "upkeep":
                     _take_first_sight(call)
+                call.asked = tool, args
                 handler = registry.find(tool, call.policy)
                 recording = Recording(call, handler, tool, args)
                 return recording.finish(_prepare(call, handler, tool, args))

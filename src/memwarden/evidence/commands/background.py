@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 
@@ -14,6 +14,8 @@ from memwarden.evidence.tree import Snapshot, same_code
 MOST_AT_ONCE = 4
 _MOST_UNCLAIMED = 16
 _PROGRESS_SECONDS = 5.0
+_GLANCE_SECONDS = 0.1
+KEPT_SECONDS = 10 * 60
 
 
 @dataclass
@@ -23,15 +25,21 @@ class Job:
     process: Process = field(default_factory=Process)
     result: Future[Execution] = field(default_factory=Future)
     started_at: float = field(default_factory=time.monotonic)
+    callers: set[str] = field(default_factory=set)
+    """The calls that waited for it. No other is handed its result."""
+    fresh_at: float = field(default_factory=time.monotonic)
+    """When it ended, or when its call last had to come back for a later run."""
 
     @property
     def seconds(self) -> int:
         return round(time.monotonic() - self.started_at)
 
-    def wait(self, patience: float | None, on_progress: Callable[[], None]) -> bool:
-        deadline = time.monotonic() + (float("inf") if patience is None else patience)
-        while not self.result.done() and (left := deadline - time.monotonic()) > 0:
-            if not wait([self.result], min(left, _PROGRESS_SECONDS)).done:
+    def wait(self, gives_up: Callable[[], bool], on_progress: Callable[[], None]) -> bool:
+        reported_at = time.monotonic()
+        while not self.result.done() and not gives_up():
+            wait([self.result], _GLANCE_SECONDS)
+            if time.monotonic() - reported_at >= _PROGRESS_SECONDS:
+                reported_at = time.monotonic()
                 on_progress()
         return self.result.done()
 
@@ -49,19 +57,21 @@ class Background:
             return any(not job.result.done() for job in self._jobs.values())
 
     def join_or_start(
-        self, key: Hashable, now: Snapshot, work: Callable[[Process], Execution]
+        self, key: Hashable, caller: str, now: Snapshot, work: Callable[[Process], Execution]
     ) -> Job:
         """The job under `key` if it can still speak for this tree, else a new one."""
         with self._lock:
             job = self._jobs.get(key)
-            if job and _speaks_for(job, now):
+            if job and _speaks_for(job, caller, now):
+                job.callers.add(caller)
                 return job
             is_restart = job is not None and not job.result.done()
             if job:
                 job.process.stop()
                 wait([self._jobs.pop(key).result], _PROGRESS_SECONDS)
+            self._drop_outdated(caller, now)
             self._make_room()
-            self._jobs[key] = job = Job(now, is_restart)
+            self._jobs[key] = job = Job(now, is_restart, callers={caller})
         threading.Thread(target=_run, args=(job, work), name="check", daemon=True).start()
         return job
 
@@ -70,12 +80,35 @@ class Background:
             if self._jobs.get(key) is job:
                 del self._jobs[key]
 
+    def keep(self, caller: str, finished: Mapping[Hashable, Job]) -> None:
+        """Runs that a call has had, for when it is made again."""
+        with self._lock:
+            for key, job in finished.items():
+                job.callers, job.fresh_at = {caller}, time.monotonic()
+                self._jobs.setdefault(key, job)
+
+    def abandon(self, key: Hashable, job: Job, caller: str) -> None:
+        """Stops the job, unless another call waits for it too."""
+        with self._lock:
+            job.callers.discard(caller)
+            if job.callers:
+                return
+        self.release(key, job)
+        job.process.stop()
+        wait([job.result], _PROGRESS_SECONDS)
+
     def close(self) -> None:
         with self._lock:
             jobs, self._jobs = list(self._jobs.values()), {}
         for job in jobs:
             job.process.stop()
         wait([job.result for job in jobs], _PROGRESS_SECONDS)
+
+    def _drop_outdated(self, caller: str, now: Snapshot) -> None:
+        """On other code the call replaces other files, so it will not ask for these again."""
+        for key, job in list(self._jobs.items()):
+            if job.callers == {caller} and not same_code(job.before, now):
+                self._jobs.pop(key).process.stop()
 
     def _make_room(self) -> None:
         finished = [key for key, job in self._jobs.items() if job.result.done()]
@@ -86,8 +119,11 @@ class Background:
             del self._jobs[key]
 
 
-def _speaks_for(job: Job, now: Snapshot) -> bool:
+def _speaks_for(job: Job, caller: str, now: Snapshot) -> bool:
     if job.result.done():
+        # A database or an installed package may have changed since, and no snapshot shows that.
+        if caller not in job.callers or time.monotonic() - job.fresh_at > KEPT_SECONDS:
+            return False
         return job.result.exception() is None and job.result.result().after == now
     # A check that rewrites code itself must reach TREE_CHANGED, not be restarted for ever.
     return job.is_restart or same_code(job.before, now)
@@ -95,6 +131,8 @@ def _speaks_for(job: Job, now: Snapshot) -> bool:
 
 def _run(job: Job, work: Callable[[Process], Execution]) -> None:
     try:
-        job.result.set_result(work(job.process))
+        execution = work(job.process)
+        job.fresh_at = time.monotonic()
+        job.result.set_result(execution)
     except Exception as error:
         job.result.set_exception(error)
