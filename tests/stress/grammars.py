@@ -12,8 +12,8 @@ from memwarden.clients.hooks.actions import read_action
 from memwarden.clients.install import jsonc
 from memwarden.enforcement import Blocked
 from memwarden.evidence.commands.junit import read_junit
+from memwarden.evidence.commands.printed import read_output
 from memwarden.evidence.commands.recipes import Recipe
-from memwarden.evidence.commands.reports import read_output
 from memwarden.evidence.commands.runners import Runner
 from memwarden.evidence.files import formats
 from memwarden.hooks.settings import read_hook_settings

@@ -46,13 +46,17 @@ class Recipe:
     """Project files that are themselves executed."""
     _followed: set[tuple[str, ...]] = field(default_factory=set)
 
+    @property
+    def text(self) -> str:
+        return " ".join([*self.steps.values(), *(self.read(path) or "" for path in self.scripts)])
+
     def follow(self, argv: Sequence[str], cwd: str) -> "Recipe":
         words = [word for word in argv if not ASSIGNMENT.match(word)]
         if not words or (cwd, *argv) in self._followed or len(self._followed) > _MOST_STEPS:
             return self
         self._followed.add((cwd, *argv))
         name = program(words[0])
-        if name in _PACKAGE_MANAGERS and self._follow_package(words[1:], cwd):
+        if _runs_a_script(words) and self._follow_package(words[1:], cwd):
             return self
         if invocation := recognise(argv, cwd):
             self.invocations.append(invocation)
@@ -65,6 +69,22 @@ class Recipe:
         else:
             self._follow_script(words, cwd)
         return self
+
+    def passing_on(self, argv: Sequence[str], cwd: str, more: list[str]) -> list[str] | None:
+        """`argv` such that its one runner gets `more`. None if added words would go elsewhere."""
+        last, line = list(argv), list(argv)
+        scripts = _scripts(self.read(joined(cwd, "package.json")))
+        while _runs_a_script(last) and (name := _script_name(last[1:])) in scripts:
+            # npm takes the options before a `--` for itself.
+            line += ["--"] if program(last[0]) == "npm" and "--" not in last else []
+            script = scripts.pop(name)
+            if re.search(r"[#<>)`]|[;&]\s*$", script) or last[1].startswith("-"):
+                return None
+            last = [[], *_simple_commands(script)][-1]
+        found = recognise(last, cwd)
+        if len(self.invocations) != 1 or found is None or "--" in found.arguments:
+            return None
+        return [*line, *(["--"] if program(last[0]) == "npm" and "--" not in last else []), *more]
 
     def _follow_make(self, arguments: list[str], cwd: str) -> None:
         cwd = joined(cwd, _take_option(arguments, "-C", "--directory") or ".")
@@ -83,17 +103,16 @@ class Recipe:
 
     def _follow_package(self, arguments: list[str], cwd: str) -> bool:
         cwd = joined(cwd, _take_option(arguments, "--prefix", "--dir", "--cwd", "-C") or ".")
-        words = [word for word in arguments if not word.startswith("-")]
-        words = words[1:] if words[:1] in (["run"], ["run-script"]) else words
-        name = "test" if words[:1] == ["t"] else "".join(words[:1])
+        name = _script_name(arguments)
         path = joined(cwd, "package.json")
         scripts = _scripts(self.read(path))
-        if name not in scripts:
+        if not name or name not in scripts:
             return False
         for step in (f"pre{name}", name, f"post{name}"):
             if step in scripts:
                 self.steps[path, f"script {step}"] = " ".join(scripts[step].split())
-                extra = arguments[arguments.index(words[0]) + 1 :] if step == name else []
+                typed = name if name in arguments else "t"
+                extra = arguments[arguments.index(typed) + 1 :] if step == name else []
                 self._follow_shell(f"{scripts[step]} {shlex.join(extra)}", cwd)
         return True
 
@@ -156,6 +175,18 @@ def _take_option(arguments: list[str], *names: str) -> str | None:
             del arguments[index]
             return value if equals or index == len(arguments) else arguments.pop(index)
     return None
+
+
+def _runs_a_script(words: Sequence[str]) -> bool:
+    """`bun test` is Bun's own runner, whatever the package's scripts are."""
+    name = program(words[0]) if words else ""
+    return name in _PACKAGE_MANAGERS and (name, *words[1:2]) != ("bun", "test") and len(words) > 1
+
+
+def _script_name(arguments: Sequence[str]) -> str:
+    words = [word for word in arguments if not word.startswith("-")]
+    words = words[1:] if words[:1] in (["run"], ["run-script"]) else words
+    return "test" if words[:1] == ["t"] else "".join(words[:1])
 
 
 def _scripts(package: str | None) -> dict[str, str]:

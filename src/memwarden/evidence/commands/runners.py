@@ -16,7 +16,17 @@ class Runner(StrEnum):
     NODE = "node:test"
     GO = "go test"
     CARGO = "cargo test"
+    MOCHA = "mocha"
+    BUN = "bun test"
+    DENO = "deno test"
+    DOTNET = "dotnet test"
+    RSPEC = "rspec"
+    MIX = "mix test"
+    PHPUNIT = "phpunit"
     JUNIT = "JUnit XML"
+
+
+JAVASCRIPT = (Runner.JEST, Runner.VITEST, Runner.NODE, Runner.MOCHA, Runner.BUN, Runner.DENO)
 
 
 @dataclass(frozen=True)
@@ -48,7 +58,7 @@ class Invocation:
             not self.filtered
             and not self.name_filters
             and self.cwd == "."
-            and named <= {"", ".", "...", "test", "tests"}
+            and named <= {"", ".", "...", "test", "tests", "spec"}
         )
 
 
@@ -68,7 +78,10 @@ _LAUNCHERS = frozenset(
         "coverage",
         "npx",
         "pnpx",
+        "bun",
         "bunx",
+        "bundle",
+        "php",
         "npm",
         "pnpm",
         "yarn",
@@ -91,8 +104,29 @@ _PROGRAMS = {
     "jest": Runner.JEST,
     "jest.js": Runner.JEST,
     "vitest": Runner.VITEST,
+    "mocha": Runner.MOCHA,
+    "_mocha": Runner.MOCHA,
+    "rspec": Runner.RSPEC,
+    "phpunit": Runner.PHPUNIT,
+    "phpunit.phar": Runner.PHPUNIT,
 }
-_SUBCOMMANDS = {"go": Runner.GO, "cargo": Runner.CARGO}
+_SUBCOMMANDS = {
+    "go": Runner.GO,
+    "cargo": Runner.CARGO,
+    "bun": Runner.BUN,
+    "deno": Runner.DENO,
+    "dotnet": Runner.DOTNET,
+    "mix": Runner.MIX,
+}
+# Options that choose tests by the value after them, beside those that several runners share.
+_OWN_FILTERS = {
+    Runner.MOCHA: ("-g", "--grep", "-f", "--fgrep"),
+    Runner.DENO: ("--filter",),
+    Runner.DOTNET: ("--filter",),
+    Runner.RSPEC: ("-e", "--example", "--tag", "--pattern"),
+    Runner.MIX: ("--only",),
+    Runner.PHPUNIT: ("--filter", "--group", "--exclude-group", "--testsuite"),
+}
 _FILTERS = frozenset(
     [
         "-k",
@@ -172,6 +206,14 @@ _TAKES_A_VALUE = frozenset(
         "--skip",
         "--exclude",
         "--manifest-path",
+        "-R",
+        "--ui",
+        "--file",
+        "--preload",
+        "--format",
+        "--configuration",
+        "--logger",
+        "--seed",
     ]
 )
 
@@ -200,19 +242,24 @@ def recognise(argv: Sequence[str], cwd: str = ".") -> Invocation | None:
 def _may_launch(words: Sequence[str]) -> bool:
     first = program(next(word for word in words if not ASSIGNMENT.match(word)))
     last = words[-1]
-    if last in ("install", "add", "sync", "-c", "pip") or last.endswith((".py", ".js")):
+    if last in ("install", "add", "sync", "-c", "pip") or last.endswith(
+        (".py", ".js", ".ts", ".php")
+    ):
         return False
     return first in _LAUNCHERS or first == "node" or bool(PYTHON.fullmatch(first))
 
 
 def _invocation(runner: Runner, cwd: str, arguments: tuple[str, ...]) -> Invocation:
+    own_filters = _OWN_FILTERS.get(runner, ())
     words = [
         word
         for before, word in zip(("", *arguments), arguments, strict=False)
-        if not word.startswith("-") and before not in _TAKES_A_VALUE
+        if not word.startswith("-") and before not in _TAKES_A_VALUE and before not in own_filters
     ]
     if (runner, *words[:1]) in ((Runner.VITEST, "run"), (Runner.UNITTEST, "discover")):
         words = words[1:]
     flags = {word.partition("=")[0] for word in arguments}
-    filtered = bool(flags & _FILTERS) or (runner is not Runner.PYTEST and "-p" in flags)
+    filtered = bool(flags & {*_FILTERS, *own_filters}) or (
+        runner is not Runner.PYTEST and "-p" in flags
+    )
     return Invocation(runner, cwd, arguments, tuple(words), filtered)
