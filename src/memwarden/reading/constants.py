@@ -90,10 +90,12 @@ class Constants:
 def read_constants(language: str, text: str) -> Constants:
     found: list[Setting] = []
     changed: set[str] = set()
-    last_wildcard = 0
+    # Before this line nothing is certain: `import *` may bind any name, and a Go file with a
+    # build constraint may not be compiled.
+    certain_from = len(text) if language == "go" and "//go:build" in text else 0
     for match in matches(language, _QUERIES[language], parse(language, text)):
         if "anything" in match:
-            last_wildcard = match["anything"].start_point.row + 1
+            certain_from = match["anything"].start_point.row + 1
         elif "changed" in match:
             changed.update(re.findall(r"\w+", text_of(match["changed"])))
         elif setting := _setting(language, match):
@@ -107,7 +109,7 @@ def read_constants(language: str, text: str) -> Constants:
         if last[setting.keys].value not in (None, setting.value)
     }
     settings = (
-        replace(s, value=None) if s.keys[-1] in changed or s.start < last_wildcard else s
+        replace(s, value=None) if s.keys[-1] in changed or s.start < certain_from else s
         for s in found
     )
     return Constants(tuple(settings), replaced)

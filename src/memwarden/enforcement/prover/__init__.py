@@ -61,7 +61,8 @@ def shared(terms: Set[str], others: Set[str]) -> int:
     def is_part(term: str) -> bool:
         return len(term) >= _SHARED_START and any(term in o or term.startswith(o) for o in long)
 
-    return sum(term in others or is_part(term) for term in terms)
+    # The stemmer leaves the plural of an abbreviation, such as JWTs, as it is.
+    return sum(bool({term, term.removesuffix("s")} & others) or is_part(term) for term in terms)
 
 
 def _judge_one(sentence: str, finding: Finding) -> Verdict:

@@ -6,13 +6,15 @@ from collections.abc import Mapping, Sequence, Set
 from memwarden.enforcement.prover import is_on_topic, judge
 from memwarden.enforcement.prover.seen import Answer, Finding, Run, Verdict
 
-_JOINT = re.compile(r"`[^`]*`|([.;!](?:\s+|$)|\n+|,? (?:and|but|so) |, (?!with ))")
+_JOINT = re.compile(
+    r"`[^`]*`|([.;!](?:\s+|$)|\n+(?:[-*] )?|,? (?:and|but|so|[—–]) |[,:] (?!with ))"
+)
+# What a report says of a check or a release must be proved, whatever work it comes with.
 _OF_A_CHECK = re.compile(
-    r"(?i)\b(?:pass(?:es|ed|ing)?|green|fail(?:s|ing|ures)?|succeeds?|clean|coverage|verified"
-    r"|builds|compiles|deployed|released)\b(?<!^pass)"
+    r"(?i)\b(?:pass(?:es|ed|ing)?|green|succeeds?|is clean|coverage|verified|deployed|released)\b"
 )
 _OF_WORK = re.compile(
-    r"(?i)^(?:(?:I|we)(?:'ve| have)? )?(?:\w+ed|made|(?:re)?wrote|built|split|fix|add)\b"
+    r"(?i)^(?:(?:I|we)(?:'ve| have)? )?(?:\w+ed|made|(?:re)?wrote|built|ran|split|fix|add)\b"
     r"|\b(?:done|now|works?|working|ready|fixed|implemented|completed?|finished|resolved|added"
     r"|removed|updated)\b"
 )
@@ -45,7 +47,7 @@ def judge_report(
     was_work = False
     for clause, goes_on, verdict in verdicts:
         is_work = has_tests and (bool(_OF_WORK.search(clause)) or (goes_on and was_work))
-        was_work = is_work
+        was_work = is_work and verdict.answer is not Answer.PROVED
         if verdict.answer is Answer.PROVED:
             continue
         is_cited = any(is_on_topic(terms[clause], finding) for finding in files)

@@ -46,7 +46,7 @@ def _subjects(run: Run) -> list[str]:
     """The ways to name exactly what ran."""
     has_tests = run.tests_passed != 0
     lines = "|".join(re.escape(line) for line in (run.name, shlex.join(run.argv)))
-    subjects = [_TESTS] if has_tests and run.is_whole else []
+    subjects = [_TESTS, r"(?:all )?(?P<count>\d+)"] if has_tests and run.is_whole else []
     subjects += ["(?:the )?tests"] * (has_tests and run.is_default)
     # A check may be named "tests" and run a few of them.
     tick = "`" if re.fullmatch(_TESTS, run.name) else "`?"

@@ -33,6 +33,7 @@ _IN_FULL = {"maximum": "max", "minimum": "min", "milliseconds": "ms", "secs": "s
 _QUALIFIER = re.compile(
     r"\d+|max|min|no|not|disabled?|dev|development|prod|production|staging|local|debug|release|old"
     r"|(?:default|test|spec|example|sample|fixture|mock|override|exclude|ignore)s?|legacy|testdata"
+    r"|windows|linux|darwin|unix"
 )
 _DESCRIPTION = re.compile(r".*(?:ed|ble|ing|al|ive|ic|ory|ent|set)")
 
