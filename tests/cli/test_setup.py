@@ -140,3 +140,14 @@ def test_doctor_points_to_the_backup_of_a_store_that_was_deleted(project):
     project.warden.close()
     shutil.rmtree(project.warden.project.state_dir)
     assert "memwarden restore" in checks(project.cli_json("doctor"))["store"]["fix"]
+
+
+def test_doctor_advises_on_absent_keys_and_on_a_check_that_may_not_run(project):
+    project.cli(*INIT, operator=True)
+    project.trust('[checks]\nallow = ["pytest"]\n[tasks]\nunproven = "review"\n')
+    project.write({"TASKS.md": "- [ ] Lint\n  check: `ruff check`\n"})
+    report = project.cli_json("doctor")
+    advice = {name: each for name, each in checks(report).items() if each["status"] != "ok"}
+    assert (report["ok"], set(advice)) == (True, {"tasks.flagged", "task check"})
+    assert 'flagged = "review"' in advice["tasks.flagged"]["fix"]
+    assert "ruff check" in advice["task check"]["detail"]

@@ -17,6 +17,7 @@ from memwarden.clients.install.attach import (
 )
 from memwarden.clients.install.catalogue import CLIENTS, desktop_settings, detect_clients
 from memwarden.clients.install.checkup import check_clients
+from memwarden.clients.install.proposals import propose_checks
 from memwarden.project.layout import Project
 from memwarden.project.policy import parse_policy
 
@@ -241,11 +242,25 @@ def test_taking_one_client_away_leaves_what_another_needs(site):
     assert not faults(site)
 
 
-def test_strict_changes_one_key_of_an_existing_policy(site):
+def test_strict_only_tightens_an_existing_policy(site):
     write(site.root, {"memwarden.toml": '# mine\n[checks]\nallow = ["tox"]\n'})
     after = init(site, "cursor", strict=True)["memwarden.toml"].after
     assert after.startswith(b'# mine\n[checks]\nallow = ["tox"]\n')
-    assert parse_policy(after).hooks.edits == "task"
+    policy = parse_policy(after)
+    assert (policy.hooks.edits, policy.tasks.unproven) == ("task", "review")
+    assert policy.tasks.flagged == "review"
+
+
+@pytest.mark.parametrize(("strict", "unproven"), [(False, "done"), (True, "review")])
+def test_a_new_policy_has_the_recommended_keys(site, strict, unproven):
+    tasks = parse_policy(init(site, "cursor", strict=strict)["memwarden.toml"].after).tasks
+    assert (tasks.unproven, tasks.flagged) == (unproven, "review")
+
+
+@pytest.mark.parametrize("text", ["", "[tasks]\n"])
+def test_an_existing_policy_gains_no_weaker_basis(site, text):
+    write(site.root, {"memwarden.toml": text})
+    assert parse_policy(init(site, "cursor")["memwarden.toml"].after).tasks.unproven == "review"
 
 
 @pytest.mark.parametrize(
@@ -284,13 +299,23 @@ def test_clients_are_detected_in_the_project_and_in_the_home_folder(site, monkey
         ({"package.json": '{"scripts": {"test": "jest"}}', "yarn.lock": ""}, ["yarn test"]),
         ({"package.json": '{"scripts": {"test": "echo no test specified"}}'}, []),
         ({"package.json": "[", "go.mod": ""}, ["go test ./..."]),
+        ({"package.json": "{}", "bun.lock": "", "src/a.test.ts": ""}, ["bun test"]),
+        ({"package.json": "{}", "bun.lock": "", "node_modules/x/a.test.ts": ""}, []),
+        ({"examples/a/pytest.ini": "", ".venv/x/pytest.ini": ""}, []),
         ({"pom.xml": "", "mvnw": ""}, ["./mvnw test"]),
         ({"Makefile": "all:\ntest: all\n"}, ["make test"]),
     ],
 )
 def test_the_policy_allows_the_test_command_that_the_project_uses(tmp_path, files, commands):
     write(tmp_path, files)
-    checks = parse_policy(
-        starters.policy_text(starters.find_test_commands(tmp_path)).encode()
-    ).checks
+    checks = parse_policy(starters.policy_text(propose_checks(tmp_path)).encode()).checks
     assert (checks.allow, checks.default) == (commands, next(iter(commands), None))
+
+
+@pytest.mark.parametrize(("script", "default"), [("vitest", "npm test"), ("e2e", "apps-my-api")])
+def test_a_backends_pytest_becomes_a_named_check_in_its_folder(tmp_path, script, default):
+    package = f'{{"scripts": {{"test": "{script}"}}}}'
+    write(tmp_path, {"apps/my api/requirements.txt": "pytest", "package.json": package})
+    checks = parse_policy(starters.policy_text(propose_checks(tmp_path)).encode()).checks
+    named = {name: (check.run, check.cwd) for name, check in checks.named.items()}
+    assert (named, checks.default) == ({"apps-my-api": ("pytest", "apps/my api")}, default)

@@ -10,6 +10,7 @@ from pydantic import BaseModel
 from memwarden.clients.install import starters
 from memwarden.clients.install.catalogue import CLIENTS
 from memwarden.clients.install.changes import Target
+from memwarden.clients.install.proposals import Proposal
 from memwarden.clients.install.server_entry import server_entry
 from memwarden.clients.install.targets import shared_hooks
 from memwarden.hooks.settings import SETTINGS_FILES
@@ -19,7 +20,9 @@ REPOSITORY = Path(__file__).parents[3]
 
 
 def test_the_example_policy_is_the_one_that_init_writes():
-    assert (REPOSITORY / "config/memwarden.toml").read_text() == starters.policy_text(["pytest"])
+    assert (REPOSITORY / "config/memwarden.toml").read_text() == starters.policy_text(
+        [Proposal("pytest")]
+    )
 
 
 @pytest.mark.parametrize("name", SETTINGS_FILES)

@@ -28,7 +28,8 @@ if TYPE_CHECKING:
 def init(
     client: ClientOption = None,
     strict: Annotated[
-        bool, typer.Option("--strict", help="Block edits without a mode and an approved task.")
+        bool,
+        typer.Option("--strict", help="Edits need an approved task, and unproven work a person."),
     ] = False,
     dry_run: DryRunOption = False,
     project: ProjectOption = None,

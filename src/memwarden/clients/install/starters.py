@@ -1,12 +1,13 @@
-"""The first policy and task file of a project, and the test command that the policy allows."""
+"""The first policy and task file of a project."""
 
 import json
 import re
-from collections.abc import Iterator
-from pathlib import Path
+from collections.abc import Sequence
 from string import Template
 
-from memwarden.clients.install.changes import as_text
+import tomlkit
+
+from memwarden.clients.install.proposals import Proposal
 
 TEAM = Template("""
 [team]
@@ -39,14 +40,22 @@ allow = $allow
 $default
 
 # A check with a name, its own folder and a time limit in seconds:
-# [checks.named.api]
-# run = ["uv", "run", "pytest"]
-# cwd = "services/api"
-# timeout = 300
+$named
+
+[facts]
+# A fact whose evidence is on topic, but is no proof. "cite": it is kept as a claim, and served
+# with the lines that it cites. "block": it is refused.
+unproven = "cite"
 
 [tasks]
 # "required": a task that an agent adds waits for `memwarden approve`. "auto": it does not.
 approval = "required"
+# A change that breaks no test, but that no test shows, such as a refactor. "done": the task is
+# done, and shown with the weaker basis `no_regression`. "review": it waits for a person.
+unproven = "$unproven"
+# A completion with a flag, such as a test that asserts nothing. "review": it waits for a person.
+# "done": it is done, and the flag is shown.
+flagged = "review"
 
 [hooks]
 # What an agent needs to edit files with its own tools. "free": nothing; edits are recorded.
@@ -54,65 +63,30 @@ approval = "required"
 edits = "free"
 """)
 
-_BY_FILE = {
-    "go.mod": "go test ./...",
-    "Cargo.toml": "cargo test",
-    "mvnw": "./mvnw test",
-    "pom.xml": "mvn test",
-    "gradlew": "./gradlew test",
-    "build.gradle*": "gradle test",
-    "*.sln": "dotnet test",
-    "*.csproj": "dotnet test",
-    "mix.exs": "mix test",
-    ".rspec": "bundle exec rspec",
-    "phpunit.xml*": "vendor/bin/phpunit",
-    "deno.json*": "deno test",
-}
-_WRAPPED = {"pom.xml": "mvnw", "build.gradle*": "gradlew"}
-_PYTEST_FILES = ("pytest.ini", "pytest.toml", "conftest.py", "test_*.py", "test*/**/*test*.py")
-_PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements*.txt")
-_NODE_LOCKS = {"pnpm-lock.yaml": "pnpm test", "yarn.lock": "yarn test", "bun.lock*": "bun run test"}
+_NAMED_EXAMPLE = """\
+# [checks.named.api]
+# run = ["uv", "run", "pytest"]
+# cwd = "services/api"
+# timeout = 300"""
 
 
-def policy_text(commands: list[str]) -> str:
-    default = f"default = {json.dumps(commands[0])}" if commands else '# default = "pytest"'
-    return _POLICY.substitute(allow=json.dumps(commands), default=default)
-
-
-def find_test_commands(root: Path) -> list[str]:
-    """The likeliest first. `make test` comes last: it gives no report of which tests ran."""
-    found = [*_python(root), *_node(root)]
-    for pattern, command in _BY_FILE.items():
-        if _has(root, pattern) and not (pattern in _WRAPPED and _has(root, _WRAPPED[pattern])):
-            found.append(command)
-    if not found and re.search(r"(?m)^test\s*:(?!=)", _contents(root, "[Mm]akefile")):
-        found.append("make test")
-    return list(dict.fromkeys(found))
-
-
-def _python(root: Path) -> Iterator[str]:
-    named = any("pytest" in _contents(root, pattern) for pattern in _PYTHON_SETTINGS)
-    if named or any(_has(root, pattern) for pattern in _PYTEST_FILES):
-        # Poetry keeps its virtualenv outside the project, where a check would not find it.
-        elsewhere = _has(root, "poetry.lock") and not _has(root, ".venv")
-        yield "poetry run pytest" if elsewhere else "pytest"
-
-
-def _node(root: Path) -> Iterator[str]:
-    try:
-        script = json.loads(_contents(root, "package.json"))["scripts"]["test"]
-    except (ValueError, LookupError, TypeError):
-        return
-    if isinstance(script, str) and "no test specified" not in script:
-        yield next((run for lock, run in _NODE_LOCKS.items() if _has(root, lock)), "npm test")
-
-
-def _has(root: Path, pattern: str) -> bool:
-    return any(root.glob(pattern))
-
-
-def _contents(root: Path, pattern: str) -> str:
-    try:
-        return "\n".join(as_text(path.read_bytes()) for path in root.glob(pattern))
-    except (OSError, ValueError):
-        return ""
+def policy_text(proposals: Sequence[Proposal], *, unproven: str = "done") -> str:
+    allow = [each.command for each in proposals if each.folder == "."]
+    lines: list[str] = []
+    named = []
+    for each in proposals:
+        if each.folder == ".":
+            lines.append(each.command)
+            continue
+        name = re.sub(r"[^A-Za-z0-9_]+", "-", each.folder).strip("-") or "python"
+        while name in lines:
+            name += "_"
+        lines.append(name)
+        settings = tomlkit.dumps({"run": each.command, "cwd": each.folder})
+        named.append(f"[checks.named.{name}]\n{settings}# timeout = 300")
+    return _POLICY.substitute(
+        allow=json.dumps(allow),
+        default=f"default = {json.dumps(lines[0])}" if lines else '# default = "pytest"',
+        named="\n\n".join(named) or _NAMED_EXAMPLE,
+        unproven=unproven,
+    )

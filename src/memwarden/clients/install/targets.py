@@ -10,6 +10,7 @@ from memwarden.clients.install.changes import Target, text_or_nothing
 from memwarden.clients.install.contract_file import contract_block, contract_path
 from memwarden.clients.install.edits import Block, Edit, Items, Setting, Starter
 from memwarden.clients.install.hook_entries import Hooks
+from memwarden.clients.install.proposals import propose_checks
 from memwarden.clients.install.server_entry import (
     claude_code_state,
     is_below_top_level,
@@ -22,16 +23,23 @@ from memwarden.project.layout import Project
 from memwarden.project.membership import DATABASE_VARIABLE, name_of
 
 LOCAL_SETTINGS = SETTINGS_FILES[ClientName.CLAUDE_CODE]
+_STRICT = {
+    ("hooks", "edits"): "task",
+    ("tasks", "unproven"): "review",
+    ("tasks", "flagged"): "review",
+}
 
 
 def project_targets(project: Project, *, strict: bool = False) -> list[Target]:
-    text = starters.policy_text(starters.find_test_commands(project.root))
+    # An empty policy is filled in too, and must not come to accept more than it did.
+    unproven = "review" if project.policy_path.exists() else "done"
+    text = starters.policy_text(propose_checks(project.root), unproven=unproven)
     if os.environ.get(DATABASE_VARIABLE) and not project.policy_path.exists():
         with suppress(Blocked):  # opening the store will say why it has no name
             text += starters.TEAM.substitute(project=name_of(project))
     policy: list[Edit] = [Starter(text)]
     if strict:
-        policy.append(Setting(toml, ("hooks", "edits"), "task", ours=False))
+        policy += [Setting(toml, keys, value, ours=False) for keys, value in _STRICT.items()]
     tasks = Starter(starters.TASK_FILE)
     return [Target(project.policy_path, policy), Target(project.tasks_path, [tasks])]
 
