@@ -12,6 +12,7 @@ from memwarden.text.display import printable
 _COLOURS = {
     "green": ("ALLOW", "PASS", "done", "verified", "confirmed", "ok"),
     "yellow": ("BLOCK", "stale", "contested", "unverified", "proposed", "review", "blocked"),
+    "cyan": ("cited",),
     "red": ("VIOLATION", "FAIL", "regressed", "violation"),
 }
 _COLOUR_OF = {word: colour for colour, words in _COLOURS.items() for word in words}

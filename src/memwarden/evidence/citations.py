@@ -2,7 +2,9 @@
 
 import hashlib
 import re
-from typing import TypedDict
+from collections.abc import Iterable, Mapping
+from itertools import islice
+from typing import Any, NotRequired, TypedDict
 
 from memwarden.evidence.citation_blocks import enclosing_lines, scope_of
 from memwarden.evidence.files.sources import Source
@@ -11,6 +13,7 @@ from memwarden.text.secrets import redact
 
 MOST_LINES = 60
 _LINE_CHARS = 1000
+_MOST_TWINS = 20
 _KEY_MATERIAL = re.compile(r"[A-Za-z0-9+/=]{20,}")
 
 
@@ -23,13 +26,15 @@ class Citation(TypedDict):
     """What the first line stands under. It tells these lines from the same words elsewhere."""
     digest: str
     """Of the whole file: while that is the same, nothing needs to be searched."""
+    twins: NotRequired[list[list[str]]]
+    """What each other copy of the lines in the file stands under: none of them is ours, moved."""
 
 
 def cite(source: Source, start: int, end: int) -> Citation:
     """Lines count from 1, and `end` is included. The text is safe to store and to show."""
     lines = safe_lines(source, start, end)
     first = next((n for n, line in enumerate(lines, start) if line.strip()), start)
-    return Citation(
+    citation = Citation(
         path=source.path,
         start=start,
         end=end,
@@ -37,12 +42,36 @@ def cite(source: Source, start: int, end: int) -> Citation:
         within=safe_scope(source, first),
         digest=source.digest[:16],
     )
+    twins = [safe_scope(source, line) for line in _copies(source, first, end)]
+    return citation | {"twins": twins} if twins else citation
 
 
 def cite_match(source: Source, first: int, last: int | None = None) -> Citation:
     """The lines that a pattern matched, with enough of what encloses them to be understood."""
     start, end = enclosing_lines(source, first, last or first)
     return cite(source, start, min(end, start + MOST_LINES - 1))
+
+
+def place(citation: Mapping[str, Any]) -> str:
+    """As `lines` evidence spells it."""
+    path, start, end = citation["path"], citation["start"], citation["end"]
+    return f"{path}:{start}" if start == end else f"{path}:{start}-{end}"
+
+
+def as_served(citations: Iterable[Citation]) -> list[dict[str, Any]]:
+    """Without what only following needs, and without lines that another of them shows."""
+    found = list({place(citation): citation for citation in citations}.values())
+
+    def is_inside(inner: Citation, outer: Citation) -> bool:
+        nested = outer["start"] <= inner["start"] and inner["end"] <= outer["end"]
+        return inner is not outer and inner["path"] == outer["path"] and nested
+
+    return [
+        {"path": one["path"], "start": one["start"], "end": one["end"], "text": one["text"]}
+        | ({"within": one["within"]} if one["within"] else {})
+        for one in found
+        if not any(is_inside(one, other) for other in found)
+    ]
 
 
 def safe_lines(source: Source, start: int = 1, end: int | None = None) -> list[str]:
@@ -56,6 +85,15 @@ def safe_lines(source: Source, start: int = 1, end: int | None = None) -> list[s
 
 def safe_scope(source: Source, line: int, column: int | None = None) -> list[str]:
     return [printable(shorten(redact(name), 200)) for name in scope_of(source, line, column)]
+
+
+def _copies(source: Source, start: int, end: int) -> list[int]:
+    lines = [line.strip() for line in source.lines]
+    ours = lines[start - 1 : end]
+    starts = (at for at, line in enumerate(lines) if ours[:1] == [line] and at != start - 1)
+    return list(
+        islice((at + 1 for at in starts if lines[at : at + len(ours)] == ours), _MOST_TWINS)
+    )
 
 
 def _clipped(line: str) -> str:

@@ -1,81 +1,63 @@
-"""Whether a fact's proofs hold now, in this tree. Reads files; never runs a command."""
+"""What a memory's evidence shows now, in this tree. Reads files; never runs a command."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from memwarden.call import Call
-from memwarden.enforcement import Blocked, Code
-from memwarden.evidence.files.checkers import check_file
-from memwarden.evidence.files.drift import describe_drift
-from memwarden.evidence.files.sources import Cache, Sources, Unproven
-from memwarden.evidence.findings import Finding, Hits, Run
-from memwarden.evidence.proof import COMMAND_TYPES
-from memwarden.evidence.relevance.judge import judge
-from memwarden.evidence.tree import tree_digest
+from memwarden.enforcement import Code
+from memwarden.evidence.citation_tracing import Traced, trace
+from memwarden.evidence.citations import as_served
+from memwarden.evidence.proof import Proof, cited_now, judge_again
 from memwarden.text.display import printable
 from memwarden.text.secrets import redact
-
-Proofs = Sequence[Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
 class Freshness:
     holds: bool
     observed: str
-    """What the server sees now; for a stale fact, what it saw when the fact was verified."""
+    """What the server sees now; for a stale memory, what it saw when that was written."""
     changed: str | None = None
+    proved: bool = False
+    citations: list[dict[str, Any]] = field(default_factory=list)
 
 
-def recheck(call: Call, claim: str, proofs: Proofs) -> Freshness:
-    sources = Sources(call.project, call.gate, call.shared(Cache))
-    then = _join(proof.get("observed", "") for proof in proofs)
-    try:
-        findings = [_look_again(call, sources, claim, proof) for proof in proofs]
-        return Freshness(True, _still_relevant(sources, claim, proofs, findings))
-    except Unproven as failure:
-        code, reason = failure.code, failure.reason
-    except Blocked as blocked:
-        code, reason = blocked.refusal.code, blocked.refusal.reason
-    if code in call.gate.waived:
-        return Freshness(True, then)
-    return Freshness(False, then, printable(redact(reason)))
+def recheck(call: Call, claim: str, proofs: Sequence[Proof], is_fact: bool) -> Freshness:
+    """Only a fact can be proved. It stays so while it is, whatever happens to the lines around."""
+    traces = [trace(call, claim, proof) for proof in proofs]
+    then = "; ".join(dict.fromkeys(filter(None, (proof.get("observed") for proof in proofs))))
+    citations = as_served(cited for traced in traces for cited in traced.citations)
+    changes = [traced.changed for traced in traces if traced.changed]
+    present = [traced for traced in traces if not traced.unseen]
+    as_given = [proof for traced in present for proof in traced.as_given]
+    as_lines = [proof for traced in present for proof in traced.as_lines or traced.as_given]
+    may_prove = is_fact and all(traced.as_given and not traced.unseen for traced in traces)
+
+    # A pattern may miss lines that were reformatted, and lines may hold more than the pattern did.
+    for evidence in [as_given] if as_given == as_lines else [as_given, as_lines]:
+        judged = judge_again(call, claim, evidence)
+        if may_prove and judged.proved:
+            now = _proving(call, claim, evidence) if changes else citations
+            return Freshness(True, judged.observed, proved=True, citations=now)
+
+    failure = judged.failure
+    if changes or failure:
+        if (failure.code if failure else Code.EVIDENCE_FAILED) in call.gate.waived:
+            return Freshness(True, then, proved=is_fact, citations=citations)
+        changed = "\n".join(dict.fromkeys(changes or [failure.reason if failure else ""]))
+        return Freshness(False, then, printable(redact(changed)), citations=citations)
+    return Freshness(True, _observed(judged.observed, traces), citations=citations)
 
 
-def _look_again(call: Call, sources: Sources, claim: str, proof: Mapping[str, Any]) -> Finding:
-    if proof["type"] in COMMAND_TYPES:
-        if call.once(tree_digest, partial(tree_digest, call)) != proof["tree"]:
-            reason = f"Files have changed since `{proof['content']}` ran."
-            raise Unproven(Code.EVIDENCE_FAILED, reason)
-        return Run(proof["observed"], proof["content"])
-    try:
-        return check_file(sources, claim, proof["type"], proof["content"])
-    except Unproven as failure:
-        if proof["type"] == "grep_hit" and failure.code is Code.EVIDENCE_FAILED:
-            failure.reason += describe_drift(sources, proof["content"], proof.get("observed", ""))
-        raise
+def _proving(call: Call, claim: str, proofs: Sequence[Proof]) -> list[dict[str, Any]]:
+    return as_served(cited for proof in proofs for cited in cited_now(call, claim, proof))
 
 
-def _still_relevant(sources: Sources, claim: str, proofs: Proofs, findings: list[Finding]) -> str:
-    """The rules are applied again only if a line that was relied on reads differently."""
-    observed = [_unchanged(proof, finding) for proof, finding in zip(proofs, findings, strict=True)]
-    if None not in observed:
-        return _join(text or "" for text in observed)
-    versions = tuple(hash(f.sightings[0].file_text) for f in findings if isinstance(f, Hits))
-    key = ("verdict", claim, repr(proofs), versions, sources.git_state)
-    verdict = sources.cache.get(key, partial(judge, claim, findings, widen=False))
-    if verdict.objection:
-        raise Unproven(Code.EVIDENCE_IRRELEVANT, verdict.objection)
-    return _join(support.observed for support in verdict.support)
-
-
-def _unchanged(proof: Mapping[str, Any], finding: Finding) -> str | None:
-    if not isinstance(finding, Hits) or "seen" not in proof:
-        return finding.observed
-    now = {sighting.fingerprint: sighting.observed for sighting in reversed(finding.sightings)}
-    return _join(now[seen] for seen in proof["seen"]) if now.keys() >= set(proof["seen"]) else None
-
-
-def _join(parts: Iterable[str]) -> str:
-    return "; ".join(dict.fromkeys(filter(None, parts)))
+def _observed(seen: str, traces: Sequence[Traced]) -> str:
+    unseen = (
+        f"{traced.unseen} is outside the sparse checkout, so it was not read again"
+        for traced in traces
+        if traced.unseen
+    )
+    return printable("; ".join(dict.fromkeys(filter(None, [seen, *unseen]))))

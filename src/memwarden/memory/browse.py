@@ -14,7 +14,7 @@ from memwarden.store import tables
 from memwarden.store.models import Json, Memory
 from memwarden.store.search_rows import Scope
 
-Status = Literal["confirmed", "verified", "stale", "unverified", "contested"]
+Status = Literal["confirmed", "verified", "cited", "stale", "unverified", "contested"]
 Life = Literal["live", "retired", "all"]
 
 _M = tables.memories.c
@@ -65,8 +65,10 @@ def _might_have(call: Call, status: Status | None) -> list[ColumnElement[bool]]:
     """A status is derived, so the store can only narrow the search."""
     if status == "confirmed":
         return [_M.confirmed == 1]
-    if status in ("verified", "stale"):
+    if status in ("verified", "cited"):
         return [_M.proofs != "[]"]
+    if status == "stale":
+        return [(_M.proofs != "[]") | _M.attributes.contains('"names":')]
     if status == "contested":
         return [_M.id.in_({m.id for dispute in unresolved(call) for m in dispute.memories})]
     return []

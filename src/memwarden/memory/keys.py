@@ -4,6 +4,8 @@ from memwarden.call import Call
 from memwarden.memory.standing import Standing, standing
 from memwarden.store.models import Memory
 
+CORRECTED = "corrected"
+"""The attribute of a cited memory that was replaced while its lines stood: it misread them."""
 _VERSIONS_RECHECKED = 20
 
 
@@ -30,5 +32,6 @@ def _current(call: Call, key: str) -> Memory | None:
     if live is None or standing(call, live) is not Standing.STALE:
         return live
     earlier = [v for v in versions if v.state == "superseded" and v.proofs and not v.confirmed]
-    holding = (v for v in earlier[:_VERSIONS_RECHECKED] if standing(call, v) is Standing.VERIFIED)
+    earlier = [v for v in earlier if CORRECTED not in v.attributes][:_VERSIONS_RECHECKED]
+    holding = (v for v in earlier if standing(call, v) >= Standing.CITED)
     return next(holding, live)

@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 
 from memwarden.call import Call
+from memwarden.evidence.citations import place
 from memwarden.memory.beliefs.records import (
     DATED,
     Belief,
@@ -13,7 +14,7 @@ from memwarden.memory.beliefs.records import (
     stated_at,
 )
 from memwarden.memory.beliefs.truth import Reasoner
-from memwarden.memory.standing import Standing, freshness, standing
+from memwarden.memory.standing import Standing, freshness, standing, status
 from memwarden.store.models import Json, Memory
 from memwarden.text.display import shorten
 
@@ -35,16 +36,15 @@ def present(call: Call, memory: Memory, belief: Belief | None = None) -> Json:
         "id": memory.id,
         "type": memory.type,
         "summary": memory.summary,
-        "status": standing(call, memory).word,
+        "status": status(call, memory),
         "author": memory.author,
         "created_at": memory.created_at[:19] + "Z",
     }
     optional = ("detail", "key", "source", "pinned", "expires_at")
     shown |= {name: value for name in optional if (value := getattr(memory, name))}
     if fresh := freshness(call, memory):
-        shown["observed"] = fresh.observed
-        if fresh.changed:
-            shown["changed"] = fresh.changed
+        seen = {"observed": fresh.observed, "changed": fresh.changed, "citations": fresh.citations}
+        shown |= {name: value for name, value in seen.items() if value}
     if replaced := call.read.memories(memory.attributes.get("replaces", [])[:1]):
         last = replaced[0]
         date = last.created_at[:19] + "Z"
@@ -66,8 +66,8 @@ def _doubts(call: Call, memory: Memory, belief: Belief) -> Json:
     shown: Json = {"belief": verdict.state, "confidence": verdict.confidence}
     if attacks := reasoner.attacks(memory, belief):
         shown["attacks"] = len(attacks)
-        # Say-so is shown beside checked evidence and the operator's word, and outranks neither.
-        if standing(call, memory) is Standing.UNVERIFIED:
+        # Say-so is shown beside a proof and the operator's word, and outranks neither.
+        if standing(call, memory) in (Standing.UNVERIFIED, Standing.CITED):
             shown["status"] = "contested"
     return shown
 
@@ -96,10 +96,26 @@ def _conflicts(call: Call, memory: Memory, belief: Belief) -> Json:
 
 
 def render(shown: Json) -> str:
-    """Every stored text is a JSON string, so none can close its quotes and speak as the server."""
+    """Stored text is a JSON string or stands behind a bar, so none can speak as the server."""
     head = "[{id}] {type}, {status}, by {author} on {created_at}: ".format_map(shown)
-    more = [f"  {name}: {_quoted(v)}" for name, v in shown.items() if name not in _FIRST_LINE]
-    return "\n".join([head + _quoted(shown["summary"]), *more])
+    lines = [head + _quoted(shown["summary"])]
+    for name, value in shown.items():
+        if name == "citations":
+            lines += map(_citation, value)
+        elif name == "changed" and "\n" in value:
+            lines.append(_barred("changed", value))
+        elif name not in _FIRST_LINE:
+            lines.append(f"  {name}: {_quoted(value)}")
+    return "\n".join(lines)
+
+
+def _citation(cited: Json) -> str:
+    under = f" in {_quoted(' > '.join(cited['within']))}" if "within" in cited else ""
+    return _barred(f"cites {_quoted(place(cited))}{under}", cited["text"])
+
+
+def _barred(title: str, text: str) -> str:
+    return "\n  |".join([f"  {title}{':' * bool(text)}", *text.splitlines()])
 
 
 def _quoted(value: object) -> str:

@@ -26,8 +26,10 @@ def freshness(call: Call, memory: Memory) -> Freshness | None:
     """None for a memory with no checked evidence."""
     if not memory.proofs:
         return None
-    key = ("freshness", memory.id, repr(memory.proofs))
-    return call.once(key, lambda: recheck(call, memory.summary, memory.proofs))
+    key = ("freshness", memory.id, memory.type, repr(memory.proofs))
+    return call.once(
+        key, lambda: recheck(call, memory.summary, memory.proofs, memory.type == "fact")
+    )
 
 
 def standing(call: Call, memory: Memory) -> Standing:
@@ -35,7 +37,9 @@ def standing(call: Call, memory: Memory) -> Standing:
         return Standing.CONFIRMED
     if (fresh := freshness(call, memory)) is None:
         return Standing.UNVERIFIED
-    return Standing.VERIFIED if fresh.holds else Standing.STALE
+    if not fresh.holds:
+        return Standing.STALE
+    return Standing.VERIFIED if fresh.proved else Standing.CITED
 
 
 def status(call: Call, memory: Memory) -> str:

@@ -11,7 +11,8 @@ from memwarden.memory.beliefs.records import beliefs_in
 from memwarden.memory.forget import finding
 from memwarden.memory.forget.entries import Found
 from memwarden.memory.forget.lifecycle import keep_remainder
-from memwarden.memory.standing import standing
+from memwarden.memory.keys import CORRECTED
+from memwarden.memory.standing import Standing, standing
 from memwarden.store.models import Memory
 
 _MEMORY_ID = re.compile(r"m_[0-9A-Za-z_]+")
@@ -75,6 +76,8 @@ def store(
         # A key holds one live memory, so writing under it replaces every clause.
         rest = "" if new.key and old.key == new.key else (rests or {}).get(old.id, "")
         old = keep_remainder(call, change, old, rest)
+        if standing(call, old) is Standing.CITED:
+            old = replace(old, attributes=old.attributes | {CORRECTED: True})
         change.put(replace(old, state="superseded", retired_at=call.at, superseded_by=new.id))
         key = key or (None if rest else old.key)
     if older:

@@ -19,7 +19,10 @@ def write(
     key: Annotated[str | None, typer.Option(help="Replaces the memory with this key.")] = None,
     source: Annotated[str | None, typer.Option(help="Where it came from.")] = None,
     evidence: Annotated[
-        list[str] | None, typer.Option("--evidence", "-e", help="TYPE:CONTENT. Repeatable.")
+        list[str] | None,
+        typer.Option(
+            "--evidence", "-e", help="TYPE:CONTENT, as in lines:app.py:10-14. Repeatable."
+        ),
     ] = None,
     supersedes: Annotated[str | None, typer.Option(help="An id or a description.")] = None,
     ttl_days: Annotated[float | None, typer.Option(help="Days until it expires.")] = None,

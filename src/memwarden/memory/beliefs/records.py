@@ -102,8 +102,8 @@ def stated_at(memory: Memory, belief: Belief) -> str:
 
 
 def is_backed(memory: Memory) -> bool:
-    """By the operator or by checked evidence, which nobody's say-so outweighs."""
-    return memory.confirmed or bool(memory.proofs)
+    """By the operator or by a proof, which nobody's say-so outweighs. A citation is no proof."""
+    return memory.confirmed or (memory.type == "fact" and bool(memory.proofs))
 
 
 def is_guess(memory: Memory) -> bool:

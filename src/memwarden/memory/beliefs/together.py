@@ -21,7 +21,7 @@ def with_rivals(call: Call, hits: Sequence[Memory]) -> list[Memory]:
     def weight(memory: Memory) -> tuple[int, str, int]:
         # A stale fact has lost the evidence that would put it before a later word.
         rank = standing(call, memory)
-        backed = rank if rank >= Standing.VERIFIED else -1 if is_guess(memory) else 0
+        backed = -1 if is_guess(memory) else rank if rank >= Standing.CITED else 0
         return backed, stated_at(memory, beliefs[memory.id]), memory.seq
 
     def rivals_of(memory: Memory) -> list[Memory]:

@@ -25,6 +25,7 @@ _CANDIDATES = 10
 _JUDGED_CHARS = 500
 _DOTTED = re.compile(r"[^\W\d][\w-]*(?:[./:][^\W\d][\w-]*)+")
 _QUOTING = ("speaker", "content", "observed", "offered", "quote", "output")
+_CITED = ("path", "text", "within")
 _CHOOSE = Prompt(
     "choose_targets",
     1,
@@ -102,6 +103,7 @@ def _entries(memories: Iterable[Memory], *, quotes: bool = False) -> list[Entry]
         )
         for part in (*memory.proofs, memory.attributes) if quotes else ():
             rest += strings([part.get(name) for name in _QUOTING])
+            rest += strings([[cited[name] for name in _CITED] for cited in part.get("cited", [])])
         topic = memory.attributes.get(TOPIC, "")
         joined = " ; ".join(filter(None, rest))
         return Entry(memory.id, memory.summary, joined, topic, memory.key or "")

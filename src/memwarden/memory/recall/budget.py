@@ -4,12 +4,14 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from memwarden.memory.present import render
 from memwarden.store.models import Json
 from memwarden.text.display import estimate_tokens
 
 _BYTES_A_TOKEN = 4
 _SHORTEST_CUT = 40  # bytes; less than this says nothing
-_LAYOUT = 2  # tokens; what the text form may need beyond the JSON form
+_LAYOUT = 2  # tokens; what stands between two memories
+_EXTRAS = ("previously", "observed", "changed")
 
 
 @dataclass
@@ -20,10 +22,10 @@ class Fitted:
 
 
 def fit(memories: list[Json], tokens: int) -> Fitted:
-    """Summaries come before any detail. The sides of a conflict stay or go together."""
-    if _cost(memories) + _LAYOUT * len(memories) <= tokens:
+    """Summaries first, then cited code, then details. The sides of a conflict go together."""
+    if _total(memories) <= tokens:
         return Fitted(memories)
-    fitted, details = Fitted(), []
+    fitted, whole = Fitted(), []
     for group in _groups(memories):
         briefs = [_brief(shown) for shown in group]
         if not fitted.memories and _total(briefs) > tokens:
@@ -31,11 +33,14 @@ def fit(memories: list[Json], tokens: int) -> Fitted:
         if briefs and _total(briefs) <= tokens:
             tokens -= _total(briefs)
             fitted.memories += briefs
-            details += [shown.get("detail") for shown in group]
+            whole += group
         else:
             fitted.omitted += len(group)
-    for brief, detail in zip(fitted.memories, details, strict=True):
-        tokens -= _add_detail(brief, detail, tokens) if detail else 0
+    for add in (_add_code, _add_detail):
+        for brief, shown in zip(fitted.memories, whole, strict=True):
+            before = _total([brief])
+            add(brief, shown, tokens)
+            tokens -= _total([brief]) - before
     fitted.shortened = sum("cut" in shown for shown in fitted.memories)
     return fitted
 
@@ -53,6 +58,9 @@ def _groups(memories: list[Json]) -> list[list[Json]]:
 
 def _brief(shown: Json) -> Json:
     brief = {name: value for name, value in shown.items() if name != "detail"}
+    if "citations" in shown:
+        places = [{n: cited[n] for n in ("path", "start", "end")} for cited in shown["citations"]]
+        return brief | {"citations": [at | {"text": ""} for at in places], "cut": "citations"}
     return brief | ({"cut": "detail"} if "detail" in shown else {})
 
 
@@ -60,7 +68,7 @@ def _squeezed(briefs: list[Json], tokens: int) -> list[Json]:
     """The best hit is better shortened than left out. Empty if even that cannot fit."""
     squeezed = []
     for brief in briefs:
-        bare = {name: value for name, value in brief.items() if name != "previously"}
+        bare = {name: value for name, value in brief.items() if name not in _EXTRAS}
         bare |= {"summary": "", "cut": "summary"}
         if not (summary := _head(brief["summary"], tokens // len(briefs) - _total([bare]))):
             return []
@@ -68,14 +76,31 @@ def _squeezed(briefs: list[Json], tokens: int) -> list[Json]:
     return squeezed
 
 
-def _add_detail(brief: Json, detail: str, tokens: int) -> int:
-    """Returns the tokens spent."""
-    before = _cost(brief)
-    if brief["cut"] == "detail" and (head := _head(detail, tokens - _cost({"detail": ""}))):
+def _add_code(brief: Json, shown: Json, tokens: int) -> None:
+    """Whole lines, from the top of each citation, for as long as they fit."""
+    if brief.get("cut") != "citations":
+        return
+    room = _total([brief]) + tokens
+    for at, cited in enumerate(shown["citations"]):
+        lines, bare = cited["text"].split("\n"), brief["citations"][at]
+        heads = ("\n".join([*lines[:count], "…"]) for count in range(len(lines) - 1, 0, -1))
+        for text in (cited["text"], *heads):
+            brief["citations"][at] = cited | {"text": text}
+            if _total([brief]) <= room:
+                break
+        else:
+            brief["citations"][at] = bare
+    if brief["citations"] == shown["citations"]:
+        del brief["cut"]
+        brief |= {"cut": "detail"} if "detail" in shown else {}
+
+
+def _add_detail(brief: Json, shown: Json, tokens: int) -> None:
+    room = tokens - _cost({"detail": ""})
+    if brief.get("cut") == "detail" and (head := _head(shown["detail"], room)):
         brief["detail"] = head
-        if head == detail:
+        if head == shown["detail"]:
             del brief["cut"]
-    return _cost(brief) - before
 
 
 def _head(text: str, tokens: int) -> str:
@@ -92,7 +117,8 @@ def _head(text: str, tokens: int) -> str:
 
 
 def _total(memories: Sequence[Json]) -> int:
-    return sum(_cost(shown) + _LAYOUT for shown in memories)
+    """A client shows the JSON or the text, so the longer of the two counts."""
+    return sum(max(_cost(shown), estimate_tokens(render(shown))) + _LAYOUT for shown in memories)
 
 
 def _cost(value: object) -> int:

@@ -4,6 +4,7 @@ from memwarden.call import Call
 from memwarden.memory.beliefs.graph import follow
 from memwarden.memory.beliefs.together import with_rivals
 from memwarden.memory.keys import is_served
+from memwarden.memory.recall.repeats import without_repeats
 from memwarden.memory.recall.search import Hit
 from memwarden.store.models import Memory
 from memwarden.store.search_rows import Scope
@@ -19,7 +20,8 @@ def with_related(call: Call, hits: list[Hit], scope: Scope, limit: int, hops: in
         memories = memories[: limit - min(len(reached), limit // 2)] + reached
     if not scope.past:
         memories = with_rivals(call, memories[:limit])
-    return [m for m in memories if not scope.types or m.type in scope.types][:limit]
+    wanted = (m for m in memories if not scope.types or m.type in scope.types)
+    return without_repeats(call, wanted)[:limit]
 
 
 def _reached(call: Call, hits: list[Hit], scope: Scope, hops: int) -> list[Memory]:

@@ -1,6 +1,6 @@
 """Find the memories nearest to a text. Whatever the index says, only sealed rows are served."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
@@ -8,6 +8,7 @@ from memwarden.call import Call
 from memwarden.memory.keys import served_version
 from memwarden.memory.recall.indexes import AWAITED_BACKLOG, Indexes
 from memwarden.memory.recall.loader import ModelLoader
+from memwarden.memory.recall.repeats import better, saying
 from memwarden.memory.recall.weights import TRUST, claimed_standing
 from memwarden.memory.standing import standing
 from memwarden.store import search_rows
@@ -16,6 +17,8 @@ from memwarden.store.search_rows import Candidate, Scope
 
 if TYPE_CHECKING:
     from memwarden.memory.recall.matrix import Floats
+
+_WIDEST = 1000
 
 
 class Hit(NamedTuple):
@@ -47,7 +50,14 @@ def search(call: Call, text: str, scope: Scope, limit: int) -> tuple[list[Hit], 
     from memwarden.memory.recall.shortlist import ranked
 
     vectors = indexes.vectors(call, upto)
-    hits = _served(call, ranked(call, text, scope, limit, upto, vectors), scope, limit)
+    width, seen = limit, 0
+    while True:
+        rows = ranked(call, text, scope, width, upto, vectors)
+        hits, repeats = _served(call, rows, scope, limit)
+        # Repeats may have filled the shortlist, and kept everything else out of it.
+        if len(hits) == limit or repeats < limit or len(rows) == seen or width >= _WIDEST:
+            break
+        width, seen = min(_WIDEST, 8 * max(width, 10)), len(rows)
     if vectors:
         return hits, Method()
     method = _method(call, indexes.backlog())
@@ -55,10 +65,10 @@ def search(call: Call, text: str, scope: Scope, limit: int) -> tuple[list[Hit], 
 
 
 def most_recent(call: Call, scope: Scope, limit: int) -> list[Hit]:
-    found: dict[str, Hit] = {}
+    found: dict[Hashable, Hit] = {}
     for memory in _newest_first(call, scope, limit):
         if served := _in_scope(call, memory, scope):
-            found.setdefault(served.id, Hit(served, 1))
+            _add(call, found, Hit(served, 1))
         if len(found) == limit:
             break
     return list(found.values())
@@ -116,9 +126,15 @@ def _method(call: Call, backlog: int) -> Method:
     return Method()
 
 
-def _served(call: Call, rows: list[tuple[Candidate, float]], scope: Scope, limit: int) -> list[Hit]:
-    """Load in order until no later row can make the cut: a checked status only ever lowers."""
-    found: dict[str, Hit] = {}
+def _served(
+    call: Call, rows: list[tuple[Candidate, float]], scope: Scope, limit: int
+) -> tuple[list[Hit], int]:
+    """The hits, and how many repeats of them were passed over.
+
+    Loads in order until no later row can make the cut: a checked status only ever lowers.
+    """
+    found: dict[Hashable, Hit] = {}
+    repeats = 0
     best: list[Hit] = []
     while rows and (len(best) < limit or best[-1].score < rows[0][1]):
         batch, rows = {row.seq: (row, score) for row, score in rows[:limit]}, rows[limit:]
@@ -126,9 +142,15 @@ def _served(call: Call, rows: list[tuple[Candidate, float]], scope: Scope, limit
             row, score = batch[memory.seq]
             if served := _in_scope(call, memory, scope):
                 checked = TRUST[standing(call, served)] / TRUST[claimed_standing(row)]
-                found.setdefault(served.id, Hit(served, score * min(checked, 1)))
+                repeats += saying(served) in found
+                _add(call, found, Hit(served, score * min(checked, 1)))
         best = sorted(found.values(), key=lambda hit: -hit.score)[:limit]
-    return best
+    return best, repeats
+
+
+def _add(call: Call, found: dict[Hashable, Hit], hit: Hit) -> None:
+    first = found.get(said := saying(hit.memory), hit)
+    found[said] = Hit(better(call, first.memory, hit.memory), max(first.score, hit.score))
 
 
 def _in_scope(call: Call, memory: Memory, scope: Scope) -> Memory | None:

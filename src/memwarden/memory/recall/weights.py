@@ -22,7 +22,7 @@ _DEMOTED = 0.6
 
 
 def claimed_standing(row: Candidate) -> Standing:
-    """What the row says of itself, before its seal and its evidence are checked."""
+    """The most that the row may be, before its seal and its evidence are checked."""
     if row.confirmed:
         return Standing.CONFIRMED
     return Standing.VERIFIED if row.proven else Standing.UNVERIFIED
@@ -32,7 +32,7 @@ def weights(rows: list[Candidate], now: datetime) -> list[float]:
     fresh_since = timestamp(now - _GRACE)
     return [
         TRUST[claimed_standing(row)]
-        if row.confirmed or row.proven or row.pinned
+        if row.confirmed or row.pinned or (row.proven and not row.demoted)
         else (_DEMOTED if row.demoted else 1)
         * (1 if row.touched_at >= fresh_since else _decay(row, fresh_since))
         for row in rows

@@ -9,6 +9,7 @@ from itertools import islice
 from memwarden.call import Call
 from memwarden.memory.beliefs.detect.contradiction import contradiction
 from memwarden.memory.beliefs.records import beliefs_in, is_backed, is_guess, is_summary
+from memwarden.memory.recall.repeats import EPISODIC_TYPES
 from memwarden.store import tables
 from memwarden.store.models import Memory
 from memwarden.text.canonical import new_id
@@ -16,7 +17,6 @@ from memwarden.text.display import shorten
 from memwarden.text.words import terms
 
 AUTHOR = "sleep"
-EPISODIC_TYPES = ("observation", "note", "claim")
 _FEWEST = 3
 _MOST = 50
 _MOST_GAPS = 2
@@ -89,12 +89,13 @@ def _recent(call: Call) -> list[Memory]:
 
 
 def _episodes(call: Call, memories: Sequence[Memory], disputed: set[str]) -> list[Memory]:
-    """A summary would outlive what is due to expire, and settle what is disputed or guessed."""
+    """A summary would outlive what expires or goes stale, and settle disputes and guesses."""
     beliefs = beliefs_in(call.read, (memory.id for memory in memories))
     return [
         memory
         for memory in memories
-        if memory.is_live(call.at) and not memory.expires_at and not is_summary(memory)
+        if memory.is_live(call.at)
+        and not (memory.expires_at or memory.proofs or is_summary(memory))
         if memory.id not in disputed and not beliefs[memory.id].rivals and not is_guess(memory)
     ]
 

@@ -19,7 +19,6 @@ from memwarden.memory.beliefs.records import (
     Stage,
     belief_in,
     conflict_id,
-    is_backed,
     is_guess,
     is_summary,
     stated_at,
@@ -131,7 +130,7 @@ class PairSearch:
 
     def _stage(self, older: Memory, newer: Memory, relation: Relation | None) -> Stage:
         """Only the operator settles a challenge to evidence or to their own word."""
-        if is_backed(older) or is_backed(newer):
+        if any(memory.confirmed or memory.proofs for memory in (older, newer)):
             return OPEN
         if is_guess(newer) and relation != "compatible":
             return OPEN

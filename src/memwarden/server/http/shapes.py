@@ -59,6 +59,14 @@ class Brief(Open):
     summary: str
 
 
+class Citation(BaseModel):
+    path: str
+    start: int
+    end: int
+    text: str = Field(description="The lines as they are now, with secrets redacted")
+    within: list[str] = Field([], description="What they stand under, outermost first")
+
+
 class Memory(Brief):
     type: str
     status: MemoryStatus
@@ -66,7 +74,8 @@ class Memory(Brief):
     created_at: str
     detail: str | None = None
     key: str | None = None
-    observed: str | None = Field(None, description="What the server saw, for a fact")
+    observed: str | None = Field(None, description="What the server saw, if it has evidence")
+    citations: list[Citation] | None = None
     previously: Brief | None = None
     state: str | None = Field(None, description="Left out while it is live")
 

@@ -11,7 +11,7 @@ import { MEANINGS, statusBadge } from "./memory.js";
 const TYPES = ["fact", "claim", "decision", "constraint", "plan", "observation", "note"];
 
 function row(memory) {
-  const seen = memory.changed ?? memory.observed;
+  const seen = memory.changed?.replaceAll("\n", " ") ?? memory.observed;
   return h(
     "a.row",
     { href: here({ memory: memory.id }) },

@@ -10,7 +10,8 @@ import { openForget } from "./forget.js";
 
 export const MEANINGS = {
   confirmed: "The operator's word.",
-  verified: "Its evidence holds in this tree now.",
+  verified: "The server proved it, and it holds in this tree now.",
+  cited: "Not verified. Read the code below, and judge for yourself.",
   stale: "Its evidence no longer holds.",
   unverified: "An agent's word. The server has not checked it.",
   contested: "An agent's word, and another disputes it.",
@@ -41,6 +42,25 @@ function evidence(item) {
   ];
 }
 
+function citation({ path, start, end, text, within }) {
+  const place = `${path}:${start}${end > start ? `-${end}` : ""}`;
+  const lines = text
+    .split("\n")
+    .map((line, at) => h("div", h("span.number", String(start + at)), h("span", line)));
+  return h(
+    "div.citation",
+    h("div.small", h("code", place), within?.length > 0 && ` in ${within.join(" › ")}`),
+    h("pre", lines),
+  );
+}
+
+/** A sentence, and below it the lines of a diff, if there is one. */
+function changed(text) {
+  const [sentence, ...diff] = text.split("\n");
+  const line = (each) => h({ "+": "span.good", "-": "span.bad" }[each[0]] ?? "span", each);
+  return [notice("warn", "Since then:", sentence), diff.length > 0 && h("pre.diff", diff.map(line))];
+}
+
 function version(shown, id) {
   return [
     h("div.text", shown.id === id ? shown.summary : memoryLink(shown)),
@@ -56,6 +76,9 @@ function actions(shown) {
   return h(
     "div.actions",
     retired && button("Restore", "memory_revise", { id, action: "restore" }, "Restored."),
+    !retired &&
+      shown.status === "stale" &&
+      button("Renew", "memory_revise", { id, action: "renew" }, "Renewed."),
     !retired &&
       shown.status !== "confirmed" &&
       button("Confirm", "approve", { id }, "Confirmed, on your word."),
@@ -79,8 +102,9 @@ function render({ memory: shown, belief, history, changes, ...more }) {
     section(
       "What the server saw",
       shown.observed && h("pre", shown.observed),
-      shown.changed && notice("warn", "Since then:", shown.changed),
+      shown.changed && changed(shown.changed),
     ),
+    section("The code now", shown.citations?.map(citation)),
     section("Detail, on the author's word", shown.detail && h("p.text", shown.detail)),
     section(
       "Disagrees with",
