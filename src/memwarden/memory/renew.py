@@ -1,8 +1,13 @@
 """Cite a memory's lines as they are now. That it is still true is the caller's word."""
 
+from collections.abc import Callable
+from dataclasses import replace
+
 from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code
 from memwarden.evidence.citation_tracing import trace
+from memwarden.evidence.proof import COMMAND_TYPES, gather
+from memwarden.memory.facts import Established
 from memwarden.store.models import Memory
 
 _WRITE_AGAIN = "Write it again with new evidence and `supersedes`, or release it."
@@ -16,7 +21,27 @@ def require_renewable(call: Call, memory: Memory) -> None:
         call.gate.refuse(Code.OPERATOR_ONLY, reason)
 
 
-def evidence_now(call: Call, memory: Memory) -> list[tuple[str, str]]:
+def renewed(
+    call: Call, memory: Memory, establish: Callable[[list[tuple[str, str]]], Established]
+) -> tuple[Memory, str]:
+    """The memory to store, and a warning if it was a fact and is no longer proved."""
+    evidence = _evidence_now(call, memory)
+    if not evidence:
+        raise Blocked(Code.WRONG_STATE, f"{memory.id} cites nothing.", _WRITE_AGAIN)
+    if memory.type != "fact" and not any(kind in COMMAND_TYPES for kind, _ in evidence):
+        proofs = gather(call, memory.summary, evidence)
+        if len(proofs) < len(evidence):
+            reason = f"What {memory.id} cites no longer holds, or no longer bears on it."
+            raise Blocked(Code.EVIDENCE_FAILED, reason, _WRITE_AGAIN)
+        return replace(memory, proofs=proofs), ""
+    found = establish(evidence)
+    if found.proved or memory.confirmed or memory.type != "fact":
+        return replace(memory, proofs=found.proofs), ""
+    warning = f"Not verified: it is now a cited claim. {found.why_not}"
+    return replace(memory, type="claim", proofs=found.proofs), warning
+
+
+def _evidence_now(call: Call, memory: Memory) -> list[tuple[str, str]]:
     """Its evidence, pointed at where the lines are now. Refuses if any of them are gone."""
     evidence = []
     for proof in memory.proofs:

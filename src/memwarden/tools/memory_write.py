@@ -5,23 +5,29 @@ from dataclasses import replace
 from datetime import timedelta
 
 from memwarden.call import Apply, Call
+from memwarden.evidence.proof import COMMAND_TYPES, gather
 from memwarden.ledger.change import Change
 from memwarden.memory import write
+from memwarden.memory.beliefs import contest
 from memwarden.memory.beliefs.conflicts import find_conflicts, record_conflicts
-from memwarden.memory.facts import establish
+from memwarden.memory.facts import establish_fact
 from memwarden.memory.forget.finding import describe_candidates
 from memwarden.memory.forget.lifecycle import remainders
 from memwarden.memory.forget.replaced import topic_of
 from memwarden.memory.forget.report import render_doubts, render_kept
 from memwarden.memory.present import present, render
+from memwarden.memory.standing import standing
 from memwarden.store.models import TOPIC, Json, Memory
+from memwarden.tasks.accepted.guard import require_accepted
 from memwarden.text.canonical import timestamp
 from memwarden.tools.contract import MEMORY_WRITE, WriteArguments, pairs
 from memwarden.tools.registry import handles
 
 
 def _render(fields: Json) -> str:
-    lines = [f"Stored {render(fields['memory'])}"]
+    lines = [fields["warning"]] if "warning" in fields else []
+    lines.append(f"Stored {render(fields['memory'])}")
+    lines += contest.render_objection(fields)
     if fields["superseded"]:
         lines.append(f"Superseded: {', '.join(fields['superseded'])}")
     elif "candidates" in fields:
@@ -38,10 +44,30 @@ def _render(fields: Json) -> str:
     return "\n".join(lines)
 
 
+def _with_evidence(call: Call, new: Memory, evidence: list[tuple[str, str]]) -> tuple[Memory, str]:
+    """The memory to store, and what its writer must be told first."""
+    if new.type == "fact":
+        found = establish_fact(call, new.summary, evidence, accepted=require_accepted)
+        if found.proved or new.confirmed:
+            return replace(new, proofs=found.proofs), ""
+        call.note(cited=True)
+        warning = f"Not verified: it is stored as a cited claim. {found.why_not}"
+        return replace(new, type="claim", proofs=found.proofs), warning
+    proofs = gather(call, new.summary, evidence) if evidence else []
+    held = {(proof["type"], proof["content"]) for proof in proofs}
+    offered = [item for item in evidence if item not in held]
+    new = replace(new, proofs=proofs, attributes={"offered": offered} if offered else {})
+    return new, " ".join(map(_not_cited, offered))
+
+
+def _not_cited(item: tuple[str, str]) -> str:
+    kind, content = item
+    why = "is run only for a fact" if kind in COMMAND_TYPES else "does not hold, or is off topic"
+    return f"Not cited: {kind} {json.dumps(content, ensure_ascii=False)} {why}."
+
+
 @handles(MEMORY_WRITE, _render)
 def memory_write(call: Call, args: WriteArguments) -> Apply:
-    evidence = pairs(args.evidence)
-    is_fact = args.type == "fact"
     new = Memory(
         type=args.type,
         summary=args.summary,
@@ -52,16 +78,18 @@ def memory_write(call: Call, args: WriteArguments) -> Apply:
         thread=call.session.id,
         created_at=call.at,
         confirmed=call.caller.is_operator,
-        proofs=establish(call, args.summary, evidence) if is_fact else [],
         expires_at=timestamp(call.now + timedelta(args.ttl_days)) if args.ttl_days else None,
-        attributes={"offered": evidence} if evidence and not is_fact else {},
     )
+    new, warning = _with_evidence(call, new, pairs(args.evidence))
     named, found = write.resolve(call, args.supersedes, args.summary)
     described = found.certain if found else {}
     if found is not None and args.supersedes and (topic := topic_of(args.supersedes)):
         new = replace(new, attributes=new.attributes | {TOPIC: topic})
-    write.replaced_by(call, new, named, described)  # rechecks files before the store is locked
+    # These two read the files now, before the store is locked.
+    write.replaced_by(call, new, named, described)
+    standing(call, new)
     others = find_conflicts(call, args.summary)
+    objection = contest.objection(call, new)
 
     def apply(change: Change) -> Json:
         older = write.replaced_by(call, new, named, described)
@@ -69,7 +97,10 @@ def memory_write(call: Call, args: WriteArguments) -> Apply:
         superseded = [old.id for old in older]
         kept = remainders(change, change.memories(superseded)) if described else []
         conflicts = record_conflicts(call, change, stored, others)
-        fields = {"memory": present(call, stored), "superseded": superseded, "conflicts": conflicts}
+        fields: Json = {"warning": warning} if warning else {}
+        fields |= contest.record(call, change, stored, objection)
+        fields["memory"] = present(call, stored)
+        fields |= {"superseded": superseded, "conflicts": conflicts}
         if kept:
             fields["kept"] = [present(call, memory) for memory in kept]
         if found is not None:

@@ -1,5 +1,7 @@
 """The optional judge reads a cited memory beside its code. It may contest it, never verify it."""
 
+import json
+
 from pydantic import BaseModel
 
 from memwarden.call import Call
@@ -8,7 +10,7 @@ from memwarden.memory.beliefs import revision
 from memwarden.memory.beliefs.records import Reason, belief_in
 from memwarden.memory.judge import Prompt, ask
 from memwarden.memory.standing import Standing, freshness, standing
-from memwarden.store.models import Memory
+from memwarden.store.models import Json, Memory
 from memwarden.text.display import printable, shorten
 from memwarden.text.secrets import redact
 
@@ -43,11 +45,17 @@ def objection(call: Call, memory: Memory) -> Reason | None:
     return revision.new_reason(call, "attack", note=why).model_copy(update={"author": _AUTHOR})
 
 
-def record(call: Call, change: Change, memory: Memory, attack: Reason | None) -> None:
+def record(call: Call, change: Change, memory: Memory, attack: Reason | None) -> Json:
     """A new objection takes the place of one to lines that are no longer cited."""
     if attack is None:
-        return
+        return {}
     reasons = belief_in(change, memory.id).reasons
     if earlier := [r.id for r in reasons if r.author == _AUTHOR and not r.retracted_at]:
         revision.withdraw(call, change, memory, earlier)
     revision.add_reason(call, change, memory, attack)
+    return {"objection": attack.note}
+
+
+def render_objection(fields: Json) -> list[str]:
+    said = json.dumps(fields.get("objection"), ensure_ascii=False)
+    return [f"The judge contests it: {said}"] if "objection" in fields else []
