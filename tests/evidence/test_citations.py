@@ -21,7 +21,7 @@ def source(path, text):
 
 
 def followed(path, before, lines, after):
-    return follow(cite(source(path, before), *lines), source(path, after))
+    return follow(cite(source(path, before), *lines), source(path, after), "")
 
 
 @pytest.mark.parametrize(
@@ -76,6 +76,7 @@ def test_reformatting_is_no_change(path, before, after):
         ("a.py", "x = 30\n", "# x = 30\n"),
         ("a.py", "x = 30\n", '"""\nx = 30\n"""\n'),
         ("a.py", "x = 30\n", "if debug:\n    x = 30\n"),
+        ("a.py", "import a, b\n", "import a, b, c\n"),
         ("a.py", "x = (1,)\n", "x = (1)\n"),
         ("a.py", "x = (a + b) * c\n", "x = a + b * c\n"),
         ("a.js", "run();\n", "/*\nrun();\n*/\n"),
@@ -125,3 +126,18 @@ def test_a_neighbour_does_not_stand_in_for_lines_that_are_gone(path, before, aft
     found = followed(path, before, (2, 2), after)
     assert found.now is None
     assert "are gone" in found.changed
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "is_change"),
+    [
+        ("2 *", "3 *", True),
+        ("range(3)", "range(4)", True),
+        ("Gone", "Lost", True),
+        ("get(", "head(", False),
+    ],
+)
+def test_lines_round_a_match_count_if_the_sentence_rests_on_them(old, new, is_change):
+    cited = cite_match(source("a.py", RETRY), 5)
+    claim = "fetch sleeps between its 3 attempts, and then raises Gone."
+    assert bool(follow(cited, source("a.py", RETRY.replace(old, new)), claim).changed) == is_change

@@ -19,13 +19,18 @@ _BRANCHES = ("else_clause", "else", "except_clause", "catch_clause", "rescue", "
 _SECTION = re.compile(r"\[\[?[^\]=,]+\]\]?\s*(?:[#;].*)?")
 
 
+def statement_lines(source: Source, first: int, last: int) -> tuple[int, int]:
+    """These lines, to the end of the statement or block that they open."""
+    if nodes := [node for node in _ancestors(source, first) if node.type not in _BODIES]:
+        end = max([first, *(end for start, end in map(_span, nodes) if start == first)])
+    else:
+        end = _end_of_block(source.lines, last)
+    return first, max(last, min(end, first + _BLOCK_LINES - 1))
+
+
 def enclosing_lines(source: Source, first: int, last: int) -> tuple[int, int]:
-    """The statement on these lines, and in a function as much around it as is quick to read."""
+    """In a function, as much around these lines as is quick to read."""
     nodes = [node for node in _ancestors(source, first) if node.type not in _BODIES]
-    if not nodes:
-        return first, max(last, min(_end_of_block(source.lines, last), first + _BLOCK_LINES - 1))
-    own_end = max([first, *(end for start, end in map(_span, nodes) if start == first)])
-    last = max(last, min(own_end, first + _BLOCK_LINES - 1))
     # Outside a function, neighbours are settings and members that have nothing to do with it.
     functions = [at for at, node in enumerate(nodes) if _FUNCTION.search(node.type)]
     for start, end in map(_span, nodes[: functions[-1] + 1] if functions else []):

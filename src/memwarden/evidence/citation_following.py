@@ -19,8 +19,11 @@ from memwarden.evidence.citations import (
     safe_scope,
 )
 from memwarden.evidence.files.sources import Source
+from memwarden.text.words import terms
 
+_WORD = re.compile(r'\w+|[^\s"]')
 _CANDIDATES = 12
+_ADDED_LINES = 8
 _ALIKE = 0.5
 _ALIKE_FOR_ONE_LINE = 0.7
 _ALIKE_ELSEWHERE = 0.8
@@ -36,7 +39,23 @@ class Followed:
     changed: str | None = None
 
 
-def follow(cited: Citation, source: Source) -> Followed:
+def follow(cited: Citation, source: Source, claim: str) -> Followed:
+    """Nobody chose the lines round a match: they count only if they lose a word of the claim."""
+    whole = _follow(cited, source)
+    if not whole.changed or "matched" not in cited:
+        return whole
+    matched = _follow(cited["matched"], source)
+    if matched.now is None:
+        return whole if whole.now else matched
+    now = cite_match(source, matched.now["start"], matched.now["end"])
+    shown = set(terms(cited["text"])) & set(terms(claim))
+    still_shown = {term for one in (now, whole.now) if one for term in terms(one["text"])}
+    if matched.changed or not shown <= still_shown:
+        return Followed(now, matched.changed or _difference(cited, whole.now or now))
+    return Followed(now)
+
+
+def _follow(cited: Citation, source: Source) -> Followed:
     if source.digest.startswith(cited["digest"]):
         return Followed(cited | {"path": source.path})
     twins = [_words(source, scope) for scope in cited.get("twins", [])]
@@ -62,7 +81,7 @@ def find_quoted(quote: tuple[int, str], source: Source) -> Followed:
     cited = Citation(path=source.path, start=was_at, end=was_at, text=text, within=[], digest="-")
     if same := same or [first for (first, _), _ in _places(cited, source)]:
         return Followed(cite_match(source, min(same, key=lambda line: abs(line - was_at))))
-    return follow(cited | {"within": safe_scope(source, min(was_at, len(lines)))}, source)
+    return _follow(cited | {"within": safe_scope(source, min(was_at, len(lines)))}, source)
 
 
 @lru_cache(maxsize=8)
@@ -85,10 +104,21 @@ def _places(cited: Citation, source: Source) -> list[tuple[tuple[int, int], list
         ends.sort(key=lambda pair: abs(pair[0].line - cited["start"]))
         if ends:
             return [
-                ((first.line, last.line), _words(source, safe_scope(source, *first[1:])))
+                (
+                    _closed(cited, source, first.line, last.line),
+                    _words(source, safe_scope(source, *first[1:])),
+                )
                 for first, last in ends[:MOST_LINES]
             ]
     return []
+
+
+def _closed(cited: Citation, source: Source, first: int, last: int) -> tuple[int, int]:
+    """With the bracket that a formatter put on a line of its own."""
+    text = "".join(source.lines[first - 1 : last])
+    opened = [side.count("(") - side.count(")") for side in (cited["text"], text)]
+    follows = "".join(source.lines[last : last + 1]).lstrip().startswith(")")
+    return first, last + (follows and opened[1] > opened[0])
 
 
 def _successor(
@@ -98,6 +128,8 @@ def _successor(
     old = _by_line(tokens_of(source.path, cited["text"].split("\n")))
     new = _by_line(_file_tokens(source, False))
     before = [text for line in old.values() for text in line][:_COMPARED_TOKENS]
+    if not before:
+        return None
     scored = []
     for start in _likely_starts(old, new, cited["start"]):
         first, last = _aligned(old, new, start)
@@ -114,9 +146,10 @@ def _successor(
 
 
 def _by_line(tokens: Sequence[Token]) -> dict[int, tuple[str, ...]]:
-    lines = defaultdict(list)
+    """Strings are taken apart too: one that was edited is still like what it was."""
+    lines: dict[int, list[str]] = defaultdict(list)
     for token in tokens:
-        lines[token.line].append(token.text)
+        lines[token.line] += _WORD.findall(token.text)
     return {number: tuple(line) for number, line in lines.items()}
 
 
@@ -146,7 +179,8 @@ def _aligned(
 ) -> tuple[int, int]:
     """The range at `start`, stretched or shrunk by the lines that were added or removed in it."""
     size = max(old)
-    near = [n for n in range(start - size + 1, start + 2 * size - 1) if n in new]
+    reach = max(size, _ADDED_LINES) if len(old) > 1 else 0
+    near = [n for n in range(start - reach, start + size + reach) if n in new]
     matcher = SequenceMatcher(None, list(old.values()), [new[n] for n in near], autojunk=False)
     first, last = start + min(old) - 1, start + size - 1
     if blocks := matcher.get_matching_blocks()[:-1]:

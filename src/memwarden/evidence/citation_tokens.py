@@ -40,8 +40,8 @@ def texts(tokens: Sequence[Token]) -> list[str]:
 
 def occurrences(path: str, wanted: Sequence[Token], among: Sequence[Token]) -> Iterator[range]:
     """Where `wanted` stands whole, as indexes of `among`. `x = 30` is not in `x = 30 * 60`."""
-    while wanted and wanted[-1].text == ",":
-        wanted = wanted[:-1]
+    is_item = texts(wanted[-1:]) == [","]
+    wanted = wanted[:-1] if is_item else wanted
     needle, haystack = texts(wanted), texts(among)
     for at, text in enumerate(haystack if needle else ()):
         end = at + len(needle)
@@ -49,7 +49,7 @@ def occurrences(path: str, wanted: Sequence[Token], among: Sequence[Token]) -> I
             text == needle[0]
             and haystack[at:end] == needle
             and _starts_whole(path, among, at)
-            and _ends_whole(path, among, end)
+            and _ends_whole(path, among, end, is_item)
             and (not path.endswith(_INDENTED) or _same_nesting(wanted, among[at:end]))
         ):
             yield range(at, end)
@@ -82,8 +82,10 @@ def _punctuation(tokens: Sequence[Token], language: str | None, ungrouped: bool)
             start = opened.pop() if opened else 0
             before = tokens[start - 1].text if start else ""
             is_group = start > 0 and token.text == ")" and before in _BEFORE_A_GROUP
-            is_tuple_of_one = language == "python" and is_group and before != "import"
-            if tokens[at - 1].text == "," and not (is_tuple_of_one and commas.get(start) == 1):
+            if tokens[at - 1].text == ",":
+                is_tuple = language == "python" and is_group and before != "import"
+                if is_tuple and commas.get(start) == 1:  # its one comma is what makes it a tuple
+                    continue
                 yield at - 1
             if ungrouped and is_group and following in ("", ";", ":", "#"):
                 yield from (start, at)
@@ -103,9 +105,11 @@ def _starts_whole(path: str, tokens: Sequence[Token], at: int) -> bool:
     return first == at or (tokens[at - 1].text in (*_OPENERS, ",") and not is_comment)
 
 
-def _ends_whole(path: str, tokens: Sequence[Token], end: int) -> bool:
+def _ends_whole(path: str, tokens: Sequence[Token], end: int, is_item: bool) -> bool:
     following = _next_on_line(tokens, end - 1)
-    if following in ("", ",", *_CLOSERS) or tokens[end - 1].text in _OPENERS:
+    if following == ",":
+        return is_item or _ends_whole(path, tokens, end + 1, is_item)
+    if following in ("", *_CLOSERS) or tokens[end - 1].text in _OPENERS:
         return True
     return _opens_comment(path, tokens, end)
 

@@ -62,8 +62,8 @@ def _in_file(call: Call, claim: str, proof: Proof, source: Source) -> Traced:
     cache, cited = call.shared(Cache), proof.get("cited", [])
     followed: list[Followed] = [
         cache.get(
-            ("followed", repr(one), source.path, source.digest),
-            partial(follow if cited else find_quoted, one, source),
+            ("followed", repr(one), claim, source.path, source.digest),
+            partial(follow, one, source, claim) if cited else partial(find_quoted, one, source),
         )
         for one in cited or _quoted_lines(proof)
     ]

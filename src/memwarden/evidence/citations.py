@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from itertools import islice
 from typing import Any, NotRequired, TypedDict
 
-from memwarden.evidence.citation_blocks import enclosing_lines, scope_of
+from memwarden.evidence.citation_blocks import enclosing_lines, scope_of, statement_lines
 from memwarden.evidence.files.sources import Source
 from memwarden.text.display import printable, shorten
 from memwarden.text.secrets import redact
@@ -28,6 +28,8 @@ class Citation(TypedDict):
     """Of the whole file: while that is the same, nothing needs to be searched."""
     twins: NotRequired[list[list[str]]]
     """What each other copy of the lines in the file stands under: none of them is ours, moved."""
+    matched: NotRequired["Citation"]
+    """The statement that a pattern matched, if the citation holds more than that."""
 
 
 def cite(source: Source, start: int, end: int) -> Citation:
@@ -48,8 +50,9 @@ def cite(source: Source, start: int, end: int) -> Citation:
 
 def cite_match(source: Source, first: int, last: int | None = None) -> Citation:
     """The lines that a pattern matched, with enough of what encloses them to be understood."""
-    start, end = enclosing_lines(source, first, last or first)
-    return cite(source, start, min(end, start + MOST_LINES - 1))
+    statement = statement_lines(source, first, min(last or first, first + MOST_LINES - 1))
+    matched, around = cite(source, *statement), enclosing_lines(source, *statement)
+    return matched if around == statement else cite(source, *around) | {"matched": matched}
 
 
 def place(citation: Mapping[str, Any]) -> str:
