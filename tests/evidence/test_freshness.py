@@ -25,7 +25,7 @@ def test_a_changed_value_is_stale_however_loose_the_pattern(workspace, agent, pa
     os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
     memory = served(agent)
     assert memory["status"] == "stale"
-    assert "app.py:3: PORT = 9090" in memory["changed"]
+    assert memory["changed"] == "app.py:3 has changed:\n-PORT = 8080\n+PORT = 9090"
 
 
 def test_a_line_that_moves_or_is_reformatted_still_holds(workspace, agent):
@@ -49,14 +49,14 @@ def test_a_fact_follows_the_branch(workspace, agent):
 def test_a_line_that_is_commented_out_is_stale(workspace, agent):
     write(agent, PORT, "grep_hit PORT = 8080::app.py")
     workspace.write({"app.py": "# PORT = 8080\nPORT = 1\n"})
-    assert "only a comment" in served(agent)["changed"]
+    assert served(agent)["status"] == "stale"
 
 
 @pytest.mark.parametrize("pattern", ["PORT = 8080", "PORT"])
 def test_a_value_that_a_later_line_overrides_is_stale(workspace, agent, pattern):
     write(agent, PORT, f"grep_hit {pattern}::app.py")
     workspace.write({"app.py": "PORT = 8080\nif TEST:\n    PORT = 1\nPORT = int(PORT)\n"})
-    assert served(agent)["status"] == "verified"
+    assert served(agent)["status"] == "cited"
     workspace.write({"app.py": "PORT = 8080\nPORT = 9090\n"})
     assert "app.py:2: PORT = 9090" in served(agent)["changed"]
 

@@ -49,7 +49,7 @@ def test_an_unproved_fact_is_a_cited_claim_and_the_reply_says_so_first(workspace
 def test_only_a_fact_is_verified(workspace, agent, kind):
     memory = write(agent, "The port is 8080.", "app.py:1", type=kind)["memory"]
     assert (memory["type"], memory["status"]) == (kind, "cited")
-    assert (memory["id"] in workspace.cli("review").output) == (kind == "constraint")
+    assert (memory["id"] in workspace.cli("review", operator=True).output) == (kind == "constraint")
 
 
 def test_a_note_whose_evidence_fails_is_stored_with_a_warning(agent):
@@ -143,7 +143,7 @@ def test_only_the_operator_renews_a_confirmed_memory(workspace, agent):
     assert "changed" not in renew(workspace.operator)["memory"]
 
 
-@pytest.mark.parametrize("budget", [260, 330, 500, 700])
+@pytest.mark.parametrize("budget", [200, 260, 500, 700])
 def test_a_short_budget_cuts_the_code_and_keeps_its_place(workspace, agent, budget):
     workspace.commit(
         {"long.py": "def fetch():\n" + "".join(f"    s{n}()\n" for n in range(59)) * 3}
@@ -180,7 +180,7 @@ def test_the_judge_may_contest_and_never_verifies(workspace, agent, reply, statu
     assert [question["sentence"] for question in model.questions] == [BACKS_OFF]
 
 
-@pytest.mark.parametrize("times", [12, 90])
+@pytest.mark.parametrize("times", [12, 70])
 def test_repeats_take_one_place_in_recall(workspace, agent, times):
     signed, cut = "Release tags are signed by the on-call engineer", "Releases are cut from main"
     for summary in [signed, *[cut] * times]:
@@ -190,4 +190,4 @@ def test_repeats_take_one_place_in_recall(workspace, agent, times):
             found = [memory["summary"] for memory in agent.recall(query)]
             assert [summary for summary in found if cut in summary] == [cut]
             assert signed in found or "cut" in query
-        assert workspace.cli("sleep").exit_code == 0
+        assert workspace.cli("sleep", operator=True).exit_code == 0

@@ -9,10 +9,9 @@ from memwarden.call import Call
 from memwarden.enforcement import Blocked
 from memwarden.evidence.citation_following import Followed, find_quoted, follow
 from memwarden.evidence.citation_renames import Renames
-from memwarden.evidence.citations import Citation, place
+from memwarden.evidence.citations import MOST_LINES, Citation, place
 from memwarden.evidence.files.sources import UNCOMMITTED, Cache, Source, Sources, Unproven
 from memwarden.evidence.proof import Proof, cited_now
-from memwarden.evidence.tree import outside_sparse_checkout
 
 _CITING = ("lines", "grep_hit", "value_equals")
 
@@ -32,7 +31,7 @@ class Traced:
         """What to give as evidence in its place."""
         if not (self.changed or self.as_lines):
             return self.as_given
-        return [{"type": "lines", "content": place(cited)} for cited in self.citations]
+        return list(map(_as_lines, self.citations))
 
 
 def trace(call: Call, claim: str, proof: Proof) -> Traced:
@@ -40,11 +39,11 @@ def trace(call: Call, claim: str, proof: Proof) -> Traced:
         return Traced([proof])
     cited: list[Citation] = proof.get("cited", [])
     path = cited[0]["path"] if cited else os.path.normpath(_path_in(proof))
-    if _is_unseen(call, path):
+    sources = call.once(Sources, lambda: Sources(call.project, call.gate, call.shared(Cache)))
+    if not os.path.lexists(call.project.root / path) and sources.is_left_out(path):
         return Traced([proof], citations=cited, unseen=path)
     if proof["type"] not in _CITING:
         return Traced([proof])
-    sources = call.once(Sources, lambda: Sources(call.project, call.gate, call.shared(Cache)))
     renames = call.once(Renames, partial(Renames, sources))
     moved_to = renames.path_now(path, cited[0]["digest"] if cited else "")
     try:
@@ -70,24 +69,30 @@ def _in_file(call: Call, claim: str, proof: Proof, source: Source) -> Traced:
     now = [one.now for one in followed if one.now]
     changed = next((one.changed for one in followed if one.changed), None)
     is_whole = len(now) == len(followed)
-    lines = [{"type": "lines", "content": place(one)} for one in now] if is_whole else []
+    lines = list(map(_as_lines, now)) if is_whole else []
     if proof["type"] == "lines":
         return Traced(lines, [], now, changed)
     if proof["type"] == "value_equals":
         # The parsed value is the evidence, however its line is written.
-        equal = cited_now(call, claim, proof) if changed or not cited else now
+        equal = _matched(call, claim, proof) if changed or not cited else now
         return Traced([proof], [], equal or now, None if equal else changed)
-    if not cited and not changed and (matched := cited_now(call, claim, proof)):
+    if not cited and not changed and (matched := _matched(call, claim, proof)):
         return Traced([proof], [], matched)
     is_same = [one["text"] for one in now] == [one["text"] for one in cited]
     return Traced([proof], [] if is_same else lines, now, changed)
 
 
-def _is_unseen(call: Call, path: str) -> bool:
-    if os.path.lexists(call.project.root / path):
-        return False
-    outside = call.once("sparse", partial(outside_sparse_checkout, call.project))
-    return path in outside or any(other.startswith(f"{path}/") for other in outside)
+def _matched(call: Call, claim: str, proof: Proof) -> list[Citation]:
+    try:
+        return cited_now(call, claim, proof)
+    except (Unproven, Blocked):
+        return []
+
+
+def _as_lines(cited: Citation) -> Proof:
+    """Wrapping may have made them more than evidence may name."""
+    end = min(cited["end"], cited["start"] + MOST_LINES - 1)
+    return {"type": "lines", "content": place(cited | {"end": end})}
 
 
 def _path_in(proof: Proof) -> str:

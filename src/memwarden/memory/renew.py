@@ -6,8 +6,7 @@ from dataclasses import replace
 from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code
 from memwarden.evidence.citation_tracing import trace
-from memwarden.evidence.proof import COMMAND_TYPES, gather
-from memwarden.memory.facts import Established
+from memwarden.evidence.proof import COMMAND_TYPES, Established, gather
 from memwarden.store.models import Memory
 
 _WRITE_AGAIN = "Write it again with new evidence and `supersedes`, or release it."
