@@ -1,4 +1,6 @@
+import json
 import os
+import sys
 
 import pytest
 
@@ -30,16 +32,42 @@ def test_an_uncommitted_line_is_marked_until_it_is_committed(workspace, agent):
     assert agent.recall("timeout")[0]["observed"] == "app.py:5: TIMEOUT = 30"
 
 
-def test_a_refusal_names_what_was_not_covered(agent):
-    result = write(agent, "The port is 8080 and the database is Oracle.", "grep_hit PORT::app.py")
-    assert result["code"] == "EVIDENCE_IRRELEVANT"
-    assert '"the database is Oracle"' in result["reason"]
+def test_what_is_not_proved_is_cited_with_a_sentence_that_would_be(agent):
+    result = write(agent, "The app listens on port 8080.", "lines app.py:3-4")
+    assert (result["memory"]["type"], result["memory"]["status"]) == ("claim", "cited")
+    assert "`PORT` is 8080 in app.py" in result.text
+    proved = write(agent, "`PORT` is 8080 in app.py", "lines app.py:3-4")
+    assert proved["memory"]["status"] == "verified"
 
 
-def test_words_are_not_pooled_across_items(agent):
-    items = "grep_hit PORT::app.py", "grep_hit WORKERS::app.py"
-    assert write(agent, "The port is 4.", *items)["code"] == "EVIDENCE_IRRELEVANT"
-    assert write(agent, "The port is 8080, with 4 workers.", *items).allowed
+def test_a_policy_can_refuse_what_is_not_proved(workspace):
+    workspace.commit({"app.py": APP})
+    workspace.trust('[facts]\nunproven = "block"\n')
+    agent = workspace.agent()
+    assert write(agent, "We listen on port 8080.", "lines app.py:3").code == "EVIDENCE_IRRELEVANT"
+    assert write(agent, PORT, "lines app.py:3").allowed
+
+
+@pytest.mark.parametrize(
+    ("summary", "items"),
+    [
+        ("The database is Oracle", ["file_exists README.md"]),
+        ("The database is Oracle", ["lines README.md:1-3"]),
+        ("The port is 4.", ["grep_hit PORT::app.py", "grep_hit WORKERS::app.py"]),
+    ],
+)
+def test_unrelated_or_contradicting_evidence_is_refused(agent, summary, items):
+    assert write(agent, summary, *items).code == "EVIDENCE_IRRELEVANT"
+
+
+def test_promotion_proves_or_refuses(workspace, agent):
+    cited = write(agent, "The app listens on port 8080.", "lines app.py:3")["memory"]["id"]
+    assert agent("memory_promote", id=cited).code == "EVIDENCE_IRRELEVANT"
+    assert agent.recall()[0]["status"] == "cited"
+    evidence = [{"type": "lines", "content": "app.py:3"}]
+    claim = agent.note(PORT, type="claim", evidence=evidence)
+    workspace.commit({"app.py": "\n\n" + APP})
+    assert agent("memory_promote", id=claim)["memory"]["status"] == "verified"
 
 
 def test_prose_counts_only_once_it_is_committed(workspace, agent):
@@ -48,8 +76,8 @@ def test_prose_counts_only_once_it_is_committed(workspace, agent):
         {"README.md": "The database is Oracle.\n", "notes.xyz": "The database is Oracle.\n"}
     )
     for path in ("README.md", "notes.xyz"):
-        result = write(agent, "The database is Oracle.", f"grep_hit Oracle::{path}")
-        assert result["code"] == "EVIDENCE_INADMISSIBLE"
+        for item in (f"grep_hit Oracle::{path}", f"lines {path}:1"):
+            assert write(agent, "The database is Oracle.", item).code == "EVIDENCE_INADMISSIBLE"
 
 
 @pytest.mark.parametrize("path", ["local.py", ".git/port.py", "TASKS.md", "link.py"])
@@ -88,6 +116,12 @@ def test_paths_stay_inside_the_project(workspace, agent, item):
         (f"file_exists {'a' * 300}", "EVIDENCE_FAILED", "does not exist"),
         ("grep_absent x::**/*.rs", "EVIDENCE_FAILED", "matches no file"),
         ("grep_absent PORT::a*.py", "EVIDENCE_FAILED", "app.py:3"),
+        ("lines app.py", "INVALID_ARGUMENTS", "path and lines"),
+        ("lines app.py:4-3", "INVALID_ARGUMENTS", "lower one"),
+        ("lines app.py:0", "INVALID_ARGUMENTS", "from 1"),
+        ("lines app.py:1-61", "LIMIT_EXCEEDED", "60"),
+        ("lines app.py:5", "EVIDENCE_FAILED", "ends at line 4"),
+        ("lines app.py:2", "EVIDENCE_FAILED", "blank"),
         ("value_equals app.py::PORT", "INVALID_ARGUMENTS", "path, key and value"),
     ],
     ids=lambda value: value[:24],
@@ -120,15 +154,59 @@ def test_a_secret_on_the_line_is_neither_shown_nor_stored(workspace, agent):
 
 def test_an_absence_must_be_as_wide_as_the_claim(workspace, agent):
     workspace.commit({"jobs.py": "import celery\n"})
-    wide = write(agent, "The project does not use Celery.", "grep_absent celery::app.py")
-    assert "jobs.py:1" in wide["reason"]
-    narrow = write(agent, "The project does not use Celery.", "grep_absent celery_beat::*.py")
-    assert "jobs.py:1" in narrow["reason"]
-    assert write(agent, "app.py does not use Celery.", "grep_absent celery::app.py").allowed
+    for item in ("grep_absent celery::app.py", "grep_absent celery_beat::*.py"):
+        assert "jobs.py:1" in write(agent, "The project does not use Celery.", item)["reason"]
 
 
-def test_a_comment_shows_only_that_there_is_a_comment(workspace, agent):
-    workspace.commit({"app.py": APP + "# TODO: add rate limiting\n"})
-    item = "grep_hit rate limiting::app.py"
-    assert "only a comment" in write(agent, "The app has rate limiting.", item)["reason"]
-    assert write(agent, "app.py has a TODO to add rate limiting.", item).allowed
+def test_a_sparse_checkout_proves_no_absence_beyond_itself(workspace, agent):
+    workspace.commit({"api/price.py": "", "web/conf.py": "import requests\n"})
+    workspace.git("sparse-checkout", "set", "api")
+    everywhere = "No Python file imports requests"
+    for item in ("grep_absent import requests::*.py", "grep_hit requests::web/conf.py"):
+        assert "outside this sparse checkout" in write(agent, everywhere, item)["reason"]
+    item = "grep_absent import requests::api/*.py"
+    assert write(agent, everywhere, item)["memory"]["status"] == "cited"
+    limited = write(agent, "No Python file in api/ imports requests", item)
+    assert limited["memory"]["status"] == "verified"
+
+
+def test_a_comment_is_cited_and_never_proof(workspace, agent):
+    workspace.commit({"app.py": APP + "# TIMEOUT = 30\n"})
+    result = write(agent, "The timeout is 30.", "grep_hit TIMEOUT = 30::app.py")
+    assert result["memory"]["status"] == "cited"
+
+
+@pytest.fixture
+def counted_runs(workspace):
+    """A real suite that counts its runs in a file outside the project."""
+    counter = workspace.root.parent / "runs"
+    counter.write_text("")
+    test = (
+        "import unittest\n\nclass T(unittest.TestCase):\n    def test_it(self):\n"
+        f"        with open({str(counter)!r}, 'a') as f: f.write('x')\n"
+    )
+    workspace.commit({"test_shop.py": test, ".gitignore": "__pycache__\n"})
+    workspace.trust(f"[checks.named.suite]\nrun = {json.dumps([sys.executable, '-m', 'unittest'])}")
+    return lambda: len(counter.read_text())
+
+
+def test_no_command_runs_for_a_claim_that_it_cannot_show(workspace, counted_runs):
+    result = write(workspace.agent(), "The database is Oracle.", "test_pass suite")
+    assert (result["code"], counted_runs()) == ("EVIDENCE_IRRELEVANT", 0)
+
+
+def test_a_run_holds_for_its_tree_and_recall_never_repeats_it(workspace, counted_runs):
+    agent = workspace.agent()
+    assert write(agent, "All tests pass.", "test_pass suite")["memory"]["status"] == "verified"
+    workspace.write({"new.py": ""})
+    assert agent.recall()[0]["status"] == "stale"
+    (workspace.root / "new.py").unlink()
+    assert (agent.recall()[0]["status"], counted_runs()) == ("verified", 1)
+
+
+def test_a_fact_is_held_to_the_accepted_tests(workspace, counted_runs):
+    test = workspace.root / "test_shop.py"
+    workspace.commit({"test_more.py": test.read_text()})
+    agent = workspace.agent()
+    test.write_text(test.read_text().replace("    def", "    @unittest.skip('no')\n    def"))
+    assert write(agent, "All tests pass.", "test_pass suite").code == "CHECK_CHANGED"

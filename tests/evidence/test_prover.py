@@ -4,7 +4,7 @@ import pytest
 
 from memwarden.enforcement import Gate, prover
 from memwarden.enforcement.prover.seen import Answer, Run
-from memwarden.evidence.files.items import check_file
+from memwarden.evidence.files.checkers import check_file
 from memwarden.evidence.files.sources import Cache, Sources
 from memwarden.project.layout import Project
 from memwarden.text.words import terms
@@ -17,7 +17,7 @@ TWO_PORTS = SERVER + "[db]\nport = 5432\n"
 @pytest.fixture
 def verdict(tmp_path):
     def verdict(sentence, files, kind, content):
-        for name, text in files.items():
+        for name, text in files.checkers():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(text)
         sources = Sources(Project(tmp_path, None), Gate(), Cache())

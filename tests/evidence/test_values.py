@@ -11,6 +11,10 @@ FILES = {
     "a.yml": "base: &b\n  py: 3.10\nci:\n  <<: *b\non: push\n---\nkind: Job\n",
     "a.ini": "top = 1\n[db]\nPort: 5432 ; local\nrate = 5%\n",
     "a.properties": "server.port=8443\n",
+    ".env": "\n# shop\nTITLE=\"Shop #1\" # name\nexport KEY='a\nb'\nLAST=x#y\n",
+    "b.toml": 'a = [\n  1,\n]\n[[job]]\nn = 1\n[[job]]\nn = 2\nname = "Shop #1"\n',
+    "b.ini": 'title = "Shop #1" ; name\n',
+    "a.py": "class Dev:\n    DEBUG = True\n",
     ".prettierrc": "tabWidth: 2\n",
 }
 
@@ -42,6 +46,11 @@ def check(tmp_path):
         ("a.ini::db.Port::5432", 3),
         ("a.ini::db.rate::5%", 4),
         ("a.properties::server.port::8443", 1),
+        (".env::TITLE::Shop #1", 3),
+        (".env::LAST::x#y", 6),
+        ("b.toml::job.1.n::2", 7),
+        ("b.ini::title::Shop #1", 1),
+        ("a.py::Dev.DEBUG::True", 2),
         (".prettierrc::tabWidth::2", 1),
     ],
 )

@@ -14,7 +14,7 @@ from memwarden.evidence.checkout import note_commit
 from memwarden.evidence.citations import Citation
 from memwarden.evidence.commands.allow import resolve
 from memwarden.evidence.commands.checks import CheckRun, run_check
-from memwarden.evidence.files.items import check_file
+from memwarden.evidence.files.checkers import check_file
 from memwarden.evidence.files.lines import Passage
 from memwarden.evidence.files.sources import Cache, Sources, Unproven
 from memwarden.evidence.runs import finished_run, planned_run, stored_form, stored_run

@@ -12,8 +12,6 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from memwarden.enforcement import Blocked, Code, Gate, limits
-from memwarden.evidence.files.comments import without_comments
-from memwarden.evidence.files.outline import Outline
 from memwarden.evidence.tree import outside_sparse_checkout, tree_files
 from memwarden.project.layout import Project
 from memwarden.text.display import printable, shorten
@@ -71,14 +69,6 @@ class Source:
     @cached_property
     def lines(self) -> list[str]:
         return self.text.split("\n")
-
-    @cached_property
-    def outline(self) -> Outline:
-        return Outline(self.path, without_comments(self.path, self.text))
-
-    @cached_property
-    def outline_with_comments(self) -> Outline:
-        return Outline(self.path, self.text)
 
     @cached_property
     def _holds_a_key(self) -> bool:

@@ -1,61 +1,77 @@
-"""`value_equals`: one key of a configuration file has exactly one value."""
+"""`value_equals`: one key of a configuration file, or one constant, has exactly one value."""
 
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
 from itertools import islice
 from typing import Any
 
 from memwarden.enforcement import Blocked, Code
-from memwarden.evidence.files import formats
+from memwarden.enforcement.prover.seen import Kind
 from memwarden.evidence.files.kinds import is_prose
-from memwarden.evidence.files.outline import Outline
-from memwarden.evidence.files.search import mark_if_uncommitted
+from memwarden.evidence.files.lines import Passage, configuration_of, passage, settings_of
 from memwarden.evidence.files.sources import Source, Sources, Unproven
-from memwarden.evidence.findings import Hits, Sighting
+from memwarden.reading import config
+from memwarden.reading.code import language_of
 
 Trail = list[tuple[Any, str | int]]
 """Each container on the way to a value, with the key or index that was taken."""
+Entry = tuple[tuple[str, ...], Any, tuple[int, int]]
+"""The keys, the value, and the first and last line."""
 
 _SHOWN_ITEMS = 40
 _KEY_PARTS = 32
 
 
-def value_equals(sources: Sources, content: str) -> Hits:
+def value_equals(sources: Sources, content: str) -> Passage:
     parts = [part.strip() for part in content.split("::", 2)]
     if len(parts) < 3 or not parts[1]:
         example = "Write it as PATH::dotted.key::VALUE, such as `app.toml::server.port::8080`."
         raise Blocked(Code.INVALID_ARGUMENTS, "The evidence needs a path, key and value.", example)
     source = sources.read(sources.locate(parts[0]))
-    key = ("value", source.path, source.digest, sources.git_state, *parts[1:])
-    return sources.cache.get(key, partial(_compare, sources, source, *parts[1:]), len(source.text))
-
-
-def _compare(sources: Sources, source: Source, key: str, expected: str) -> Hits:
-    parts = re.sub(r"\[(\d+)\]", r".\1", key).replace("\\.", ".").replace('"', "").split(".")
-    if len(parts) > _KEY_PARTS:
+    key, expected = parts[1:]
+    steps = re.sub(r"\[(\d+)\]", r".\1", key).replace("\\.", ".").replace('"', "").split(".")
+    if len(steps) > _KEY_PARTS:
         raise Blocked(Code.LIMIT_EXCEEDED, f"The key has more than {_KEY_PARTS} parts.")
-    documents = _documents(sources, source)
-    trails = [t for d in documents for t in islice(_trails(d, parts[not parts[0] :]), 1)]
-    if not trails:
+    found = _constants(sources, source, key) or _entries(sources, source, steps[not steps[0] :])
+    if not found:
         raise Unproven(Code.EVIDENCE_FAILED, f"{source.path} has no key {key}.")
-    equal = [trail for trail in trails if _is_spelled(_value(trail), expected)]
-    sightings = [_sighting(sources, source, key, trail) for trail in equal or trails[:1]]
+    equal = [entry for entry in found if _is_spelled(entry[1], expected)]
+    keys, value, (start, end) = (equal or found)[0]
+    observed = sources.observe(source, start, f"{key} = {_show(value)}")
     if not equal:
-        raise Unproven(Code.EVIDENCE_FAILED, f"{key} is not {expected}: {sightings[0].observed}")
+        raise Unproven(Code.EVIDENCE_FAILED, f"{key} is not {expected}: {observed}")
     if is_prose(source.path):
         sources.inadmissible(f"{source.path} is prose, not configuration.")
-    return Hits(sightings[0].observed, tuple(sightings))
+    named = [one for one in settings_of(sources, source) if (one.keys, one.start) == (keys, start)]
+    return passage(sources, source, [(start, end)], named, observed)
 
 
-def _documents(sources: Sources, source: Source) -> list[Any]:
-    parse = partial(formats.parse, source.path, source.text)
+def _constants(sources: Sources, source: Source, key: str) -> list[Entry]:
+    settings = settings_of(sources, source) if language_of(source.path) else ()
+    return [
+        (
+            one.keys,
+            one.value == "true" if one.kind is Kind.SWITCH else one.value,
+            (one.start, one.end),
+        )
+        for one in [one for one in settings if one.name == key][-1:]
+        if one.value is not None
+    ]
+
+
+def _entries(sources: Sources, source: Source, steps: list[str]) -> list[Entry]:
+    """One for each document that has the key."""
     try:
-        return sources.cache.get(("parsed", source.path, source.digest), parse, len(source.text))
+        configuration = configuration_of(sources, source)
     except ValueError as error:
         raise Unproven(Code.EVIDENCE_FAILED, f"{source.path} cannot be read: {error}.") from None
+    found = []
+    for at, document in enumerate(configuration.documents):
+        for trail in islice(_trails(document, steps), 1):
+            if keys := tuple(str(step) for _, step in trail):
+                found.append((keys, _value(trail), configuration.lines_of(at, keys)))
+    return found
 
 
 def _trails(
@@ -85,7 +101,7 @@ def _value(trail: Trail) -> Any:
 def _is_spelled(value: Any, expected: str) -> bool:
     if isinstance(value, dict | list):
         try:
-            return _is_same(value, formats.parse("expected.json", expected)[0])
+            return _is_same(value, config.parse("expected.json", expected)[0])
         except ValueError:
             return False
     if isinstance(value, bool) or value is None:
@@ -116,43 +132,3 @@ def _show(value: Any, depth: int = 2) -> str:
         return f"[{', '.join(_show(item, depth - 1) for item in value[:_SHOWN_ITEMS])}]"
     pairs = islice(value.items(), _SHOWN_ITEMS)
     return "{" + ", ".join(f"{key}: {_show(item, depth - 1)}" for key, item in pairs) + "}"
-
-
-def _sighting(sources: Sources, source: Source, key: str, trail: Trail) -> Sighting:
-    """Redraws the way to the value as an outline, so that it is judged like any other line."""
-    lines: list[str] = []
-    for depth, (container, step) in enumerate(trail):
-        entries = container.items() if isinstance(container, dict) else enumerate(container)
-        for other, value in islice(entries, _SHOWN_ITEMS):
-            lines += _entry(depth, other, value) if other != step else []
-        is_last = depth == len(trail) - 1
-        lines.append(_line(depth, step, _show(container[step]) if is_last else ""))
-    drawn = Outline("value", "\n".join(lines)).sighting(len(lines) - 1, len(lines) - 1)
-    line = _line_in_file(source, trail)
-    observed = source.quote(line, f"{key} = {_show(_value(trail))}")
-    observed += mark_if_uncommitted(sources, source, line)
-    return replace(drawn, path=source.path, line=line, observed=observed, file_text=source.text)
-
-
-def _entry(depth: int, key: str | int, value: Any) -> list[str]:
-    if not isinstance(value, dict):
-        return [_line(depth, key, _show(value, 1))]
-    children = islice(value.items(), _SHOWN_ITEMS)
-    return [_line(depth, key, ""), *(_line(depth + 1, k, _show(v, 0)) for k, v in children)]
-
-
-def _line(depth: int, key: str | int, value: str) -> str:
-    start = ("- " if value else "item:") if isinstance(key, int) else f"{'_'.join(key.split())}: "
-    return f"{'  ' * depth}{start}{value}"
-
-
-def _line_in_file(source: Source, trail: Trail) -> int:
-    """Parsers keep no positions: follow the keys through the text, then look for the value."""
-    code, position = source.outline.code, 0
-    for key in (step for _, step in trail if isinstance(step, str)):
-        shape = rf"(?<![\w-]){re.escape(key)}[\"']?[ \t]*[:=.\]]"
-        if found := re.compile(shape).search(code, position):
-            position = found.end() - 1
-    if any(isinstance(step, int) for _, step in trail):
-        position = max(position, code.find(_show(_value(trail)), position))
-    return code.count("\n", 0, position) + 1
