@@ -15,13 +15,13 @@ from memwarden.evidence.commands.junit import read_junit
 from memwarden.evidence.commands.printed import read_output
 from memwarden.evidence.commands.recipes import Recipe
 from memwarden.evidence.commands.runners import Runner
-from memwarden.evidence.files import formats
 from memwarden.hooks.settings import read_hook_settings
 from memwarden.hooks.shell.meaning import effect_of, operator_command
 from memwarden.hooks.shell.programs import find_programs
 from memwarden.memory.transfer.jsonlines import read_json_lines
 from memwarden.memory.transfer.markdown import read_markdown
 from memwarden.project.policy import parse_policy
+from memwarden.reading.config_keys import read_configuration
 from memwarden.tasks import markdown
 
 EXAMPLES = int(os.environ.get("MEMWARDEN_TEST_EXAMPLES", "0"))
@@ -118,9 +118,9 @@ GRAMMARS = {
     "client settings": Grammar(
         lambda text: jsonc.put(text, ("servers", "ours"), {}), _JSON + '¦{"servers":', ValueError
     ),
-    "JSON evidence": Grammar(lambda text: formats.parse("a.json", text), _JSON, ValueError),
+    "JSON evidence": Grammar(lambda text: read_configuration("a.json", text), _JSON, ValueError),
     "other evidence": Grammar(
-        lambda text: formats.parse("settings", text),
+        lambda text: read_configuration("settings", text),
         "a: ¦- ¦&a ¦*a¦<<: ¦---\n¦? ¦!!int ¦[¦]¦{¦}¦[a]\n¦a = ¦#¦;¦|¦export ¦%",
         ValueError,
         is_linear=False,
