@@ -1,5 +1,6 @@
 """The MCP server, for any transport. Each `tools/call` goes to the Warden exactly as it came."""
 
+from asyncio import CancelledError
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -51,7 +52,12 @@ def build_server(
             name, arguments = arguments.get("name", ""), arguments.get("arguments")
 
         def run() -> Result:
-            caller = replace(identify(context), progress=partial(_report_progress, context, []))
+            known = identify(context)
+            caller = replace(
+                known,
+                progress=partial(_report_progress, context, []),
+                cancelled=lambda: known.cancelled() or _request_is_cancelled(),
+            )
             return warden().call(name, arguments, caller=caller)
 
         result = await anyio.to_thread.run_sync(run)
@@ -83,6 +89,15 @@ async def _admit_malformed_calls(ctx: Context, call_next: CallNext) -> HandlerRe
 def client_name(context: Context) -> str:
     params = context.session.client_params
     return params.client_info.name if params and params.client_info else "agent"
+
+
+def _request_is_cancelled() -> bool:
+    """Asked in the call's worker thread, which the SDK cannot interrupt."""
+    try:
+        anyio.from_thread.check_cancelled()
+    except CancelledError:
+        return True
+    return False
 
 
 def _report_progress(context: Context, sent: list[str], message: str) -> None:

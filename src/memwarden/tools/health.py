@@ -22,6 +22,7 @@ from memwarden.project.policy import Policy, parse_policy
 from memwarden.project.trust import read_policy_file
 from memwarden.store import tables
 from memwarden.tasks.board import read_board
+from memwarden.tools.advice import advise
 from memwarden.tools.registry import Host
 from memwarden.tools.team_health import check_team
 
@@ -61,6 +62,7 @@ def check_open_store(call: Call) -> Iterator[Finding]:
     if store.status != "fault":
         yield from check_team(call)
         yield _check_tasks(call)
+        yield from advise(call)
     yield check_model(call.policy, call.project.root)
 
 

@@ -13,6 +13,7 @@ from memwarden.auditor.backup import back_up
 from memwarden.call import Apply, Call, Caller, Site
 from memwarden.enforcement import Blocked, Code, Gate, Refusal
 from memwarden.enforcement.result import Result, blocked
+from memwarden.evidence.commands.checks import refuse_if_cancelled
 from memwarden.ledger.reader import Reader
 from memwarden.project.home import find_home
 from memwarden.project.layout import Project
@@ -169,7 +170,10 @@ def _prepare(
         call.require(tool.needs)
         if tool.stores_text:
             refuse_secrets(call.gate, given)
-        return handler.prepare(call, arguments)
+        prepared = handler.prepare(call, arguments)
+        if "runs" in call.notes:
+            refuse_if_cancelled(call)
+        return prepared
     except Exception as error:
         return refusal_for(error, call.site.store)
 

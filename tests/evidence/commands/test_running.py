@@ -1,5 +1,6 @@
 import os
 import py_compile
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -7,7 +8,8 @@ from dataclasses import replace
 import pytest
 
 from memwarden.enforcement import limits
-from memwarden.evidence.commands.background import Background
+from memwarden.evidence.commands.background import KEPT_SECONDS, Background
+from memwarden.evidence.commands.checks import run_check
 
 UNCHECKED = py_compile.PycInvalidationMode.UNCHECKED_HASH
 
@@ -60,9 +62,26 @@ def test_the_time_limit_ends_the_whole_process_group(workspace, checks, pipe):
     assert "0.3 seconds" in run.reason
 
 
-def test_killing_the_server_ends_its_check(pipe):
+def test_a_daemon_ends_with_its_check_and_no_other_process_does(workspace, checks, pipe):
+    daemon = f"""import subprocess
+subprocess.Popen(['sleep', '600'], stdout=open('{pipe}', 'w'), start_new_session=True)"""
+    workspace.write({"check.py": daemon})
+    with (
+        subprocess.Popen(["cat"], stdin=subprocess.PIPE) as other,
+        os.fdopen(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)) as held_by_the_daemon,
+    ):
+        assert checks.run("python check.py").passed
+        os.set_blocking(held_by_the_daemon.fileno(), True)
+        assert held_by_the_daemon.read() == ""
+        assert other.poll() is None
+
+
+@pytest.mark.parametrize("start", ["", "setsid"])
+def test_killing_the_server_ends_its_check(pipe, start):
+    if start and not shutil.which(start):
+        pytest.skip("this system has no setsid")
     # More output than a pipe holds, so it goes on only once the server is supervising it.
-    script = f"yes | head -c 300000; sleep 600 > {pipe}"
+    script = f'yes | head -c 300000; {start} sh -c "exec sleep 600 > {pipe}" & wait'
     program = (
         "import os; from memwarden.evidence.commands.process import Process;"
         f"Process().run(['sh', '-c', '{script}'], '.', os.environ, 600)"
@@ -132,3 +151,41 @@ def test_closing_the_server_ends_a_background_check(workspace, checks, backgroun
     with pipe.open() as held_by_the_check:
         workspace.warden.close()
         assert held_by_the_check.read() == ""
+
+
+@pytest.fixture
+def two_runs(workspace, checks, background, pipe, tmp_path):
+    """A call whose first run has finished and whose second waits. Gives it, and the runs made."""
+    log = tmp_path / "log"
+    workspace.write({"check.sh": f"echo tree >> {log}"})
+    replacing = {"check.sh": f"echo copy >> {log}; cat {pipe}".encode()}
+
+    def work(call):
+        background.patience = 60
+        run_check(call, "sh check.sh", tests=False)
+        background.patience = patience.pop() if patience else 60
+        return run_check(call, "sh check.sh", tests=False, replacing=replacing).passed
+
+    patience = [0]
+    assert checks.call(work)["code"] == "CHECK_RUNNING"
+    pipe.write_text("go")
+    background.patience = 60
+    return work, lambda: log.read_text().split()
+
+
+def test_a_call_of_several_runs_goes_on_where_it_was_and_only_once(checks, two_runs):
+    work, made = two_runs
+    assert checks.value(work)
+    assert made() == ["tree", "copy"]
+    checks.run("sh check.sh")
+    assert made() == ["tree", "copy", "tree"]
+
+
+@pytest.mark.parametrize("comes", ["from another session", "much later"])
+def test_a_kept_run_is_not_handed_to_a_separate_call(checks, two_runs, monkeypatch, comes):
+    if comes == "much later":
+        monkeypatch.setattr(f"{Background.__module__}.KEPT_SECONDS", -KEPT_SECONDS)
+    else:
+        checks.caller = replace(checks.caller, session="another")
+    checks.run("sh check.sh")
+    assert two_runs[1]() == ["tree", "copy", "tree"]

@@ -176,13 +176,14 @@ def _wait(call: Call, command: Command, key: Hashable, job: Job, deadline: float
         raise
     if call.caller.cancelled():
         call.shared(Background).abandon(key, job, call.identity)
-        raise cancelled()
+    refuse_if_cancelled(call)
     if not done:
         raise Blocked(Code.CHECK_RUNNING, f"The check goes on in the background. {status()}")
 
 
-def cancelled() -> Blocked:
-    return Blocked(Code.CANCELLED, "The client cancelled the call, so nothing was changed.")
+def refuse_if_cancelled(call: Call) -> None:
+    if call.caller.cancelled():
+        raise Blocked(Code.CANCELLED, "The client cancelled the call, so nothing was changed.")
 
 
 def _judge(execution: Execution, tests: bool) -> tuple[bool, str, str]:

@@ -3,6 +3,7 @@
 import atexit
 import os
 import re
+import secrets
 import shutil
 import signal
 import subprocess
@@ -14,14 +15,19 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
+import psutil
+
 from memwarden.enforcement import limits
 
 _READ_BYTES = 4 * limits.MIB
 _DRAIN_SECONDS = 2
+_SWEEPS = 5  # a process may start another before it is ended
 _ENDED_FROM_OUTSIDE = (-1, -2, -9, -15)  # by SIGHUP, SIGINT, SIGKILL or SIGTERM
 _ESCAPE = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 # Only a second process can end the group when the server is killed outright: its pipe then closes.
-_WATCHDOG = ("/bin/sh", "-c", 'read _; kill -s KILL -- "-$0"')
+_WATCHDOG = ("/bin/sh", "-c", 'read _; kill -s KILL -- "-$0"; exec "$@"')
+_END_STRAYS = f"import sys; from {__name__} import end_strays; end_strays(sys.argv[1])"
+_MARK = "MEMWARDEN_RUN"
 
 
 @dataclass(frozen=True)
@@ -38,6 +44,7 @@ class Process:
     def __init__(self) -> None:
         self._child: subprocess.Popen[bytes] | None = None
         self._stopped = False
+        self._mark = secrets.token_hex(16)
         self._head = bytearray()
         self._tail = bytearray()
 
@@ -53,7 +60,7 @@ class Process:
             self._child = child = subprocess.Popen(
                 [found, *argv[1:]],
                 cwd=cwd,
-                env=env,
+                env={**env, _MARK: self._mark},
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.STDOUT,
@@ -68,13 +75,12 @@ class Process:
         child = self._child
         if child is None:
             return
-        with suppress(OSError):
-            if sys.platform == "win32":
-                subprocess.run(
-                    ["taskkill", "/F", "/T", "/PID", str(child.pid)], capture_output=True
-                )
-            else:
+        family = _family(child.pid) if child.returncode is None else []
+        if sys.platform != "win32":
+            with suppress(OSError):
                 os.killpg(child.pid, signal.SIGKILL)
+        _kill(family)
+        end_strays(self._mark)
 
     @property
     def last_line(self) -> str:
@@ -84,7 +90,7 @@ class Process:
     def _supervise(self, child: "subprocess.Popen[bytes]", seconds: float) -> Finished:
         reader = threading.Thread(target=self._collect, args=(child.stdout,), daemon=True)
         atexit.register(self.stop)
-        watchdog = _watch(child.pid)
+        watchdog = _watch(child.pid, self._mark)
         try:
             reader.start()
             exit_code = child.wait(0 if self._stopped else seconds)
@@ -117,10 +123,40 @@ class Process:
                     del self._tail[:-_READ_BYTES]
 
 
-def _watch(group: int) -> "subprocess.Popen[bytes] | None":
+def end_strays(mark: str) -> None:
+    """A daemon leaves its group and its parent, but keeps the environment that bears the mark."""
+    for _ in range(_SWEEPS):
+        strays = [pid for pid in psutil.pids() if _bears(pid, mark)]
+        if not strays:
+            return
+        _kill([process for pid in strays for process in _family(pid)])
+
+
+def _bears(pid: int, mark: str) -> bool:
+    try:
+        return psutil.Process(pid).environ().get(_MARK) == mark
+    except (psutil.Error, OSError):
+        return False
+
+
+def _family(pid: int) -> list[psutil.Process]:
+    try:
+        process = psutil.Process(pid)
+        return [process, *process.children(recursive=True)]
+    except psutil.Error:
+        return []
+
+
+def _kill(processes: list[psutil.Process]) -> None:
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
+
+
+def _watch(group: int, mark: str) -> "subprocess.Popen[bytes] | None":
     try:
         return subprocess.Popen(
-            [*_WATCHDOG, str(group)],
+            [*_WATCHDOG, str(group), sys.executable, "-I", "-c", _END_STRAYS, mark],
             env={},
             stdin=subprocess.PIPE,
             stdout=subprocess.DEVNULL,

@@ -1,0 +1,43 @@
+import os
+
+import pytest
+
+from memwarden.evidence.commands.checks import run_check
+from memwarden.evidence.commands.old_builds import old_build
+
+FIXED = "def total(n, each): return n * each\n"
+
+
+def judge(checks, command, changed=()):
+    def work(call):
+        run = run_check(call, command, tests=False)
+        return run, old_build(call, run, changed), len(call.notes["runs"])
+
+    return checks.value(work)
+
+
+@pytest.mark.parametrize("source", [FIXED, FIXED.replace("*", "+")])
+def test_a_pass_on_an_ignored_copy_says_so_and_holds_only_if_that_is_current(
+    workspace, checks, source
+):
+    check = "from build.price import total\nassert total(2, 3) == 6"
+    workspace.commit({"price.py": source, "check.py": check, ".gitignore": "build/"})
+    workspace.write({"build/price.py": FIXED, "build/unused.py": ""})
+    run, fault, runs = judge(checks, "python check.py")
+    assert run.reason.endswith("rests on project files that git ignores: build/price.py.")
+    assert ("old build" in fault, runs) == ((False, 1) if source == FIXED else (True, 2))
+
+
+@pytest.mark.parametrize(
+    ("script", "is_old"),
+    [
+        ("cat dist/price.js", True),
+        ("cat dist/price.js src/price.ts", False),
+        ("cp src/price.ts dist/price.js; cat dist/price.js", False),
+    ],
+)
+def test_a_build_older_than_the_work_does_not_count(workspace, checks, script, is_old):
+    workspace.commit({"src/price.ts": "new", "check.sh": script, ".gitignore": "dist"})
+    workspace.write({"dist/price.js": "old"})
+    os.utime(workspace.root / "dist/price.js", (1, 1))
+    assert bool(judge(checks, "sh check.sh", ["src/price.ts"])[1]) == is_old
