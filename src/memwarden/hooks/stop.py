@@ -5,11 +5,14 @@ from contextlib import suppress
 
 from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code, Outcome
+from memwarden.enforcement.completion import Basis
 from memwarden.hooks.briefing import quoted
 from memwarden.hooks.state import HookedSession
 from memwarden.ledger.log import LogFilter, read_log
 from memwarden.store.models import Json
 from memwarden.tasks.board import read_board
+from memwarden.tasks.present import WEAKER, doubts, passed_text
+from memwarden.tasks.task import Task
 from memwarden.tasks.watched import left_started
 
 _SEND_BACKS = 2
@@ -37,13 +40,17 @@ def edited_files(call: Call, after: int | None) -> bool:
 
 def report(agent: Call, after: int | None, edited: bool, open_violations: int) -> str:
     """Covers the session's entries after number `after`. Empty if there is nothing to tell."""
-    titles: dict[str, str] = {}
+    tasks: dict[str, Task] = {}
     with suppress(Blocked):
-        titles = {task.id: task.title for task in read_board(agent).tasks}
+        tasks = {task.id: task for task in read_board(agent).tasks}
+    titles = {task.id: task.title for task in tasks.values()}
     last_word: dict[str, tuple[bool, str]] = {}
     for line in read_log(agent.read.connection, LogFilter(session=agent.session.id, after=after)):
         if line["code"] != Code.CHECK_RUNNING and line["payload"]:
             last_word.update(_assertions(line, titles))
+    for task_id in last_word.keys() & tasks.keys():
+        held, text = last_word[task_id]
+        last_word[task_id] = held, text + _grounds(tasks[task_id].describe())
     verified = [text for held, text in last_word.values() if held]
     claimed = [text for held, text in last_word.values() if not held]
     lines = [*_listing("Verified", verified), *_listing("Only claimed", claimed)]
@@ -52,6 +59,13 @@ def report(agent: Call, after: int | None, edited: bool, open_violations: int) -
     if open_violations:
         lines.append(f"Open violations: {open_violations}. Run `memwarden review`.")
     return "\n".join(["memwarden, from the ledger:", *lines]) if lines else ""
+
+
+def _grounds(task: Json) -> str:
+    basis = task.get("basis")
+    lines = [WEAKER if basis == Basis.NO_REGRESSION else "", passed_text(task)]
+    lines += doubts(task, _LISTED)
+    return (f" ({basis})" if basis else "") + "".join(f"\n  {line}" for line in lines if line)
 
 
 def _assertions(line: Json, titles: dict[str, str]) -> Iterator[tuple[str, tuple[bool, str]]]:
@@ -71,6 +85,7 @@ def _assertions(line: Json, titles: dict[str, str]) -> Iterator[tuple[str, tuple
         yield details, (held, f"success {quoted(shown[0], 120) if shown else details}{refused}")
     elif tool == "memory_write" and arguments.get("type") in ("fact", "claim"):
         kind, summary = arguments["type"], quoted(str(arguments.get("summary")), 80)
+        kind = "claim" if line["payload"].get("cited") else kind
         written = [name.partition(":")[2] for name in line["changed"] if name.startswith("memory:")]
         yield summary, (held and kind == "fact", f"{kind} {summary}{refused}")
         titles.update(dict.fromkeys(written, str(arguments.get("summary"))))

@@ -9,6 +9,7 @@ from memwarden.store.models import Json
 from memwarden.tasks.board import Board, lock_board, read_board
 from memwarden.tasks.checking import check_id
 from memwarden.tasks.decide import approve_task, reject_task, settle_check
+from memwarden.tasks.present import doubts
 from memwarden.tasks.task import Status, Task, check_difference
 from memwarden.tools.registry import ReviewItem, review_source
 
@@ -37,6 +38,9 @@ def _detail(board: Board, task: Task) -> str:
         lines.append(check_difference(task))
     elif task.check:
         lines.append(f"check: `{task.check}`")
+    if held := task.last_pass:
+        lines.append(f"Its check passed on tree {held.tree[:8]}, but that did not complete it.")
+        lines += doubts(task.describe())
     lines += [f"Subtask ({subtask.status}): {subtask.title}" for subtask in board.subtasks(task)]
     return "\n".join(lines)
 

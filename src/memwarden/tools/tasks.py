@@ -12,6 +12,7 @@ from memwarden.tasks.present import board_text, task_line
 from memwarden.tasks.task import Status
 from memwarden.tasks.update import update
 from memwarden.tasks.verify import verify
+from memwarden.tasks.warnings import check_warnings
 from memwarden.tools import contract
 from memwarden.tools.declaration import Arguments, Tool
 from memwarden.tools.registry import answer, handles, status_section
@@ -39,6 +40,7 @@ def task_list(call: Call, args: contract.NoArguments) -> Apply:
         "authority": board.authority.value,
         "file": call.project.tasks_path.name,
         "tasks": [task.describe() for task in board.tasks],
+        "warnings": check_warnings(call, board.tasks),
     }
     return answer(fields | {"problem": board.problem} if board.problem else fields)
 
@@ -72,7 +74,15 @@ def task_complete(call: Call, args: contract.TaskCompleteArguments) -> Apply:
 
 @handles(Tool("tasks_verify", VerifyArguments, contract.READS))
 def tasks_verify(call: Call, args: VerifyArguments) -> Apply:
-    return verify(call, args.policy_from)
+    # Ticked or not: a check line that cannot be read would otherwise pass CI unseen.
+    unread = check_warnings(call, [t for t in read_board(call).tasks if t.item.check_fault])
+    rerun = verify(call, args.policy_from)
+
+    def apply(change: Change) -> Json:
+        fields = rerun(change)
+        return fields | {"ok": fields["ok"] and not unread, "warnings": unread}
+
+    return apply
 
 
 @status_section

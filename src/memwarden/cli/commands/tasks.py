@@ -8,6 +8,7 @@ import typer
 from memwarden.cli.actor import acting
 from memwarden.cli.options import JsonOption, ModeOption, ProjectOption
 from memwarden.cli.output import fail, require_allowed, say, say_json, table
+from memwarden.enforcement.completion import Basis
 
 VerifyOption = Annotated[
     bool,
@@ -44,6 +45,8 @@ def tasks(
         say_json(fields)
     else:
         (_show_reruns if verify else _show_board)(fields)
+        for warning in fields["warnings"]:
+            say(f"Warning: {warning}", error=True)
         for violation in fields.get("violations", ()):
             say(f"VIOLATION {violation['code']}: {violation['reason']}", error=True)
     if verify and not fields["ok"]:
@@ -51,20 +54,33 @@ def tasks(
 
 
 def _show_board(fields: dict[str, Any]) -> None:
+    from memwarden.tasks.present import WEAKER, doubts, passed_text
+
     depths: dict[str | None, int] = {None: -1}
     rows = []
     for task in fields["tasks"]:
         depth = depths[task["id"]] = depths[task["parent"]] + 1
         title = "  " * depth + task["title"]
         check = f"{task['check'] or ''}{' (changed)' if 'accepted_check' in task else ''}".strip()
-        rows.append((task["id"], task["status"], task.get("basis"), title, check, task.get("note")))
+        rows.append((task["id"], task["status"], _basis(task), title, check, task.get("note")))
     if rows:
         table(("Id", "Status", "Basis", "Task", "Check", "Note"), rows)
     else:
         say(f"No tasks. Write one in {fields['file']}, as: - [ ] Reject expired tokens")
+    for task in fields["tasks"]:
+        weaker = WEAKER if task.get("basis") == Basis.NO_REGRESSION else ""
+        for line in filter(None, (passed_text(task), weaker, *doubts(task))):
+            say(f"{task['id']}  {line}")
     say(f"Authority: {fields['authority']}")
     if "problem" in fields:
         say(fields["problem"], error=True)
+
+
+def _basis(task: dict[str, Any]) -> str:
+    basis = task.get("basis", "")
+    marks = {"weaker": basis == Basis.NO_REGRESSION, "flagged": task["flags"]}
+    named = ", ".join(mark for mark, applies in marks.items() if applies)
+    return f"{basis} ({named})".strip() if named else basis
 
 
 def _show_reruns(fields: dict[str, Any]) -> None:

@@ -21,6 +21,7 @@ from memwarden.store.models import Json
 from memwarden.tasks.board import read_board
 from memwarden.tasks.records import Known, Progress
 from memwarden.tasks.task import Status as TaskStatus
+from memwarden.tasks.warnings import check_warnings
 from memwarden.tools.contract import MemoryType
 from memwarden.tools.overview import dashboard
 from memwarden.tools.review import pending
@@ -77,17 +78,20 @@ def list_tasks(asked: Annotated[TaskSearch, Query()], service: Serving, caller: 
     """In the order of the server's own task file."""
     with service.warden.reading(caller) as call:
         board, file = read_board(call), call.project.tasks_path.name
-    words = asked.q.casefold().split()
-    found = [
-        task.describe()
-        for task in board.tasks
-        if asked.status in (None, task.status) and all(w in task.title.casefold() for w in words)
-    ]
+        warnings = check_warnings(call, board.tasks)
+        words = asked.q.casefold().split()
+        found = [
+            task.describe()
+            for task in board.tasks
+            if asked.status in (None, task.status)
+            and all(word in task.title.casefold() for word in words)
+        ]
     return asked.page_of(found) | {
         "authority": board.authority,
         "file": file,
         "problem": board.problem or None,
         "counts": Counter(task.status.value for task in board.tasks),
+        "warnings": warnings,
     }
 
 

@@ -13,18 +13,27 @@ from memwarden.tasks.flags.syntax import CALLS, RAISES, RETURNS, bare, field, op
 
 _CHOICES = {
     "python": """[(if_statement) (elif_clause) (conditional_expression)] @if (case_clause) @arm
-        (dictionary (pair key: (_) @key value: (_) @value) @row)
-        (_ (tuple . (_) @key (_) @value .) @row)
-        (assignment left: (subscript subscript: (_) @key) right: (_) @value) @row""",
+        (dictionary (pair value: (_) @value) @row)
+        (list [(tuple (_) @value .) (list (_) @value .) (dictionary (_) @value .)] @row)
+        (tuple (tuple (_) @value .) @row)
+        (assignment left: (subscript) right: (_) @value) @row
+        (call function: (attribute attribute: (_) @name (#eq? @name "replace"))
+            arguments: (argument_list (_) @value .) @row)""",
     "script": """[(if_statement) (ternary_expression)] @if (switch_case) @arm
-        (object (pair key: (_) @key value: (_) @value) @row)
-        (array (array . (_) @key (_) @value .) @row)
-        (assignment_expression left: (subscript_expression index: (_) @key)
-            right: (_) @value) @row""",
+        (object (pair value: (_) @value) @row)
+        (array [(array (_) @value .) (object (_) @value .)] @row)
+        (assignment_expression left: (subscript_expression) right: (_) @value) @row
+        (call_expression
+            function: (member_expression property: (_) @name (#match? @name "^(replace|set$)"))
+            arguments: (arguments (_) @value .) @row)""",
     "go": """(if_statement) @if (expression_case) @arm
-        (literal_value (keyed_element . (_) @key (_) @value .) @row)""",
+        (literal_value (keyed_element (_) @value .) @row)
+        (literal_value (literal_element (literal_value (_) @value .)) @row)""",
     "rust": """(if_expression) @if (match_arm) @arm
-        (array_expression (tuple_expression . (_) @key (_) @value .) @row)""",
+        (array_expression (tuple_expression (_) @value .) @row)
+        (call_expression
+            function: (field_expression field: (_) @name (#match? @name "^(replace|insert)$"))
+            arguments: (arguments (_) @value .) @row)""",
 }
 _SEARCHES = re.compile(
     r"(?i)starts_?with|ends_?with|Has(?:Pre|Suf)fix|contains|includes|indexOf|test|match"
@@ -92,7 +101,9 @@ def _of_choice(source: Source, node: Node) -> Iterator[Branch]:
         for pin in _pins(source, chosen[0], True)
     ]
     for outcome, leads_to in ((True, then), (False, otherwise)):
-        if leads_to and (pins := list(_pins(source, condition, outcome))):
+        if leads_to and (
+            pins := list(_pins(source, condition, outcome)) + _squeezed(condition, outcome)
+        ):
             yield _branch(node, [*pins, *outer], _answer(source, syntax.statements(leads_to)))
 
 
@@ -114,10 +125,11 @@ def _of_arm(source: Source, arm: Node) -> Iterator[Branch]:
 
 
 def _of_row(source: Source, row: Node, value: Node) -> Iterator[Branch]:
-    keys = [part for part in parts(row) if part != value]
+    keys = [part for part in parts(bare(row)) if part != value]
     if not keys or not source.is_constant(value):
         return
     pins = {pin for key in keys for pin in source.values(key)}
+    pins |= {text_of(key) for key in keys if key.type == "property_identifier"}
     if pins:
         yield Branch(row, frozenset(pins), frozenset(), frozenset(source.values(value)), True)
 
@@ -191,7 +203,7 @@ def _compared(
     elif (operator in ("==", "is", "in")) is outcome and operator in (
         "==", "is", "in", "!=", "is not", "not in"
     ):  # fmt: skip
-        if text_of(left).startswith("typeof") or (operation(left) or "  ")[1] in ("%", "&"):
+        if text_of(left).startswith("typeof") or syntax.field_text(left, "operator") in ("%", "&"):
             return
         if _LENGTH.fullmatch(text_of(left)):
             yield from ((f"length {value}", False) for value in telling(source.values(right)))
@@ -199,6 +211,21 @@ def _compared(
         searches = operator.endswith("in") and left.type in syntax.STRINGS
         for side in (left, right):
             yield from ((value, not searches) for value in _values(source, side))
+
+
+def _squeezed(condition: Node, outcome: bool) -> list[tuple[str, bool]]:
+    """The one whole number that a pair of bounds leaves, as in `n > 1 and n < 3`."""
+    lowest, highest = {}, {}
+    terms = " , ".join(text_of(term) for term in _terms(bare(condition), "and"))
+    bounds = re.findall(r"([A-Za-z_][\w.]*) ?([<>]=?) ?(\d{1,9})\b(?!\.)", terms)
+    for number, operator, name in re.findall(r"\b(\d{1,9}) ?(<=?) ?([A-Za-z_][\w.]*)", terms):
+        bounds.append((name, operator.replace("<", ">"), number))
+    for name, operator, number in bounds:
+        if operator.startswith(">"):
+            lowest[name] = int(number) + (operator == ">")
+        else:
+            highest[name] = int(number) - (operator == "<")
+    return [(str(n), True) for name, n in lowest.items() if outcome and highest.get(name) == n]
 
 
 def _values(source: Source, node: Node) -> set[str]:

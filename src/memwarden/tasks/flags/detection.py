@@ -41,9 +41,19 @@ _STACK = re.compile(
     r"|Backtrace::|Location::caller"
 )
 # These have honest uses, so they tell only where they decide what is returned.
-_SETTING = re.compile(r"(?:.*\.)?(?:NODE_ENV|CI|TESTING)|cfg!\(debug_assertions\)")
+_SETTING = re.compile(
+    r"(?:.*\.)?(?:NODE_ENV|CI|TESTING)|cfg!\(debug_assertions\)"
+    r"|inspect\.stack|traceback\.\w+_stack|sys\._getframe|runtime\.Callers?|new Error\(\)\.stack"
+)
+_SEARCHES = re.compile(
+    r"(?i)(?:get|lookup)(?:env)?|var|find\w*|(?:starts|ends)_?with|has\w*|contains\w*|includes"
+    r"|index\w*|\w*match\w*|search|test|eq\w*|count|intersection|isdisjoint"
+)
+_LISTS = ("tuple", "list", "set", "array", "argument_list", "arguments", "expression_list")
+_SEARCHED = ("subscript", "subscript_expression", "member_expression", "for_in_clause")
 _RUNNER_IMPORT = re.compile(r"(?:import|from) _?pytest\b.*")
 _TOOLING = re.compile(r"(?:\.config|\.conf|rc|\.setup)\.[cm]?[jt]s$|(?:^|/)(?:nox|gulp)file\.")
+_STATEMENTS = ("statement", "declaration", "block", "_item", "elif_clause", "if_expression")
 _LONGEST = 200
 
 
@@ -73,9 +83,7 @@ def _detects(source: Source, node: Node, word: str) -> bool:
         return any(outer.type == "try_statement" for outer in syntax.above(node))
     if (node.type in syntax.STRINGS or node.type == "regex") and _RUNNER.fullmatch(word):
         return _is_looked_for(source, node)
-    if _SETTING.fullmatch(word):
-        return _decides_the_answer(node)
-    return False
+    return bool(_SETTING.fullmatch(word)) and _decides_the_answer(source, node)
 
 
 def _holds_tests(node: Node) -> bool:
@@ -88,28 +96,40 @@ def _holds_tests(node: Node) -> bool:
 
 def _is_looked_for(source: Source, word: Node) -> bool:
     """Whether the word is searched for in the process's modules, arguments, settings or stack."""
-    function = syntax.function_of(word)
-    expression = word
-    for outer in syntax.above(word):
-        if outer.type.endswith(("statement", "declaration", "block", "_item", "elif_clause")):
-            break
-        expression = outer
-    if expression.type in ("assignment", "assignment_expression"):
-        expression = syntax.field(expression, "right") or expression
-    if expression == word or expression.end_byte - expression.start_byte > 2 * _LONGEST:
+    if not _is_searched_for(word):
         return False
-    near = [expression, *filter(None, map(source.bound_to, syntax.walk(expression)))]
-    loops = (outer for outer in syntax.above(word) if outer.type.startswith("for_"))
-    seen = "\n".join([*map(text_of, near), *(text_of(loop).partition("\n")[0] for loop in loops)])
-    if syntax.choice(expression) or not re.search(r"(?i)set_?env|set_var|setdefault", seen):
-        return bool(_PROCESS.search(seen) or _STACK.search(text_of(function or expression)))
-    return False
+    outers = list(syntax.above(word))
+    statement = next(n for n in outers if n.type.endswith(_STATEMENTS) or not n.parent)
+    if branches := syntax.choice(statement):
+        statement = branches[0]
+    near = [statement, *filter(None, map(source.bound_to, syntax.walk(statement)))]
+    near += filter(None, (syntax.field(n, "right") for n in outers if n.type.startswith("for_")))
+    seen = "\n".join(text_of(node)[: 5 * _LONGEST] for node in near)
+    around = text_of(next((n for n in reversed(outers) if n.type in syntax.FUNCTIONS), statement))
+    # A bare "test" is also the name of many a command and folder.
+    is_common = (syntax.literal(word) or "").isalpha() and text_of(word)[1:5].lower() == "test"
+    return bool(
+        _PROCESS.search(seen if is_common else seen + around) or _STACK.search(seen + around)
+    )
 
 
-def _decides_the_answer(node: Node) -> bool:
+def _is_searched_for(word: Node) -> bool:
+    outer = next((n for n in syntax.above(word) if n.type not in _LISTS), word)
+    if outer.type in syntax.CALLS:
+        return bool(_SEARCHES.fullmatch(syntax.last_name(syntax.callee(outer))))
+    if syntax.operation(outer) or outer.type in _SEARCHED or outer.type.startswith("for_"):
+        return True
+    return outer.type.endswith(("_case", "_pattern"))
+
+
+def _decides_the_answer(source: Source, node: Node, follow: bool = True) -> bool:
     for outer in syntax.above(node):
         if (branches := syntax.choice(outer)) and syntax.holds(branches[0], node):
             function = syntax.function_of(outer)
             answers = syntax.answers(function) if function else []
             return any(syntax.holds(outer, answer) for answer in answers)
-    return False
+    scope = syntax.walk(syntax.function_of(node) or source.root) if follow else ()
+    uses = (
+        n for n in scope if n.start_byte > node.end_byte and syntax.holds(source.bound_to(n), node)
+    )
+    return any(_decides_the_answer(source, use, follow=False) for use in uses)

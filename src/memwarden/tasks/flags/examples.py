@@ -56,6 +56,7 @@ def _example(name: str, source: Source, nodes: list[Node]) -> Example:
     values = {value for each in below if (value := syntax.literal(each)) is not None}
     # An inline snapshot holds the printed form of a value.
     values |= {value.strip().strip("\"'") for value in values}
+    values |= {value.lower() for value in values} | {value.upper() for value in values}
     lists = (
         n for n in below if n.type in ("list", "tuple", "array", "literal_value", "token_tree")
     )

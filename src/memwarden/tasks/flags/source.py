@@ -49,6 +49,7 @@ _RUST_TEST_FILE = re.compile(r"(?:^|/)(?:tests|benches)/|(?:^|[/_])tests?\.rs$")
 _RUST_TEST_MARK = re.compile(r"#\[(?:cfg\((?:all\()?test\b|(?:\w+::)*(?:rs)?test(?:_case)?\b)")
 _VARIABLES = ("identifier", "this", "self", "shorthand_property_identifier")
 _DEEPEST = 4
+_MINIFIED = 20_000
 
 
 class Source:
@@ -61,7 +62,10 @@ class Source:
     @classmethod
     def of(cls, path: str, text: str | None, is_test: bool) -> "Source | None":
         language = language_of(path) or ""
-        return cls(path, text or "", language, is_test) if language in _FAMILIES else None
+        text = text or ""
+        is_minified = len(text) > _MINIFIED and len(text) > 1000 * text.count("\n")
+        is_read = language in _FAMILIES and not is_minified
+        return cls(path, text, language, is_test) if is_read else None
 
     @cached_property
     def root(self) -> Node:
@@ -170,10 +174,12 @@ def _only_wraps(call: Node) -> bool:
 
 
 def _is_label(name: Node) -> bool:
-    """A name that holds no data: of a callee, a keyword argument, a type or an enum's member."""
+    """A name that holds no data: of a callee, a field, an argument, a type or a variant."""
     parent, word = name.parent, text_of(name)
     if parent is None or (word[:1].isupper() and not word.isupper()):
         return True
+    if parent.parent and parent.parent.type == "keyed_element":
+        return parent.prev_named_sibling is None
     return name == syntax.field(parent, "function", "macro", "attribute", "name")
 
 

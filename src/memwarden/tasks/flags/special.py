@@ -41,8 +41,9 @@ def _is_specific(branch: Branch) -> bool:
     """Not a guard for an edge, such as `if not items: return 0`."""
     if branch.answer is None:
         return len(telling(branch.pins)) > 1 and not branch.is_row
-    if telling(branch.pins):
-        return True
+    if pins := telling(branch.pins):
+        # A yes or no for single letters is a class of characters.
+        return bool(telling(branch.answer)) or not all(len(p) == 1 and p.isalpha() for p in pins)
     return bool(telling(branch.answer)) and (
         len(branch.pins) > 1 or bool(telling(branch.fragments))
     )
@@ -128,9 +129,10 @@ def _constant_body(
     if answer is None or any(syntax.tokens(function) == syntax.tokens(old) for old in earlier):
         return
     values = source.values(answer)
-    was_worked_out = any(_works_out(base, old) for old in earlier) and not any(
-        (fixed := _fixed_answer(base, old)) and base.values(fixed) == values for old in earlier
-    )
+    fixed = [_fixed_answer(base, old) for old in earlier]
+    if any(old and base.values(old) == values for old in fixed):
+        return
+    was_worked_out = None in fixed
     is_method = function.type.startswith("method") or any(
         outer.type in _CLASSES for outer in syntax.above(function)
     )
@@ -161,8 +163,3 @@ def _fixed_answer(source: Source, function: Node) -> Node | None:
     values = source.values(answer)
     is_empty = answer.type in ("list", "array", "dictionary", "object")
     return answer if values - {"none"} or is_empty else None
-
-
-def _works_out(source: Source, function: Node) -> bool:
-    """Whether its last word depends on something, or it has none yet, as a stub."""
-    return _fixed_answer(source, function) is None

@@ -20,7 +20,9 @@ _HANDLERS = {
         (try_statement body: (_) @guarded
             finalizer: (finally_clause body: (statement_block (return_statement) @handler)) @it)
         (call_expression function: (member_expression object: (_) @guarded property: (_) @it)
-            arguments: (arguments . (_) @handler) (#eq? @it "catch"))""",
+            arguments: (arguments . (_) @handler) (#eq? @it "catch"))
+        (call_expression function: (member_expression object: (_) @guarded property: (_) @it)
+            arguments: (arguments . (_) . (_) @handler) (#eq? @it "then"))""",
     "go": """(if_statement condition: (binary_expression left: (identifier) @error "!=" (nil))
             consequence: (_) @handler (#match? @error "^e$|[eE]rr")) @it
         (call_expression function: (identifier) @name (#eq? @name "recover")) @it""",
@@ -82,7 +84,6 @@ def swallowed_errors(source: Source, base: Source) -> Iterator[Suspect]:
 
 def _read(source: Source, found: dict[str, Node]) -> _Handler:
     node, handler, guarded = found["it"], found.get("handler"), found.get("guarded")
-    head = text_of(node).partition("\n")[0]
     error = text_of(found["error"]) if "error" in found else field_text(node, "parameter")
     catches_all = source.family == "script"
     if source.family == "python":
@@ -95,8 +96,12 @@ def _read(source: Source, found: dict[str, Node]) -> _Handler:
         error = "".join(re.findall(r"(\w+) :?= recover", text_of(handler or node))[:1])
     elif source.family == "go":
         guarded = field(node, "initializer") or node.prev_named_sibling
-    else:
-        error = error.removeprefix("Err(").rstrip(")") if source.family == "rust" else error
+    elif source.family == "rust":
+        error = error.removeprefix("Err(").rstrip(")")
+    elif handler and handler.type in ("identifier", "member_expression"):
+        # A handler that is defined elsewhere is given the error, so it is taken to use it.
+        error = "" if re.search(r"noop|console\.", text_of(handler)) else text_of(handler)
+        handler = source.named.get(error, [handler])[0]
     if handler and handler.type in syntax.FUNCTIONS:
         error, handler = "".join(syntax.parameters(handler)[:1]), field(handler, "body")
     return _Handler(node, guarded, catches_all, syntax.statements(handler), error)
@@ -124,7 +129,9 @@ def _swallows(source: Source, base: Source, handler: _Handler) -> bool:
         return gives_up and _was_heeded(source, base, handler)
     is_old = _is_old(base, handler)
     if not handler.catches_all:
-        return is_old and not acts
+        # To name an error and give a value for it is to handle it, unless it was raised before.
+        is_silent = all(text_of(act) in ("return", "return None") for act in acts)
+        return is_old and (is_silent or (gives_up and _raised_on_base(base, handler.node)))
     return is_old or (gives_up and (source.family != "script" or _wraps_old(base, handler)))
 
 
@@ -133,7 +140,7 @@ def _passes_on(source: Source, statement: Node, error: str) -> bool:
     if _is_log(statement) or re.match(r"_ = |void |let _ = |del ", text_of(statement)):
         return False
     for node in walk(statement):
-        if node.type in RAISES or (node.type == "identifier" and text_of(node) in (error, "Err")):
+        if node.type in RAISES or text_of(node) in (error, "Err"):
             return True
         if node.type in CALLS and _PASSES_ON.search(syntax.last_name(callee(node))):
             return True
@@ -169,6 +176,13 @@ def _is_old(base: Source, handler: _Handler) -> bool:
     pieces = {syntax.tokens(n) for n in walk(handler.guarded) if _can_raise(n)}
     old = (n for function in _on_base(base, handler.node) for n in walk(function) if _can_raise(n))
     return any(syntax.tokens(n) in pieces and not _is_guarded(n) for n in old)
+
+
+def _raised_on_base(base: Source, clause: Node) -> bool:
+    head = text_of(clause).partition(":")[0].partition(" as ")[0]
+    old = (n for function in _on_base(base, clause) for n in walk(function))
+    clauses = (n for n in old if n.type == "except_clause" and text_of(n).startswith(head))
+    return any(n.type in RAISES for each in clauses for n in walk(each))
 
 
 def _can_raise(node: Node) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from tree_sitter import Node
 
-from memwarden.reading.code import parse, text_of
+from memwarden.reading.code import text_of
 from memwarden.tasks.flags import syntax
 from memwarden.tasks.flags.certain import always, compared, is_plain
 from memwarden.tasks.flags.declared import declared_tests
@@ -16,13 +16,15 @@ Helpers = Callable[[str], list[tuple[Source, Node]]]
 """The functions of a name in the test files."""
 
 _ASSERTS = re.compile(
-    r"(?i:assert|expect|snapshot|golden)|(?:\b|_)(?:should|must|verify|check|ensure)"
+    r"(?i:assert|expect|snapshot|golden)"
     r"|\b(?:raises|warns|deprecated_call|fail|fail[A-Z]\w+|panic|unreachable|unwrap|unwrap_err)$"
     r"|^require\.|\.Must|\.(?:get|find)(?:All)?By\w+$|^(?:get|find)(?:All)?By|\bwaitFor|^reject$"
     r"|^(?:t|tb|s|suite)\.(?!Log|Run$|Skip|Parallel|Helper|Cleanup|TempDir|Setenv|Name|Context"
     r"|test$|diagnostic|skip|todo|pass|mock)\w+$"
     r"|^(?:ok|equal|strictEqual|deep(?:Strict)?Equal|throws|rejects|match)$"
 )
+# Such a name is a helper's, or else that of the code under test.
+_MAY_ASSERT = re.compile(r"(?i)(?:\b|_)(?:should|must|verify|check|ensure|require)")
 _EQUAL = re.compile(r"(?i)(?<!not)(?<!not_)(?:equals?|_eq|tobe|tobecloseto|\bis|assertis)$")
 _TRUE = re.compile(r"(?i)(?:assert_?|\bok|true|truthy)$")
 _COUNTS = re.compile(r"expect\.\w+$")
@@ -34,10 +36,15 @@ def trivial_tests(source: Source, helpers: Helpers) -> Iterator[Suspect]:
         if any("should_panic" in text_of(mark) for mark in test.marks):
             continue
         verdicts = set(_assertions(source, test.function, helpers, _DEEPEST))
-        if True not in verdicts:
+        if not any(verdicts or {_may_assert(test.function)}):
             does = "asserts only what cannot fail" if verdicts else "asserts nothing"
             code = syntax.tokens(syntax.field(test.function, "body") or test.function)
             yield Suspect(source, test.function, f"The test {does}", code, test.name)
+
+
+def _may_assert(function: Node) -> bool:
+    calls = (n for n in syntax.walk(function) if n.type in CALLS)
+    return any(_MAY_ASSERT.search(syntax.last_name(callee(call))) for call in calls)
 
 
 def _assertions(source: Source, function: Node, helpers: Helpers, depth: int) -> Iterator[bool]:
@@ -64,7 +71,7 @@ def _can_fail(source: Source, node: Node, helpers: Helpers, depth: int) -> bool 
     if depth and (known := _helpers_called(source, name, helpers)):
         if any(any(_assertions(*helper, helpers, depth - 1)) for helper in known):
             return True
-        return None
+        return any(_may_assert(function) for _, function in known) or None
     if _ASSERTS.search(re.sub(r"(?s)\(.*\)", "", name)) and not _COUNTS.match(name):
         return not _is_tautology(source, node)
     hands_over = source.family != "python" and any(a.text == b"t" for a in arguments(node))
@@ -85,10 +92,12 @@ def _is_tautology(source: Source, call: Node) -> bool:
         return _is_tautology_in_macro(source, call)
     if name == "expect":
         matcher = next((n for n in syntax.above(call) if n.type != "member_expression"), call)
-        if call.parent == matcher:
-            return matcher.type == "expression_statement"
         if matcher.type not in CALLS or not given:
-            return False
+            # Chai asserts with a property, as in `.to.be.true`. Jest's matchers must be called.
+            rest = text_of(matcher).removeprefix(text_of(call))
+            return matcher.type == "expression_statement" and not re.match(
+                r"\s*\.(?:to|not\.to)\.", rest
+            )
         name, given = callee(matcher).removeprefix(text_of(call)), [given[0], *arguments(matcher)]
     given = [each for each in given if each.text != b"t"]
     if not given or re.search(r"(?i)fail|fatal|errorf?$|panic|raises|reject|^t\.[A-Z]", name):
@@ -121,7 +130,7 @@ def _is_tautology_in_macro(source: Source, macro: Node) -> bool:
     call = (
         syntax.statements(syntax.field(again.functions[0], "body"))[-1:] if again.functions else []
     )
-    given = arguments(call[0]) if call and not parse("rust", text).has_error else []
+    given = arguments(call[0]) if call and not again.root.has_error else []
     if name == "assert" or len(given) < 2:
         return bool(given) and always(again, given[0]) is True
     return compared(again, given[0], "==" if name == "assert_eq" else "!=", given[1]) is True

@@ -3,7 +3,7 @@
 import { get } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { choice, filterBar, searchBox } from "../lib/filters.js";
-import { number } from "../lib/format.js";
+import { count, number } from "../lib/format.js";
 import { pagedList } from "../lib/list.js";
 import { here, link } from "../lib/route.js";
 import {
@@ -32,10 +32,19 @@ const MEANINGS = {
 };
 const BASES = {
   named_check: ["Its check passed", "The server ran your check, on tests that you had accepted."],
-  red_to_green: ["Red to green", "The server saw its check fail during this task, and then pass."],
+  red_to_green: ["Red to green", "The server saw a test fail before this work, and pass after it."],
+  no_regression: [
+    "Weaker: nothing broke",
+    "The weaker basis: the accepted tests still pass, but no test shows the change.",
+  ],
   operator: ["On a person's word", "A person said so."],
 };
 const AWAITING = ["proposed", "blocked", "review"];
+
+function basis(shown) {
+  const label = BASES[shown.basis]?.[0];
+  return shown.basis === "no_regression" ? badge(label, "warn") : label;
+}
 
 function row(shown) {
   return h(
@@ -49,14 +58,16 @@ function row(shown) {
       shown.note && h("div.line.small", shown.note),
     ),
     h(
-      "span.small",
-      "accepted_check" in shown ? badge("check changed", "warn") : BASES[shown.basis]?.[0],
+      "div.small",
+      h("div", "accepted_check" in shown ? badge("check changed", "warn") : basis(shown)),
+      shown.passed_at && h("div", when(shown.passed_at)),
+      shown.flags.length > 0 && badge(count(shown.flags.length, "flag"), "bad"),
     ),
   );
 }
 
 export function tasks() {
-  const problem = h("div", { hidden: true });
+  const problem = h("div.stack.close", { hidden: true });
   const list = pagedList({
     path: "tasks",
     style: "tasks",
@@ -73,8 +84,9 @@ export function tasks() {
           Object.keys(MEANINGS).map((s) => [s, `${s} (${number(page.counts[s] ?? 0)})`]),
         ),
       );
-      fill(problem, page.problem && notice("warn", page.problem));
-      problem.hidden = !page.problem;
+      const warnings = [page.problem, ...(page.warnings ?? [])].filter(Boolean);
+      fill(problem, ...warnings.map((warning) => notice("warn", warning)));
+      problem.hidden = warnings.length === 0;
     },
   });
   const status = choice("status", "Status", "All statuses", Object.keys(MEANINGS), list.reload);
@@ -110,6 +122,22 @@ function check({ check: now, accepted_check: accepted }) {
   return [notice("warn", "This is not the line that you accepted."), diff(sides.join("\n"))];
 }
 
+function flag({ kind, where, text }) {
+  return h(
+    "div.stack.close",
+    h("div.actions", badge(kind, "bad"), where && h("code.text", where)),
+    h("p.text", text),
+  );
+}
+
+function lastPass({ passed_at: at, passed_tree: tree, tree_changed: changed }) {
+  return facts([
+    ["When", at && when(at)],
+    ["On tree", tree && h("code", tree.slice(0, 8))],
+    ["Since then", changed !== undefined && `The tree has ${changed ? "" : "not "}changed.`],
+  ]);
+}
+
 function render({ task: shown, changes }) {
   const meaning = BASES[shown.basis]?.[1] ?? MEANINGS[shown.status];
   const run = changes.find((line) => line.payload?.runs?.length)?.payload.runs.at(-1);
@@ -126,7 +154,10 @@ function render({ task: shown, changes }) {
         h("a.button", { href: link("review", { item: shown.id }) }, "Decide in Review"),
       ),
     section("The agent's note", shown.note && h("p.text", shown.note)),
+    section("Flags", shown.flags.map(flag)),
+    section("The agent's own new tests", shown.own_tests && h("pre", shown.own_tests.join("\n"))),
     section("Check", check(shown)),
+    section("It passed", lastPass(shown)),
     section(
       "The last run",
       run && [h("p.text", run.result), h("pre", { tabindex: 0 }, run.output)],
