@@ -6,27 +6,32 @@ from pathlib import Path
 import typer
 
 from memwarden.cli.actor import Actor
-from memwarden.cli.output import fail, require_allowed, say, say_json, table
+from memwarden.cli.import_preview import preview_lines
+from memwarden.cli.output import fail, require_allowed, say, say_json
 from memwarden.clients.install.changes import cause_of
 from memwarden.enforcement import Code, limits
 from memwarden.memory.transfer import sources
 from memwarden.store.models import Json
 
 _OF_ONE_NOTE = (Code.SECRET_DETECTED, Code.LIMIT_EXCEEDED, Code.INVALID_ARGUMENTS)
-_COLUMNS = ("From", "Type", "Status", "Summary", "Note")
 
 
 class Import:
-    def __init__(self, actor: Actor, paths: Sequence[Path], *, as_json: bool) -> None:
-        self._actor, self._as_json = actor, as_json
+    def __init__(
+        self, actor: Actor, paths: Sequence[Path], *, as_json: bool, in_full: bool = False
+    ) -> None:
+        self._actor, self._as_json, self._in_full = actor, as_json, in_full
+        self._rule_files: list[str] = []
+        self._retired: list[Json] = []
+        self._revised = 0
         self._places: list[str] = []
         self._memories: list[Json] = []
         self._notes: list[Path] = []
         self._items: list[Json] = []
         self._faults: list[Json] = []
         self._ingested: list[Json] = []
-        self._shown: list[list[object]] = []
-        paths = paths or sources.usual_sources(actor.warden.project.root)
+        self._shown: list[str] = []
+        paths = paths or sources.usual_sources(actor.warden.project)
         if not paths:
             fail("There is nothing to import here. Name a file or a folder.")
         for path in paths:
@@ -37,21 +42,23 @@ class Import:
 
     @property
     def has_work(self) -> bool:
-        return bool(self._notes) or self._count("add") > 0
+        return bool(self._notes) or self._count("add") + self._revised > 0
 
     def preview(self) -> None:
-        self._items = self._call("import_preview")
+        self._call("import_preview")
 
     def carry_out(self) -> None:
-        if self._count("add"):
-            self._items = self._call("memory_import")
+        if self._count("add") or self._revised:
+            self._call("memory_import")
         for note in self._notes:
             self._ingest(note)
 
     def show_preview(self) -> None:
-        self._shown = self._rows()
-        notes = [[self._name(n), "claims", "unverified", None, "To ingest."] for n in self._notes]
-        self._show([*self._shown, *notes])
+        notes = [self._name(note) for note in self._notes]
+        lines = preview_lines(self._items, self._retired, notes, in_full=self._in_full)
+        if lines != self._shown:
+            self._shown = lines
+            say("\n".join(lines), error=self._as_json)  # standard output is the report's
 
     def finish(self, *, dry_run: bool) -> None:
         """Exits 1 if anything was left out."""
@@ -62,30 +69,25 @@ class Import:
         counts = {"added": added, "known": known, "skipped": len(skipped)}
         if self._as_json:
             notes = [{"file": self._name(n)} for n in self._notes] if dry_run else self._ingested
-            lists = {"items": self._items, "notes": notes, "skipped": skipped}
+            lists = {
+                "items": self._items,
+                "notes": notes,
+                "skipped": skipped,
+                "retired": self._retired,
+            }
             say_json({"dry_run": dry_run, "counts": counts, **lists})
         else:
-            if dry_run:
-                self.show_preview()
-            elif self._rows() != self._shown:
-                self._show(self._rows())
+            self.show_preview()
             for fault in skipped:
                 say(f"Skipped {fault['place']}: {fault['cause']}", error=True)
             verb = "Would add" if dry_run else "Added"
             say(f"{verb} {added}; {counts['known']} known already; {len(skipped)} skipped.")
+            if self._retired:
+                say(f"{'Would retire' if dry_run else 'Retired'} {len(self._retired)}.")
             if pending := sum(note["pending"] for note in self._ingested):
                 say(f"{pending} more claims wait for `memwarden sleep`.")
         if skipped:
             raise typer.Exit(1)
-
-    def _rows(self) -> list[list[object]]:
-        return [_row(item) for item in self._items if item["action"] == "add"]
-
-    def _show(self, rows: Sequence[Sequence[object]]) -> None:
-        if self._as_json:  # standard output is the report's
-            say("\n".join("  ".join(map(str, filter(None, row))) for row in rows), error=True)
-        elif rows:
-            table(_COLUMNS, rows)
 
     def _read(self, path: Path) -> None:
         name = self._name(path)
@@ -95,13 +97,16 @@ class Import:
             self._faults.append({"place": name, "cause": cause_of(error)})
             return
         self._faults += [{"place": f"{name}, {at}", "cause": cause} for at, cause in reading.faults]
+        self._rule_files += filter(None, [reading.rule_file])
         self._places += [f"{name}, {place}" for place, _ in reading.memories]
         self._memories += [memory.model_dump(mode="json") for _, memory in reading.memories]
 
-    def _call(self, tool: str) -> list[Json]:
-        result = require_allowed(self._actor.call(tool, memories=self._memories), self._as_json)
+    def _call(self, tool: str) -> None:
+        answer = self._actor.call(tool, memories=self._memories, rule_files=self._rule_files)
+        result = require_allowed(answer, self._as_json)
         placed = zip(self._places, result["items"], strict=True)
-        return [{"place": place, **item} for place, item in placed]
+        self._items = [{"place": place, **item} for place, item in placed]
+        self._retired, self._revised = result["retired"], result["revised"]
 
     def _ingest(self, note: Path) -> None:
         name = self._name(note)
@@ -132,8 +137,3 @@ class Import:
 
     def _name(self, path: Path) -> str:
         return self._actor.warden.project.shown(path.parent.resolve() / path.name)
-
-
-def _row(item: Json) -> list[object]:
-    status = item["status"] if item["state"] == "live" else item["state"]
-    return [item["place"], item["type"], status, item["summary"], item["note"]]

@@ -3,11 +3,9 @@
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 
 from memwarden.call import Call
-from memwarden.enforcement import Blocked
-from memwarden.evidence.commands.allow import resolve
+from memwarden.evidence.commands.allow import objection_to
 from memwarden.tasks.task import Status, Task
 from memwarden.text.display import printable, shorten
 
@@ -24,18 +22,10 @@ def check_warnings(call: Call, tasks: Sequence[Task]) -> list[str]:
         elif task.check and task.status is not Status.DONE:
             by_check[task.check].append(task)
     for check, waiting in by_check.items():
-        if objection := _objection(call, check):
-            warnings.append(f"{_names(waiting)} cannot be completed. {printable(objection)}")
+        if objection := objection_to(call, check):
+            reason = f"Its check `{shorten(check)}` is not allowed: {objection}."
+            warnings.append(f"{_names(waiting)} cannot be completed. {printable(reason)}")
     return warnings
-
-
-def _objection(call: Call, check: str) -> str | None:
-    try:
-        # On a copy of the call, so that a listing files no request for the person to answer.
-        resolve(replace(call, kept=[]), check)
-    except Blocked as blocked:
-        return blocked.refusal.reason
-    return None
 
 
 def _names(tasks: Sequence[Task]) -> str:

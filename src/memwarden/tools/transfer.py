@@ -1,16 +1,18 @@
 """Import and export. The caller reads and writes the files, so no tool takes a path."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from memwarden.call import Apply, Call
+from memwarden.evidence.named import NAMES, look_up
 from memwarden.ledger.change import Change
-from memwarden.memory.standing import standing
-from memwarden.memory.transfer import exporting, importing
+from memwarden.memory.standing import status
+from memwarden.memory.transfer import exporting, importing, rule_files
 from memwarden.memory.transfer.importing import Verdict
-from memwarden.memory.transfer.incoming import Portable
-from memwarden.store.models import Json
+from memwarden.memory.transfer.incoming import Label, Portable
+from memwarden.memory.transfer.rule_files import Revision
+from memwarden.store.models import Json, Memory
 from memwarden.text.display import shorten
 from memwarden.text.secrets import redact
 from memwarden.tools.contract import GUARDED, READS
@@ -22,6 +24,8 @@ _ACTIONS = ("add", "known", "refuse")
 
 class ImportArguments(Arguments):
     memories: list[Portable]
+    rule_files: list[Label] = []
+    """Instruction files that were read whole: a rule of theirs that is not here is retired."""
 
 
 class ExportArguments(Arguments):
@@ -34,19 +38,19 @@ def _render(fields: Json) -> str:
 
 @handles(Tool("import_preview", ImportArguments, READS, effect="reads"), _render)
 def import_preview(call: Call, args: ImportArguments) -> Apply:
-    return answer(_report(call, _decided(call, args)))
+    return answer(_report(call, *_decided(call, args)))
 
 
 @handles(Tool("memory_import", ImportArguments, GUARDED), _render)
 def memory_import(call: Call, args: ImportArguments) -> Apply:
-    verdicts = _decided(call, args)
+    verdicts, revisions = _decided(call, args)
     importing.recheck_facts(call, verdicts)
     importing.check_ranks(call, verdicts)
-    _report(call, verdicts)  # reads the facts' files before the store is locked
+    _report(call, verdicts, revisions)  # reads the facts' files before the store is locked
 
     def apply(change: Change) -> Json:
         importing.store_all(call, change, verdicts)
-        return _report(call, verdicts)
+        return _report(call, verdicts, rule_files.store_revisions(change, revisions))
 
     return apply
 
@@ -57,30 +61,48 @@ def memory_export(call: Call, args: ExportArguments) -> Apply:
     return answer({"text": "".join(f"{line}\n" for line in lines(call))})
 
 
-def _decided(call: Call, args: ImportArguments) -> list[Verdict]:
+def _decided(call: Call, args: ImportArguments) -> tuple[list[Verdict], list[Revision]]:
     # One payload for many memories could not be erased for one of them, so it holds none.
     call.note(arguments={"memories": len(args.memories)})
-    return importing.decide(call, args.memories)
+    verdicts = importing.decide(call, args.memories)
+    held = importing.files_holding(verdicts, args.rule_files)
+    importing.tie_to_code(call, verdicts, held)
+    return verdicts, rule_files.revisions(call, args.rule_files, held)
 
 
-def _report(call: Call, verdicts: Sequence[Verdict]) -> Json:
-    items = [_item(call, verdict) for verdict in verdicts]
+def _report(call: Call, verdicts: Sequence[Verdict], revisions: Sequence[Revision]) -> Json:
+    revised = {revision.after.id: revision.after for revision in revisions}
+    items = [_item(call, verdict, revised) for verdict in verdicts]
     counts = Counter(item["action"] for item in items)
-    return {"counts": {action: counts[action] for action in _ACTIONS}, "items": items}
+    retired = [revision.after for revision in revisions if revision.retires]
+    return {
+        "counts": {action: counts[action] for action in _ACTIONS},
+        "items": items,
+        "retired": [{"id": m.id, "source": m.source, "summary": m.summary} for m in retired],
+        "revised": len(revisions),
+    }
 
 
-def _item(call: Call, verdict: Verdict) -> Json:
+def _item(call: Call, verdict: Verdict, revised: Mapping[str, Memory]) -> Json:
     summary = verdict.given.summary
     if verdict.refusal:
         return {"action": "refuse", "summary": shorten(redact(summary)), "note": verdict.refusal}
     if (memory := verdict.memory) is None:
-        return {"action": "known", "summary": summary, "id": verdict.known_as}
+        known: Json = {"action": "known", "summary": summary, "id": verdict.known_as}
+        stored = revised.get(known["id"]) or call.read.memory(known["id"])
+        gone = stored and stored.state == "live" and _gone(call, stored)
+        return known | {"status": "stale", "note": gone} if gone else known
+    gone = _gone(call, memory)
     return {
         "action": "add",
         "summary": summary,
         "id": memory.id if memory.seq else None,
         "type": memory.type,
-        "status": standing(call, memory).word,
+        "status": "stale" if gone else status(call, memory),
         "state": memory.state,
-        "note": verdict.note,
+        "note": gone or verdict.note,
     }
+
+
+def _gone(call: Call, memory: Memory) -> str | None:
+    return look_up(call, memory.attributes.get(NAMES)).gone

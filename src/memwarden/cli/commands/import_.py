@@ -15,6 +15,9 @@ def import_(
         typer.Argument(exists=True, help="Files or folders. By default, the project's usual ones."),
     ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only show the preview.")] = False,
+    in_full: Annotated[
+        bool, typer.Option("--all", help="List every memory in the preview.")
+    ] = False,
     project: ProjectOption = None,
     mode: ModeOption = None,
     yes: YesOption = False,
@@ -27,7 +30,7 @@ def import_(
     from memwarden.cli.importing import Import
 
     with acting(project, mode) as actor:
-        job = Import(actor, paths or [], as_json=json)
+        job = Import(actor, paths or [], as_json=json, in_full=in_full)
         job.preview()
         if not dry_run and job.has_work:
             if actor.caller.is_operator and not yes:

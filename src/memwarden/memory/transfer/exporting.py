@@ -8,7 +8,7 @@ from typing import get_args
 
 from memwarden.call import Call
 from memwarden.memory.beliefs.records import Belief, Conflict
-from memwarden.memory.standing import standing
+from memwarden.memory.standing import status
 from memwarden.memory.transfer.incoming import MemoryType, Portable
 from memwarden.memory.transfer.jsonlines import EXPORT_VERSION
 from memwarden.store.models import Json, Memory
@@ -37,7 +37,7 @@ def markdown_lines(call: Call) -> Iterator[str]:
         if memories := [memory for memory in live if memory.type == kind]:
             yield from ("", f"## {kind.capitalize()}s", "")
         for memory in memories:
-            about = (standing(call, memory).word, memory.author, memory.created_at[:10], memory.id)
+            about = (status(call, memory), memory.author, memory.created_at[:10], memory.id)
             yield f"- {_as_text(memory.summary)} ({', '.join(about)})"
             if memory.detail:
                 yield f"  > {_as_text(memory.detail)}"

@@ -1,7 +1,8 @@
 """Decide what each imported memory becomes. Only the operator's import carries any authority."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 
@@ -16,6 +17,7 @@ from memwarden.memory.beliefs.records import conflict_id
 from memwarden.memory.facts import establish
 from memwarden.memory.standing import standing
 from memwarden.memory.transfer.incoming import Portable
+from memwarden.memory.transfer.rule_files import FILES, was_dropped, with_names
 from memwarden.store import tables
 from memwarden.store.models import Memory
 from memwarden.text.canonical import canonical_json, new_id, short_hash, timestamp
@@ -47,6 +49,28 @@ def decide(call: Call, given: Sequence[Portable]) -> list[Verdict]:
         if verdict.memory:
             verdict.memory = _linked(verdict.memory, verdict.given, ids)
     return verdicts
+
+
+def files_holding(verdicts: Sequence[Verdict], files: Collection[str]) -> dict[str, set[str]]:
+    """For each rule's id, which of these instruction files have it."""
+    held = defaultdict(set)
+    for verdict in verdicts:
+        rule_id = verdict.memory.id if verdict.memory else verdict.known_as
+        if (
+            rule_id
+            and (source := verdict.given.source)
+            and source in files
+            and not verdict.given.id
+        ):
+            held[rule_id].add(source)
+    return dict(held)
+
+
+def tie_to_code(call: Call, verdicts: Sequence[Verdict], held: dict[str, set[str]]) -> None:
+    """Give each new rule its files, and what it names in the project."""
+    new = [(v, v.memory) for v in verdicts if v.memory and v.memory.id in held]
+    for (verdict, _), rule in zip(new, with_names(call, [rule for _, rule in new]), strict=True):
+        verdict.memory = replace(rule, attributes=rule.attributes | {FILES: sorted(held[rule.id])})
 
 
 def recheck_facts(call: Call, verdicts: Sequence[Verdict]) -> None:
@@ -100,7 +124,7 @@ class _Known:
     """Every state counts, so that importing again does not bring back what was released."""
 
     def __init__(self, call: Call) -> None:
-        self.texts = {_identity(memory): memory.id for memory in call.read.scan()}
+        self.texts = {_identity(m): m.id for m in call.read.scan() if not was_dropped(m)}
         sealed = tables.seals.c.target
         ever = select(sealed).where(sealed.startswith(target(MEMORY, "")))
         self.ids = {name.partition(":")[2] for name in call.read.connection.scalars(ever)}

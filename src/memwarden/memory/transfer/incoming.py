@@ -86,6 +86,8 @@ class Reading:
 
     memories: list[tuple[str, Portable]] = field(default_factory=list)
     faults: list[tuple[str, str]] = field(default_factory=list)
+    rule_file: str | None = None
+    """The name of an instruction file, which is the source of each of its memories."""
 
     def add(self, place: str, /, **fields: Any) -> None:
         try:

@@ -1,8 +1,9 @@
 """Read instruction files such as CLAUDE.md, AGENTS.md and Cursor rules: one statement a memory."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import PurePosixPath
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -12,6 +13,11 @@ from memwarden.memory.transfer.incoming import MemoryType, Reading, fitted
 from memwarden.project.contract import BLOCK_BEGIN, BLOCK_END, agent_contract
 from memwarden.text.display import shorten
 
+FOLDER_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
+"""In a subfolder, each holds the rules for that folder."""
+SECTION = "Section: "
+"""Starts the detail of a statement that stands under a heading."""
+
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(\w[\w-]*:.*?)\n---[ \t]*$", re.DOTALL | re.MULTILINE)
 _GLOBS = re.compile(r"^(?:globs|applyTo|paths):(.*(?:\n\s+- .*)*)", re.MULTILINE)
 _OUR_BLOCK = re.compile(f"{re.escape(BLOCK_BEGIN)}.*?{re.escape(BLOCK_END)}", re.DOTALL)
@@ -20,11 +26,26 @@ _CHECKBOX = re.compile(r"\[[ xX]\]\s")
 _INCLUDES = re.compile(r"(?:@\S++\s*+)+")
 _REPEATED_CHARS = 1000
 """Of a heading, lead or scope, which is copied into each statement under it."""
+_LIST_CHARS = 600
+"""A longer list becomes several memories, each with the lead-in."""
 _RULE = re.compile(
     r"\b(must|never|always|do not|don['’]t|avoid|should|shall|forbidden|required)\b"
     r"|^\W*(use|prefer|keep|run|write|follow|only|no)\b",
     re.IGNORECASE,
 )
+_STRESSED_NOT = re.compile(r"\bNOT\b|[*_](?i:not)[*_]")
+_EMPHASIS = re.compile(r"[*_]+|</?(?:b|i|u|em|strong)>")
+_FORBIDS = re.compile(
+    r"\b(?:not|never|no|avoid\w*|forbidden|prohibited|banned|disallowed|anti-?patterns?|mistakes"
+    r"|donts?|off.limits)\b|n['’]ts?\b|[❌🚫⛔]",
+    re.IGNORECASE,
+)
+_QUALIFIES = re.compile(
+    r"\b(?:if|when|unless|only|before|after|first|always|must|deprecated|obsolete|bad|wrong)\b",
+    re.IGNORECASE,
+)
+_ANNOUNCES = re.compile(r"\b(?:the following|below|(?:of|do) these)\.?$|^\*\*[^*]+\*\*$")
+_SCOPE = re.compile(r" \(applies to [^()]*\)$")
 
 
 @dataclass
@@ -32,32 +53,59 @@ class _Statement:
     line: int
     text: str
     section: str
+    under: str
+    """The headings without which it would say something else, such as "What not to do"."""
     code: list[str] = field(default_factory=list)
-    is_lead: bool = False
-    """All of it is repeated in the items that it introduces."""
+    items: Sequence["_Statement"] = ()
+    """Those of its list, which are in its text too."""
+
+    @property
+    def type(self) -> MemoryType:
+        if _CHECKBOX.match(self.text):
+            return "plan"
+        words = " ".join(_EMPHASIS.sub(" ", f"{self.text} {self.under}").split())
+        is_rule = (
+            _RULE.search(words) or _STRESSED_NOT.search(self.text) or _FORBIDS.search(self.under)
+        )
+        return (
+            "constraint" if is_rule or any(i.type == "constraint" for i in self.items) else "note"
+        )
 
 
 def read_markdown(text: str, name: str) -> Reading:
     """`name` becomes each memory's source."""
     front = _FRONT_MATTER.match(text)
     globs = _GLOBS.search(front[1]) if front else None
-    scope = shorten(globs[1].strip().strip("[]'\" "), _REPEATED_CHARS) if globs else ""
+    scope = globs[1].strip().strip("[]'\" ") if globs else ""
+    scope = shorten(scope or (folder_of(name) and f"{folder_of(name)}/"), _REPEATED_CHARS)
     ours = {statement.text for statement in _statements(agent_contract())}
-    reading = Reading()
+    reading = Reading(rule_file=name[-limits.LABEL_CHARS :])
     for statement in _statements(without_contract(_blanked(_FRONT_MATTER, text))):
         if statement.text in ours or _INCLUDES.fullmatch(statement.text):
             continue
+        summary = f"{statement.under}: {statement.text}" if statement.under else statement.text
         # A rule for some files is no rule for all, so its scope stays in the summary.
-        summary = f"{statement.text} (applies to {scope})" if scope else statement.text
-        section = [f"Section: {statement.section}"] if statement.section else []
+        summary = f"{summary} (applies to {scope})" if scope else summary
+        section = [f"{SECTION}{statement.section}"] if statement.section else []
         reading.add(
             f"line {statement.line}",
-            type=_type_of(statement.text),
-            source=name[-limits.LABEL_CHARS :],
+            type=statement.type,
+            source=reading.rule_file,
             confirmed=True,
             **fitted(summary, "\n\n".join([*section, *statement.code])),
         )
     return reading
+
+
+def folder_of(name: str) -> str:
+    """The folder that a file's rules are for, or "" if they are for the whole project."""
+    file = PurePosixPath(name)
+    folder = file.parent.parent if file.parent.name == ".claude" else file.parent
+    return "/".join(folder.parts) if file.name in FOLDER_FILES and not file.is_absolute() else ""
+
+
+def without_scope(summary: str) -> str:
+    return _SCOPE.sub("", summary)
 
 
 def without_contract(text: str) -> str:
@@ -66,81 +114,114 @@ def without_contract(text: str) -> str:
     return _blanked(_OUR_BLOCK, closed + end) + rest
 
 
-def _type_of(text: str) -> MemoryType:
-    return "plan" if _CHECKBOX.match(text) else "constraint" if _RULE.search(text) else "note"
-
-
 def _blanked(pattern: re.Pattern[str], text: str) -> str:
     """Keeps the line numbers."""
     return pattern.sub(lambda found: "\n" * found[0].count("\n"), text)
 
 
 def _statements(text: str) -> list[_Statement]:
-    walker = _Walker()
     # Rules are often typed with a bullet character that Markdown does not know.
     text = re.sub(r"(?m)^([ \t]*)[•◦▪][ \t]", r"\1- ", text).replace("\xa0", " ")
     blocks = MarkdownIt("commonmark").enable("table").disable("inline").parse(text)
-    walker.walk(SyntaxTreeNode(blocks), "")
-    return [statement for statement in walker.found if not statement.is_lead]
+    return _Walker().walk(SyntaxTreeNode(blocks))
 
 
 class _Walker:
     def __init__(self) -> None:
-        self.found: list[_Statement] = []
-        self._heading = ""
+        self._headings: dict[str, str] = {}
+        """Those above the current line, by tag: h1, h2 and so on."""
+        self._section = self._under = ""
 
-    def walk(self, parent: SyntaxTreeNode, lead: str) -> None:
-        """`lead` introduces a list, as in "Never:". Without it an item could say the opposite."""
+    def walk(self, parent: SyntaxTreeNode) -> list[_Statement]:
+        found: list[_Statement] = []
         previous: _Statement | None = None
         for node in parent.children:
             if node.type == "heading":
-                self._heading = shorten(_inline(node), _REPEATED_CHARS)
-                lead, previous = _lead_of_heading(self._heading), None
+                self._enter(node.tag, shorten(_inline(node), _REPEATED_CHARS))
+                previous = None
             elif node.type in ("paragraph", "html_block"):
-                previous = self._add(node, f"{lead} {_inline(node)}" if _inline(node) else "")
+                previous = self._add(found, node, _inline(node))
             elif node.type in ("fence", "code_block"):
-                self._add_code(node, previous)
+                self._add_code(found, node, previous)
             elif node.type == "table":
                 for row, text in _rows(node):
-                    self._add(row, text)
-            elif node.type.endswith("_list") and previous and _introduces(previous.text):
-                previous.is_lead = not previous.code and len(previous.text) <= _REPEATED_CHARS
-                self.walk(node, _as_lead(previous.text))
+                    self._add(found, row, text)
+            elif node.type.endswith("_list") and previous and _introduces(previous.text, parent):
+                at = next(n for n in reversed(range(len(found))) if found[n] is previous)
+                found[at : at + 1] = _with_items(previous, self.walk(node))
                 previous = None
             else:
-                nested = parent.type == "list_item" and previous
-                self.walk(node, f"{_as_lead(previous.text)} —" if nested and previous else lead)
+                found += self.walk(node)
+        return found
 
-    def _add(self, node: SyntaxTreeNode, text: str) -> _Statement | None:
+    def _enter(self, tag: str, title: str) -> None:
+        self._headings = {above: text for above, text in self._headings.items() if above < tag}
+        self._headings[tag] = self._section = title
+        titles = [text.rstrip(":") for text in self._headings.values()]
+        matters = [n for n, text in enumerate(titles) if _changes_meaning(text)]
+        self._under = shorten(" > ".join(titles[matters[0] :]), _REPEATED_CHARS) if matters else ""
+
+    def _add(self, found: list[_Statement], node: SyntaxTreeNode, text: str) -> _Statement | None:
         if not re.search(r"\w", text):
             return None
         line = node.map[0] + 1 if node.map else 0
-        self.found.append(_Statement(line, text.strip(), self._heading))
-        return self.found[-1]
+        found.append(_Statement(line, text.strip(), self._section, self._under))
+        return found[-1]
 
-    def _add_code(self, node: SyntaxTreeNode, previous: _Statement | None) -> None:
+    def _add_code(
+        self, found: list[_Statement], node: SyntaxTreeNode, previous: _Statement | None
+    ) -> None:
         if not (code := node.content.strip()):
             return
         opening = code.split("\n")[0]
-        title = self._heading or "Example"
+        title = "Example" if self._under or not self._section else self._section
         if previous and previous.text.endswith(":"):
             previous.text += f" `{opening}`"
-        owner = previous or self._add(node, f"{title}: `{opening}`")
+        owner = previous or self._add(found, node, f"{title}: `{opening}`")
         if owner and (code != opening or opening not in owner.text):
             owner.code.append(code)
 
 
-def _as_lead(text: str) -> str:
-    return text if len(text) <= _REPEATED_CHARS else f"…{text[-_REPEATED_CHARS:]}"
+def _changes_meaning(heading: str) -> bool:
+    words = _EMPHASIS.sub(" ", heading)
+    return bool(_FORBIDS.search(words) or _QUALIFIES.search(words))
 
 
-def _introduces(text: str) -> bool:
-    return text.rstrip("*_ ").endswith(":")
+def _introduces(text: str, parent: SyntaxTreeNode) -> bool:
+    """As "Never:" does. Without it, an item could say the opposite."""
+    return (
+        parent.type == "list_item"
+        or text.rstrip("*_ ").endswith(":")
+        or bool(_ANNOUNCES.search(text))
+    )
 
 
-def _lead_of_heading(title: str) -> str:
-    negative = re.match(r"\W*(never|do not|don['’]?ts?|avoid|forbidden)\b", title, re.IGNORECASE)
-    return f"{title.rstrip(':')}:" if negative else ""
+def _with_items(lead: _Statement, items: Sequence[_Statement]) -> list[_Statement]:
+    """The lead-in once, with as many of its items as make one memory."""
+    is_long = len(lead.text) > _REPEATED_CHARS
+    opening = f"…{lead.text[-_REPEATED_CHARS:]}" if is_long else lead.text
+    opening += " " if lead.text.rstrip("*_ ").endswith(":") else " — "
+    found = [lead] if is_long or lead.code or not items else []
+    for number, batch in enumerate(_batches(items)):
+        texts = [f"({item.text})" if item.items and len(batch) > 1 else item.text for item in batch]
+        listed = "; ".join([*(text.removesuffix(".") for text in texts[:-1]), texts[-1]])
+        code = [block for item in batch for block in item.code]
+        line = batch[0].line if number else lead.line
+        found.append(replace(lead, line=line, text=opening + listed, code=code, items=batch))
+    return found
+
+
+def _batches(items: Sequence[_Statement]) -> Iterator[list[_Statement]]:
+    batch: list[_Statement] = []
+    size = 0
+    for item in items:
+        if batch and size + len(item.text) > _LIST_CHARS:
+            yield batch
+            batch, size = [], 0
+        batch.append(item)
+        size += len(item.text) + 2
+    if batch:
+        yield batch
 
 
 def _inline(node: SyntaxTreeNode) -> str:

@@ -7,10 +7,12 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from memwarden.enforcement import limits
+from memwarden.evidence.named import project_files
 from memwarden.memory.transfer import tinymem
 from memwarden.memory.transfer.incoming import Reading
 from memwarden.memory.transfer.jsonlines import read_json_lines
-from memwarden.memory.transfer.markdown import read_markdown, without_contract
+from memwarden.memory.transfer.markdown import FOLDER_FILES, read_markdown, without_contract
+from memwarden.project.layout import Project
 from memwarden.text.encoding import decode
 
 _LARGEST_JSON = 256 * limits.MIB
@@ -20,6 +22,7 @@ _JSON_START = re.compile(rb'[\xef\xbb\xbf\xfe\xff]*\s*(\[\s*)?\{\s*"')
 _SQLITE = b"SQLite format 3\0"
 _JSON = (".json", ".jsonl", ".ndjson")
 _NOTES = (".md", ".markdown", ".txt", ".text", ".rst")
+_OTHERS_CODE = frozenset(("node_modules", "vendor", "third_party", "site-packages"))
 _USUAL = (
     tinymem.STORE.as_posix(),
     "memory.jsonl",
@@ -36,8 +39,19 @@ _USUAL = (
 )
 
 
-def usual_sources(root: Path) -> list[Path]:
-    return [path for pattern in _USUAL for path in sorted(root.glob(pattern)) if path.is_file()]
+def usual_sources(project: Project) -> list[Path]:
+    """Those at the top, then the instruction files of subfolders that git does not ignore."""
+    root = project.root
+    paths = [path for pattern in _USUAL for path in sorted(root.glob(pattern))]
+    for name in project_files(project):
+        *folders, file = name.split("/")
+        if (
+            file in FOLDER_FILES
+            and _OTHERS_CODE.isdisjoint(folders)
+            and not (root / name).is_symlink()
+        ):
+            paths.append(root / name)
+    return [path for path in dict.fromkeys(paths) if path.is_file()]
 
 
 def read_source(path: Path, name: str) -> Reading:

@@ -1,0 +1,229 @@
+"""Whether the paths, scripts and symbols that a rule names are still in the tree.
+
+Only their being there counts: a rule does not go stale because the file was edited.
+"""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from posixpath import dirname
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from memwarden.call import Call
+from memwarden.enforcement import Blocked
+from memwarden.evidence.citations import safe_lines
+from memwarden.evidence.files.sources import Cache, Source, Sources, Unproven
+from memwarden.project.layout import Project
+from memwarden.reading.definitions import SOURCE_SUFFIXES, defines_script, runner_of, symbol_defined
+from memwarden.store.models import Json
+from memwarden.text.display import printable, shorten
+
+NAMES = "names"
+"""The attribute of a memory that holds them."""
+MOST_NAMES = 40
+
+
+class Name(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    kind: Literal["path", "script", "symbol"]
+    name: str
+    path: str
+    """Where it is, or was."""
+    within: str | None = None
+    """The folder in which it may move, if the rule does not say exactly where it is."""
+
+
+@dataclass(frozen=True)
+class Place:
+    path: str
+    line: int = 1
+
+
+class Tree:
+    """The project's files that git does not ignore. Nothing is listed until it is needed."""
+
+    def __init__(self, project: Project, sources: Sources) -> None:
+        self.project, self._sources = project, sources
+        self._read: dict[str, Source | None] = {}
+
+    @classmethod
+    def of(cls, call: Call) -> "Tree":
+        sources = Sources(call.project, call.gate, call.shared(Cache))
+        return call.once(cls, lambda: cls(call.project, sources))
+
+    @cached_property
+    def files(self) -> list[str]:
+        return project_files(self.project)
+
+    @cached_property
+    def paths(self) -> "Paths":
+        return Paths(self.files)
+
+    @cached_property
+    def manifests(self) -> list[str]:
+        return [path for path in self.files if runner_of(path)]
+
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(self.project.root / path) or path in self.paths
+
+    def source(self, path: str) -> Source | None:
+        if path not in self._read:
+            self._read[path] = None
+            with suppress(Unproven, Blocked):
+                self._read[path] = self._sources.read(self._sources.locate(path))
+        return self._read[path]
+
+    def lines_with(self, words: Sequence[str], *pathspecs: str) -> Iterator[tuple[Place, str]]:
+        """Each line that holds one of these as a whole word."""
+        patterns = "".join(f"{word}\n" for word in words).encode()
+        scope = "--untracked" if self.project.git_dir else "--no-index"
+        found = words and self.project.git(
+            *("grep", scope, "-InwFz", "--no-color", "-f", "-", "--", *pathspecs), stdin=patterns
+        )
+        for hit in os.fsdecode(found or b"").split("\n"):
+            if len(parts := hit.split("\0", 2)) == 3:
+                yield Place(parts[0], int(parts[1])), parts[2]
+
+    def script(self, manifest: str, name: str) -> Place | None:
+        runner, source = runner_of(manifest), self.source(manifest)
+        for number, line in enumerate(source.lines if source and runner else [], 1):
+            if name in line and defines_script(runner or "", name, line):
+                return Place(manifest, number)
+        return None
+
+
+class Paths:
+    """Files and the folders above them."""
+
+    def __init__(self, files: Iterable[str]) -> None:
+        self._by_name: dict[str, set[str]] = {}
+        for path in files:
+            while path and path not in self:
+                self._by_name.setdefault(path.rpartition("/")[2], set()).add(path)
+                path = dirname(path)
+
+    def __contains__(self, path: str) -> bool:
+        return path in self._by_name.get(path.rpartition("/")[2], ())
+
+    def ending_in(self, name: str, within: str = "") -> list[str]:
+        alike = self._by_name.get(name.rpartition("/")[2], ())
+        return sorted(p for p in alike if f"/{p}".endswith(f"/{name}") and is_within(p, within))
+
+
+@dataclass(frozen=True)
+class Named:
+    tree: Tree
+    places: dict[Name, Place | None]
+
+    @property
+    def gone(self) -> str | None:
+        """What is no longer there, in a sentence."""
+        names = [_described(name) for name, place in self.places.items() if place is None]
+        if not names:
+            return None
+        return printable(f"Not in the project: {shorten(', '.join(names), 300)}.")
+
+    @property
+    def citations(self) -> list[Json]:
+        """The line that defines each. A folder, or something that is gone, has no text."""
+        cited = {}
+        for name, place in self.places.items():
+            source = place and self.tree.source(place.path)
+            path, line = (place.path, place.line) if place else (name.path, 1)
+            text = safe_lines(source, line, line)[0] if source and not source.is_binary else ""
+            cited[path, line] = {"path": printable(path), "start": line, "end": line, "text": text}
+        return list(cited.values())
+
+    @property
+    def remaining(self) -> list[Json]:
+        """The names that are still there, as they are stored."""
+        return [name.model_dump(exclude_none=True) for name, at in self.places.items() if at]
+
+
+def look_up(call: Call, names: object) -> Named:
+    """`names` may come from an imported file, so what is not a name is passed over."""
+    tree, places = Tree.of(call), {}
+    for stored in names[:MOST_NAMES] if isinstance(names, list) else []:
+        with suppress(ValidationError):
+            name = Name.model_validate(stored)
+            places[name] = call.once(name, lambda name=name: _find(tree, name))  # type: ignore[misc]
+    return Named(tree, places)
+
+
+def project_files(project: Project) -> list[str]:
+    """With those that a sparse checkout leaves out, and without those deleted since `git add`."""
+    listed = project.git(
+        "ls-files", "-zt", "--cached", "--others", "--deleted", "--exclude-standard"
+    )
+    if listed is None:
+        return _walked(project)
+    entries = [(entry[:1], entry[2:]) for entry in os.fsdecode(listed).split("\0") if entry]
+    deleted = {path for tag, path in entries if tag == "R"}
+    return sorted({path.rstrip("/") for _, path in entries} - deleted)
+
+
+def is_within(path: str, folder: str) -> bool:
+    return not folder or path.startswith(f"{folder}/")
+
+
+def source_files() -> list[str]:
+    """As pathspecs for git."""
+    return [f"*{suffix}" for suffix in SOURCE_SUFFIXES]
+
+
+def _walked(project: Project) -> list[str]:
+    files = []
+    for parent, folders, names in os.walk(project.root):
+        folders[:] = [name for name in folders if name not in (".git", ".venv", "node_modules")]
+        files += [project.shown(project.root / parent / name) for name in names]
+    return sorted(files)
+
+
+def _find(tree: Tree, name: Name) -> Place | None:
+    if name.kind == "path":
+        if tree.exists(name.path):
+            return Place(name.path)
+        moved = [] if name.within is None else tree.paths.ending_in(name.name, name.within)
+        return Place(moved[0]) if moved else None
+    if tree.source(name.path) is None and tree.exists(name.path):
+        return Place(name.path)  # it cannot be read here, which does not show that it is gone
+    return _find_script(tree, name) if name.kind == "script" else _find_symbol(tree, name)
+
+
+def _find_script(tree: Tree, name: Name) -> Place | None:
+    if place := tree.script(name.path, name.name):
+        return place
+    for other in tree.manifests:
+        # A Makefile's own targets may stand in a file that it includes.
+        may_hold = name.within is not None or other.endswith((".mk", ".just"))
+        is_alike = may_hold and runner_of(other) == runner_of(name.path)
+        if is_alike and (place := tree.script(other, name.name)):
+            return place
+    return None
+
+
+def _find_symbol(tree: Tree, name: Name) -> Place | None:
+    source = tree.source(name.path)
+    for number, line in enumerate(source.lines if source else [], 1):
+        if name.name in line and symbol_defined(line) == name.name:
+            return Place(name.path, number)
+    hits = list(tree.lines_with([name.name], *source_files()))
+    moved = (place for place, line in hits if symbol_defined(line) == name.name)
+    # Its file may now define it in a way that is not recognised, or take it from a library.
+    kept = (
+        p
+        for p, line in hits
+        if p.path == name.path and not line.lstrip().startswith(("#", "/", "*"))
+    )
+    return next(moved, None) or next(kept, None)
+
+
+def _described(name: Name) -> str:
+    if name.kind == "path":
+        return f"`{name.path}`"
+    return f"the {name.kind} `{name.name}` ({name.path})"

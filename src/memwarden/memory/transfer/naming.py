@@ -1,0 +1,188 @@
+"""Decide which of a rule's words name something of this project, there now or gone.
+
+A word in backticks is as often a library's, an example or a build folder. One that is not in the
+tree counts only if git's history had it, or if the rule cannot be followed without it.
+"""
+
+import os
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+from memwarden.evidence.named import MOST_NAMES, Name, Paths, Place, Tree, is_within, source_files
+from memwarden.memory.transfer.mentions import Mention
+from memwarden.reading.definitions import MANIFESTS, defines_script, runner_of, symbol_defined
+
+COMMITS_SEARCHED = 2000
+_OPEN_ENDED = re.compile(r"^(?:[-s]?include|import|mod|\.DEFAULT:|[^\s:=#]*[%$][^=\n]*:)", re.M)
+"""A manifest with such a line has scripts that it does not spell out."""
+
+
+class Namer:
+    """Takes all the mentions of an import at once, so that git is asked once for each kind."""
+
+    def __init__(self, tree: Tree, mentions: Sequence[Mention]) -> None:
+        self._tree, self._project, self._mentions = tree, tree.project, mentions
+
+    def names(self, mentions: Sequence[Mention], folder: str) -> list[Name]:
+        """`folder` is the one that the rule is for, or "" for the whole project."""
+        finders = {"path": self._path, "script": self._script, "symbol": self._symbol}
+        found = (finders[mention.kind](mention, folder) for mention in mentions)
+        return list(dict.fromkeys(filter(None, found)))[:MOST_NAMES]
+
+    def _path(self, mention: Mention, folder: str) -> Name | None:
+        name = posixpath.normpath(mention.name)
+        exact = [posixpath.normpath(posixpath.join(base, name)) for base in (folder, "")]
+        exact = [path for path in exact if path != "." and not path.startswith("../")]
+        if not exact or self._project.is_own_file(exact[-1]):
+            return None
+        paths = self._tree.paths
+        if any(path in paths for path in exact) or paths.ending_in(name):
+            return _path_among(paths, name, exact, folder)
+        # It is ignored, in a submodule, or made when the program runs.
+        if any(map(self._tree.exists, exact)) or self._is_ignored(exact) or name in self._in_code:
+            return None
+        if was := _path_among(self._deleted, name, exact, folder):
+            return None if mention.is_forbidden and "/" not in mention.name else was
+        if mention.is_required and (path := next(filter(self._is_in_our_folder, exact), None)):
+            return Name(kind="path", name=name, path=path, within=folder)
+        return None
+
+    def _script(self, mention: Mention, folder: str) -> Name | None:
+        runner, name = mention.owner, mention.name
+        manifests = [path for path in self._tree.manifests if runner_of(path) == runner]
+        manifests.sort(key=lambda path: _distance(path, folder))
+        if path := next((path for path in manifests if self._tree.script(path, name)), None):
+            within = None if posixpath.dirname(path) == folder else ""
+            return Name(kind="script", name=name, path=path, within=within)
+        if mention.is_forbidden:
+            return None
+        texts = [source.text if (source := self._tree.source(p)) else name for p in manifests]
+        if runner != "npm" and any(map(_OPEN_ENDED.search, texts)) and name in "".join(texts):
+            return None
+        removed = (
+            p
+            for p, line in self._removed_scripts
+            if runner_of(p) == runner and defines_script(runner, name, line)
+        )
+        path = next(removed, None)
+        is_closed = not any(_OPEN_ENDED.search(text) or "includes:" in text for text in texts)
+        if path is None and mention.is_required and manifests and is_closed:
+            path = manifests[0]
+        return Name(kind="script", name=name, path=path, within="") if path else None
+
+    def _symbol(self, mention: Mention, folder: str) -> Name | None:
+        uses = self._symbol_lines.get(mention.name, [])
+        paths = [place.path for place, line in uses if symbol_defined(line) == mention.name]
+        if not uses and not mention.is_forbidden:
+            paths = self._removed_symbols.get(mention.name, [])
+        # The project's own `Errorf` is not the one in `fmt.Errorf`.
+        ours = [path for path in paths if self._belongs_to(mention.owner, path)]
+        if not ours:
+            return None
+        path = min(ours, key=lambda path: ("test" in path, _distance(path, folder)))
+        return Name(kind="symbol", name=mention.name, path=path)
+
+    def _belongs_to(self, owner: str, path: str) -> bool:
+        owner = owner.rpartition(".")[2]
+        if not owner or owner in re.split(r"[/.]", path):
+            return True
+        source = self._tree.source(path)
+        return any(symbol_defined(line) == owner for line in (source.lines if source else []))
+
+    def _is_in_our_folder(self, path: str) -> bool:
+        """A folder of the project holds it, and no link or submodule hides what else it holds."""
+        top = path.partition("/")[0]
+        hidden = any(path.startswith(f"{file}/") for file in self._tree.files)
+        return top != path and top in self._tree.paths and not hidden
+
+    def _is_ignored(self, paths: Sequence[str]) -> bool:
+        asked = b"".join(os.fsencode(f"./{path}{end}\0") for path in paths for end in ("", "/"))
+        return self._project.git("check-ignore", "-z", "--stdin", stdin=asked) is not None
+
+    def _wanted(self, kind: str) -> list[str]:
+        return sorted({mention.name for mention in self._mentions if mention.kind == kind})
+
+    @cached_property
+    def _in_code(self) -> set[str]:
+        """The paths that are not in the tree, and that the code has as the end of a string."""
+        names = {posixpath.normpath(name) for name in self._wanted("path")}
+        absent = sorted(name for name in names if not self._tree.paths.ending_in(name))
+        lines = "\n".join(line for _, line in self._tree.lines_with(absent, *source_files()))
+        return {name for name in absent if any(f"{name}{quote}" in lines for quote in "\"'`")}
+
+    @cached_property
+    def _deleted(self) -> Paths:
+        options = ("--diff-filter=D", "--no-renames", "--name-only", "--relative", "--format=")
+        logged = self._project.git("log", "-z", *options) or b""
+        uncommitted = self._project.git("diff", "-z", *options[:-1], "HEAD") or b""
+        return Paths(os.fsdecode(logged + b"\0" + uncommitted).split("\0"))
+
+    @cached_property
+    def _symbol_lines(self) -> dict[str, list[tuple[Place, str]]]:
+        wanted, lines = set(self._wanted("symbol")), defaultdict(list)
+        for place, line in self._tree.lines_with(sorted(wanted), *source_files()):
+            for word in wanted.intersection(re.findall(r"\w+", line)):
+                lines[word].append((place, line))
+        return lines
+
+    @cached_property
+    def _removed_symbols(self) -> dict[str, list[str]]:
+        absent = [name for name in self._wanted("symbol") if name not in self._symbol_lines]
+        paths = defaultdict(list)
+        for path, line in self._removed_lines(absent, source_files()):
+            paths[symbol_defined(line) or ""].append(path)
+        return paths
+
+    @cached_property
+    def _removed_scripts(self) -> list[tuple[str, str]]:
+        manifests = [f"*{name}" for names in MANIFESTS.values() for name in names]
+        return list(self._removed_lines(self._wanted("script"), manifests))
+
+    def _removed_lines(
+        self, words: Sequence[str], files: Sequence[str]
+    ) -> Iterator[tuple[str, str]]:
+        """Lines with one of these words that were taken out of a file, newest first."""
+        git, wanted = self._project.git, re.compile("|".join(map(re.escape, words)))
+        options = (
+            "-U0",
+            "--relative",
+            "--no-prefix",
+            "--no-color",
+            "--no-ext-diff",
+            "--no-textconv",
+        )
+        changes = git("diff", *options, "HEAD", "--", *files) or b""
+        # A partial clone would download each old version.
+        if not git("config", "--get-regexp", r"remote\..*\.promisor"):
+            commits = git("rev-list", "--no-merges", f"-{COMMITS_SEARCHED}", "HEAD") or b""
+            log = (
+                "log",
+                "--stdin",
+                "--no-walk",
+                "--format=",
+                "--no-renames",
+                f"-G{'|'.join(words)}",
+            )
+            changes += git(*log, *options, "--", *files, stdin=commits) or b""
+        path = ""
+        for line in os.fsdecode(changes).split("\n"):
+            if line.startswith("--- "):
+                path = line[4:].rstrip("\t")
+            elif line.startswith("-") and wanted.search(line):
+                yield path, line[1:]
+
+
+def _path_among(paths: Paths, name: str, exact: Sequence[str], folder: str) -> Name | None:
+    """From the rule's folder or the root. Else the only one in that folder that ends so."""
+    if path := next((path for path in exact if path in paths), None):
+        within = folder if "/" not in name and is_within(path, folder) else None
+        return Name(kind="path", name=name, path=path, within=within)
+    found = paths.ending_in(name, folder)
+    return Name(kind="path", name=name, path=found[0], within=folder) if len(found) == 1 else None
+
+
+def _distance(path: str, folder: str) -> tuple[bool, int]:
+    return not is_within(path, folder), path.count("/")
