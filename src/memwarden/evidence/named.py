@@ -4,17 +4,18 @@ Only their being there counts: a rule does not go stale because the file was edi
 """
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from posixpath import dirname
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from memwarden.call import Call
-from memwarden.enforcement import Blocked
+from memwarden.enforcement import Blocked, limits
 from memwarden.evidence.citations import safe_lines
 from memwarden.evidence.files.sources import Cache, Source, Sources, Unproven
 from memwarden.project.layout import Project
@@ -25,6 +26,8 @@ from memwarden.text.display import printable, shorten
 NAMES = "names"
 """The attribute of a memory that holds them."""
 MOST_NAMES = 40
+_LARGEST_SOURCE = limits.MIB
+_COMMENT_MARKS = ("#", "//", "/*", "*")
 
 
 class Name(BaseModel):
@@ -78,16 +81,23 @@ class Tree:
                 self._read[path] = self._sources.read(self._sources.locate(path))
         return self._read[path]
 
-    def lines_with(self, words: Sequence[str], *pathspecs: str) -> Iterator[tuple[Place, str]]:
-        """Each line that holds one of these as a whole word."""
-        patterns = "".join(f"{word}\n" for word in words).encode()
-        scope = "--untracked" if self.project.git_dir else "--no-index"
-        found = words and self.project.git(
-            *("grep", scope, "-InwFz", "--no-color", "-f", "-", "--", *pathspecs), stdin=patterns
-        )
-        for hit in os.fsdecode(found or b"").split("\n"):
-            if len(parts := hit.split("\0", 2)) == 3:
-                yield Place(parts[0], int(parts[1])), parts[2]
+    def code(self, word: str | None = None) -> Iterator[tuple[str, str]]:
+        """The path and text of each source file. With a word, git leaves out those without it."""
+        if word and self.project.git_dir:
+            found = self.project.git(
+                "grep", "--untracked", "-IlzF", "-e", word, "--", *source_files()
+            )
+            paths = os.fsdecode(found or b"").split("\0")
+        else:
+            paths = self.files
+        for path in paths:
+            file = self.project.root / path
+            with suppress(OSError):
+                is_code = (
+                    path.endswith(SOURCE_SUFFIXES) and file.is_file() and not file.is_symlink()
+                )
+                if is_code and file.stat().st_size <= _LARGEST_SOURCE:
+                    yield path, file.read_text("utf-8-sig", "replace")
 
     def script(self, manifest: str, name: str) -> Place | None:
         runner, source = runner_of(manifest), self.source(manifest)
@@ -151,7 +161,7 @@ def look_up(call: Call, names: object) -> Named:
     for stored in names[:MOST_NAMES] if isinstance(names, list) else []:
         with suppress(ValidationError):
             name = Name.model_validate(stored)
-            places[name] = call.once(name, lambda name=name: _find(tree, name))  # type: ignore[misc]
+            places[name] = call.once(name, partial(_find, tree, name))
     return Named(tree, places)
 
 
@@ -209,18 +219,22 @@ def _find_script(tree: Tree, name: Name) -> Place | None:
 
 def _find_symbol(tree: Tree, name: Name) -> Place | None:
     source = tree.source(name.path)
-    for number, line in enumerate(source.lines if source else [], 1):
-        if name.name in line and symbol_defined(line) == name.name:
-            return Place(name.path, number)
-    hits = list(tree.lines_with([name.name], *source_files()))
-    moved = (place for place, line in hits if symbol_defined(line) == name.name)
+    if source and (line := _defining_line(source.text, name.name)):
+        return Place(name.path, line)
+    for path, text in tree.code(name.name):
+        if line := _defining_line(text, name.name):
+            return Place(path, line)
     # Its file may now define it in a way that is not recognised, or take it from a library.
-    kept = (
-        p
-        for p, line in hits
-        if p.path == name.path and not line.lstrip().startswith(("#", "/", "*"))
-    )
-    return next(moved, None) or next(kept, None)
+    word = re.compile(rf"\b{re.escape(name.name)}\b")
+    for number, text in enumerate(source.lines if source else [], 1):
+        if word.search(text) and not text.lstrip().startswith(_COMMENT_MARKS):
+            return Place(name.path, number)
+    return None
+
+
+def _defining_line(text: str, symbol: str) -> int | None:
+    lines = enumerate(text.split("\n") if symbol in text else [], 1)
+    return next((n for n, line in lines if symbol in line and symbol_defined(line) == symbol), None)
 
 
 def _described(name: Name) -> str:

@@ -1,4 +1,4 @@
-"""The words of a rule that may name a path, a script or a symbol. Only the tree can say which do."""
+"""The words of a rule that may name a path, a script or a symbol of the project."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,8 @@ _PATH = re.compile(
 )
 _FILE_NAME = re.compile(r"[\w.-]*\.[a-z][a-z\d]{0,9}|Makefile|Dockerfile")
 _SCRIPT = re.compile(
-    r"(?:^|[`;&|$] ?)(?P<program>npm run|(?:pnpm|yarn|bun)(?: run)?|npm(?= test\b)|make|just|task)"
+    r"(?:^|[`;&|$] ?)(?P<program>npm run|(?:pnpm|yarn|bun(?! test\b| build\b))(?: run)?|"
+    r"npm(?= test\b)|make|just|task)"
     r" +(?P<name>[a-z][\w:-]*)(?![^\s`;&|])",
     re.MULTILINE,
 )
@@ -36,7 +37,7 @@ _SUPPOSING = re.compile(
     r"\b(?:e\.g\.|(?:examples?|such as|like|if|optional(?:ly)?|writes?)\b)", re.I
 )
 _PLACEHOLDER = re.compile(
-    r"(?<![a-z])(?:foo|bar|xxx+|my|your|some|path/to|name)(?![a-z])|\.\.\.", re.I
+    r"(?<![a-z])(?:foo|bar|xxx+|my|your|some|path/to|name)(?![a-z])|Name|My|XX|NN|YYYY|\.\.\."
 )
 
 

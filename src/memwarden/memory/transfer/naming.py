@@ -11,11 +11,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from memwarden.evidence.named import MOST_NAMES, Name, Paths, Place, Tree, is_within, source_files
+from memwarden.evidence.named import MOST_NAMES, Name, Paths, Tree, is_within, source_files
 from memwarden.memory.transfer.mentions import Mention
 from memwarden.reading.definitions import MANIFESTS, defines_script, runner_of, symbol_defined
 
 COMMITS_SEARCHED = 2000
+_COMMITS_AT_ONCE = 200
+_DIFF = ("-U0", "--relative", "--no-prefix", "--no-color", "--no-ext-diff", "--no-textconv")
+_REMOVED_LINE = re.compile(rb"^-(.*)", re.M)
+_WORD = re.compile(r"\w+")
 _OPEN_ENDED = re.compile(r"^(?:[-s]?include|import|mod|\.DEFAULT:|[^\s:=#]*[%$][^=\n]*:)", re.M)
 """A manifest with such a line has scripts that it does not spell out."""
 
@@ -74,10 +78,9 @@ class Namer:
         return Name(kind="script", name=name, path=path, within="") if path else None
 
     def _symbol(self, mention: Mention, folder: str) -> Name | None:
-        uses = self._symbol_lines.get(mention.name, [])
-        paths = [place.path for place, line in uses if symbol_defined(line) == mention.name]
-        if not uses and not mention.is_forbidden:
-            paths = self._removed_symbols.get(mention.name, [])
+        paths = self._defined_in.get(mention.name)
+        if paths is None:
+            paths = [] if mention.is_forbidden else self._removed_symbols.get(mention.name, [])
         # The project's own `Errorf` is not the one in `fmt.Errorf`.
         ours = [path for path in paths if self._belongs_to(mention.owner, path)]
         if not ours:
@@ -109,9 +112,13 @@ class Namer:
     def _in_code(self) -> set[str]:
         """The paths that are not in the tree, and that the code has as the end of a string."""
         names = {posixpath.normpath(name) for name in self._wanted("path")}
-        absent = sorted(name for name in names if not self._tree.paths.ending_in(name))
-        lines = "\n".join(line for _, line in self._tree.lines_with(absent, *source_files()))
-        return {name for name in absent if any(f"{name}{quote}" in lines for quote in "\"'`")}
+        absent = [name for name in names if not self._tree.paths.ending_in(name)]
+        return {
+            name
+            for _, text in self._tree.code()
+            for name in absent
+            if name in text and any(f"{name}{quote}" in text for quote in "\"'`")
+        }
 
     @cached_property
     def _deleted(self) -> Paths:
@@ -121,58 +128,53 @@ class Namer:
         return Paths(os.fsdecode(logged + b"\0" + uncommitted).split("\0"))
 
     @cached_property
-    def _symbol_lines(self) -> dict[str, list[tuple[Place, str]]]:
-        wanted, lines = set(self._wanted("symbol")), defaultdict(list)
-        for place, line in self._tree.lines_with(sorted(wanted), *source_files()):
-            for word in wanted.intersection(re.findall(r"\w+", line)):
-                lines[word].append((place, line))
-        return lines
+    def _defined_in(self) -> dict[str, list[str]]:
+        """For each symbol that the code has at all, the files that define it."""
+        wanted = set(self._wanted("symbol"))
+        paths: dict[str, list[str]] = {}
+        for path, text in self._tree.code():
+            used = wanted.intersection(_WORD.findall(text))
+            defined = set(map(symbol_defined, text.split("\n"))) if used else set()
+            for symbol in used:
+                paths.setdefault(symbol, []).extend([path] if symbol in defined else [])
+        return paths
 
     @cached_property
     def _removed_symbols(self) -> dict[str, list[str]]:
-        absent = [name for name in self._wanted("symbol") if name not in self._symbol_lines]
-        paths = defaultdict(list)
-        for path, line in self._removed_lines(absent, source_files()):
-            paths[symbol_defined(line) or ""].append(path)
+        wanted, paths = set(self._wanted("symbol")), defaultdict(list)
+        for path, line in self._removed_lines(source_files()):
+            if (symbol := symbol_defined(line)) and symbol in wanted:
+                paths[symbol].append(path)
         return paths
 
     @cached_property
     def _removed_scripts(self) -> list[tuple[str, str]]:
-        manifests = [f"*{name}" for names in MANIFESTS.values() for name in names]
-        return list(self._removed_lines(self._wanted("script"), manifests))
-
-    def _removed_lines(
-        self, words: Sequence[str], files: Sequence[str]
-    ) -> Iterator[tuple[str, str]]:
-        """Lines with one of these words that were taken out of a file, newest first."""
-        git, wanted = self._project.git, re.compile("|".join(map(re.escape, words)))
-        options = (
-            "-U0",
-            "--relative",
-            "--no-prefix",
-            "--no-color",
-            "--no-ext-diff",
-            "--no-textconv",
+        wanted = self._wanted("script")
+        removed = self._removed_lines(
+            [f"*{name}" for names in MANIFESTS.values() for name in names]
         )
-        changes = git("diff", *options, "HEAD", "--", *files) or b""
-        # A partial clone would download each old version.
-        if not git("config", "--get-regexp", r"remote\..*\.promisor"):
-            commits = git("rev-list", "--no-merges", f"-{COMMITS_SEARCHED}", "HEAD") or b""
-            log = (
-                "log",
-                "--stdin",
-                "--no-walk",
-                "--format=",
-                "--no-renames",
-                f"-G{'|'.join(words)}",
-            )
-            changes += git(*log, *options, "--", *files, stdin=commits) or b""
+        return [(path, line) for path, line in removed if any(name in line for name in wanted)]
+
+    def _removed_lines(self, files: Sequence[str]) -> Iterator[tuple[str, str]]:
+        """Each line that was taken out of one of these files, with its path. Newest first."""
         path = ""
-        for line in os.fsdecode(changes).split("\n"):
-            if line.startswith("--- "):
-                path = line[4:].rstrip("\t")
-            elif line.startswith("-") and wanted.search(line):
-                yield path, line[1:]
+        for diff in self._diffs(files):
+            for line in map(os.fsdecode, _REMOVED_LINE.findall(diff or b"")):
+                if line.startswith("-- "):
+                    path = line[3:].rstrip("\t")
+                else:
+                    yield path, line
+
+    def _diffs(self, files: Sequence[str]) -> Iterator[bytes | None]:
+        git = self._project.git
+        yield git("diff", *_DIFF, "HEAD", "--", *files)
+        if git("config", "--get-regexp", r"remote\..*\.promisor"):
+            return  # a partial clone would download each old version
+        commits = (git("rev-list", "--no-merges", f"-{COMMITS_SEARCHED}", "HEAD") or b"").split()
+        log = ("log", "--stdin", "--no-walk", "--format=", "--no-renames", "--diff-filter=MD")
+        for start in range(0, len(commits), _COMMITS_AT_ONCE):
+            batch = b"\n".join(commits[start : start + _COMMITS_AT_ONCE])
+            yield git(*log, *_DIFF, "--", *files, stdin=batch + b"\n")
 
 
 def _path_among(paths: Paths, name: str, exact: Sequence[str], folder: str) -> Name | None:
