@@ -51,3 +51,36 @@ def test_the_first_rules_of_a_long_imported_file_are_the_ones_shown(workspace, a
     workspace.write({".claude/CLAUDE.md": rules})
     assert workspace.cli("import", "--yes", operator=True).exit_code == 0
     assert "table 0 " in agent.start().splitlines()[2]
+
+
+def imported(workspace, files):
+    workspace.commit(files)
+    assert workspace.cli("import", "--yes", operator=True).exit_code == 0
+
+
+def test_a_lead_in_stands_once_with_all_its_items(workspace, agent):
+    items = "".join(f"  - `make lint-{number}`\n" for number in range(1, 21))
+    lead = "Always run the checks that apply before you open a pull request, in this order:"
+    imported(workspace, {"AGENTS.md": f"- {lead}\n{items}- Never commit the `.env` file.\n"})
+    briefing = agent.start()
+    assert (briefing.count(lead), briefing.count("make lint-")) == (1, 20)
+    assert "Never commit" in briefing
+    assert "stale" not in briefing
+
+
+def test_a_rule_keeps_its_heading_and_is_marked_once_what_it_names_is_gone(workspace, agent):
+    imported(
+        workspace, {"AGENTS.md": "# Releases\n- Always run `bin/ship.sh`\n", "bin/ship.sh": ""}
+    )
+    (workspace.root / "bin/ship.sh").unlink()
+    line = agent.start().splitlines()[2]
+    assert line.endswith('under "Releases" is stale: "Not in the project: `bin/ship.sh`."')
+
+
+def test_a_cited_claim_is_not_briefed(workspace, agent):
+    workspace.commit({"app.py": "PORT = 8080\n"})
+    written = workspace.agent().ok(
+        "memory_write", type="fact", summary="PORT 8080 is open to the world", evidence=PORT
+    )
+    assert written["memory"]["status"] == "cited"
+    assert "the world" not in agent.start()

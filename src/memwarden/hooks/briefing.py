@@ -7,9 +7,11 @@ from itertools import islice
 
 from memwarden.call import Call
 from memwarden.enforcement import Blocked
+from memwarden.evidence.named import NAMES, look_up
 from memwarden.memory.standing import RULE_TYPES, Standing, standing
+from memwarden.memory.transfer.incoming import SECTION
 from memwarden.store import tables
-from memwarden.store.models import Json
+from memwarden.store.models import Json, Memory
 from memwarden.tasks.board import read_board
 from memwarden.text.display import estimate_tokens, printable, shorten
 
@@ -17,6 +19,9 @@ BRIEFING_TOKENS = 600
 # Ids and quotes cost a real tokenizer more than `estimate_tokens` charges.
 _ROOM = BRIEFING_TOKENS * 4 // 5
 _FACTS_RECHECKED = 200
+_RULES_RECHECKED = 60
+"""More than the budget can show."""
+_RULE_CHARS = 700
 _MORE_TOKENS = 12
 _EDITS_NEED = {
     "free": "",
@@ -31,10 +36,11 @@ class _Section:
     heading: str
     see: str
     lines: list[str]
+    unread: int = 0
     shown: list[str] = field(default_factory=list)
 
     def render(self) -> list[str]:
-        left = len(self.lines) - len(self.shown)
+        left = self.unread + len(self.lines) - len(self.shown)
         return [self.heading, *self.shown, *([f"- {left} more: see {self.see}"] if left else [])]
 
 
@@ -44,7 +50,7 @@ def briefing(call: Call, violations: Sequence[Json]) -> str:
         f"change anything.{_EDITS_NEED[call.policy.hooks.edits]} {shorten(call.policy_note, 200)}"
     ).strip()
     sections = [
-        _Section("Rules that the person confirmed:", "memory_query", list(_rules(call))),
+        _rules(call),
         _Section("Open tasks:", "task_list", list(_tasks(call))),
         _Section("Facts gone stale (do not rely on them):", "memory_query", list(_stale(call))),
         _Section("New violations (tell the person):", "memwarden review", _new(violations)),
@@ -70,13 +76,25 @@ def _fill(sections: list[_Section], room: int) -> None:
                     room -= cost
 
 
-def _rules(call: Call) -> Iterator[str]:
+def _rules(call: Call) -> _Section:
     wanted = (_COLUMNS.type.in_(RULE_TYPES), _COLUMNS.confirmed == 1, _COLUMNS.state == "live")
-    rules = [m for m in call.read.scan(*wanted) if m.is_live(call.at)]
+    # The reader withdraws a confirmation that a stranger signed.
+    rules = [m for m in call.read.scan(*wanted) if m.is_live(call.at) and m.confirmed]
     rules.sort(key=lambda rule: rule.created_at, reverse=True)  # one import keeps its file's order
-    for memory in sorted(rules, key=lambda rule: (rule.type != "constraint", not rule.pinned)):
-        if memory.confirmed:  # the reader withdraws a confirmation that a stranger signed
-            yield f"- {memory.type}: {quoted(memory.summary, 240)}"
+    rules.sort(key=lambda rule: (rule.type != "constraint", not rule.pinned))
+    lines = [_rule_line(call, rule) for rule in rules[:_RULES_RECHECKED]]
+    return _Section(
+        "Rules that the person confirmed:", "memory_query", lines, len(rules) - len(lines)
+    )
+
+
+def _rule_line(call: Call, rule: Memory) -> str:
+    line = f"- {rule.type}: {quoted(rule.summary, _RULE_CHARS)}"
+    heading = (rule.detail or "").partition("\n")[0]
+    if heading.startswith(SECTION) and (title := heading.removeprefix(SECTION)) not in rule.summary:
+        line += f" under {quoted(title, 40)}"
+    gone = look_up(call, rule.attributes.get(NAMES)).gone
+    return f"{line} is stale: {quoted(gone, 120)}" if gone else line
 
 
 def _tasks(call: Call) -> Iterator[str]:

@@ -13,6 +13,7 @@ from memwarden.memory.transfer.importing import Verdict
 from memwarden.memory.transfer.incoming import Label, Portable
 from memwarden.memory.transfer.rule_files import Revision
 from memwarden.store.models import Json, Memory
+from memwarden.tasks.accepted.guard import require_accepted
 from memwarden.text.display import shorten
 from memwarden.text.secrets import redact
 from memwarden.tools.contract import GUARDED, READS
@@ -44,7 +45,7 @@ def import_preview(call: Call, args: ImportArguments) -> Apply:
 @handles(Tool("memory_import", ImportArguments, GUARDED), _render)
 def memory_import(call: Call, args: ImportArguments) -> Apply:
     verdicts, revisions = _decided(call, args)
-    importing.recheck_facts(call, verdicts)
+    importing.recheck_evidence(call, verdicts, require_accepted)
     importing.check_ranks(call, verdicts)
     _report(call, verdicts, revisions)  # reads the facts' files before the store is locked
 

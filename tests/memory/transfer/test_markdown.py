@@ -13,9 +13,13 @@ def summaries(text):
     ("text", "expected"),
     [
         ("# T\n\nOne line\nwrapped.\n\n* A\n1. B\n", ["One line wrapped.", "A", "B"]),
-        ("Never:\n- push to main\n- skip CI\n", ["Never: push to main", "Never: skip CI"]),
+        ("Never:\n- push to main\n- skip CI\n", ["Never: push to main; skip CI"]),
+        ("**Never**\n- push.\n- skip CI.\n", ["**Never** — push; skip CI."]),
+        ("Run:\n- lint:\n  - a\n  - b\n- test\n", ["Run: (lint: a; b); test"]),
+        ("## What not to do\n### Data\n- Drop it\n", ["What not to do > Data: Drop it"]),
+        ("## Only when releasing\n- Tag\n## Style\n- Tabs\n", ["Only when releasing: Tag", "Tabs"]),
         ("## Don't\n- push\n## Layout\n- src\n", ["Don't: push", "src"]),
-        ("- Tests\n  - are slow\n", ["Tests", "Tests — are slow"]),
+        ("- Tests\n  - are slow\n", ["Tests — are slow"]),
         ("Build with:\n```sh\nmake all\n```\n", ["Build with: `make all`"]),
         ("| Dir | Holds |\n|-|-|\n| src | code |\n", ["Dir: src; Holds: code"]),
         ("<!-- hidden -->\n\n@AGENTS.md\n\n---\nSeen <!-- not this -->\n", ["Seen"]),
@@ -45,3 +49,20 @@ def test_rules_are_constraints_and_each_memory_knows_its_line():
 def test_a_paragraph_too_long_for_a_summary_is_kept_whole_in_the_detail():
     [(_, memory)] = read_markdown("word " * 1000 + "end", "a.md").memories
     assert memory.detail.endswith("word end")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["Do **not** push", "_Never_ push", "Logs are **not** for keys", "# What not to do\n- Push"],
+)
+def test_a_prohibition_is_a_rule_however_it_is_stressed(text):
+    [(_, memory)] = read_markdown(text, "a.md").memories
+    assert memory.type == "constraint"
+    assert memory.summary.endswith(text.split("- ")[-1])
+
+
+def test_each_part_of_a_long_list_has_the_lead_in():
+    found = summaries("Never:\n" + "".join(f"- touch table {n} by hand\n" for n in range(60)))
+    assert 1 < len(found) < 5
+    assert all(summary.startswith("Never: touch") for summary in found)
+    assert sum(summary.count("by hand") for summary in found) == 60

@@ -10,11 +10,12 @@ from sqlalchemy import select
 
 from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code
+from memwarden.evidence.proof import RequireAccepted, gather
 from memwarden.ledger.change import Change
 from memwarden.ledger.entries import MEMORY, target
 from memwarden.memory import write
 from memwarden.memory.beliefs.records import conflict_id
-from memwarden.memory.facts import establish
+from memwarden.memory.facts import establish_fact
 from memwarden.memory.standing import standing
 from memwarden.memory.transfer.incoming import Portable
 from memwarden.memory.transfer.rule_files import FILES, was_dropped, with_names
@@ -73,19 +74,27 @@ def tie_to_code(call: Call, verdicts: Sequence[Verdict], held: dict[str, set[str
         verdict.memory = replace(rule, attributes=rule.attributes | {FILES: sorted(held[rule.id])})
 
 
-def recheck_facts(call: Call, verdicts: Sequence[Verdict]) -> None:
+def recheck_evidence(call: Call, verdicts: Sequence[Verdict], accepted: RequireAccepted) -> None:
+    """A fact is proved again, or becomes a claim. Any other memory cites what still holds."""
     for verdict in verdicts:
         memory = verdict.memory
-        if memory is None or memory.type != "fact" or "offered" not in memory.attributes:
+        if memory is None or "offered" not in memory.attributes or not call.caller.is_operator:
             continue
         attributes = dict(memory.attributes)
+        offered = attributes.pop("offered")
+        if memory.type != "fact":
+            if len(proofs := gather(call, memory.summary, offered)) == len(offered):
+                verdict.memory = replace(memory, proofs=proofs, attributes=attributes)
+            continue
+        unproved = "fact" if memory.confirmed else "claim"
         try:
-            proofs = establish(call, memory.summary, attributes.pop("offered"))
-            verdict.memory = replace(memory, proofs=proofs, attributes=attributes)
-            verdict.note = None
+            found = establish_fact(call, memory.summary, offered, accepted=accepted)
         except Blocked as blocked:
-            verdict.memory = replace(memory, type="fact" if memory.confirmed else "claim")
-            verdict.note = blocked.refusal.reason
+            verdict.memory, verdict.note = replace(memory, type=unproved), blocked.refusal.reason
+            continue
+        kind = "fact" if found.proved else unproved
+        verdict.memory = replace(memory, type=kind, proofs=found.proofs, attributes=attributes)
+        verdict.note = None if found.proved else found.why_not
 
 
 def check_ranks(call: Call, verdicts: Sequence[Verdict]) -> None:

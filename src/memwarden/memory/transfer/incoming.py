@@ -20,6 +20,9 @@ from memwarden.memory.beliefs.records import Belief, Conflict
 from memwarden.store.models import State
 from memwarden.text.display import shorten
 
+SECTION = "Section: "
+"""Starts the detail of a statement that stands under a heading."""
+
 
 def _in_utc(moment: datetime) -> datetime:
     try:

@@ -9,14 +9,12 @@ from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from memwarden.enforcement import limits
-from memwarden.memory.transfer.incoming import MemoryType, Reading, fitted
+from memwarden.memory.transfer.incoming import SECTION, MemoryType, Reading, fitted
 from memwarden.project.contract import BLOCK_BEGIN, BLOCK_END, agent_contract
 from memwarden.text.display import shorten
 
 FOLDER_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 """In a subfolder, each holds the rules for that folder."""
-SECTION = "Section: "
-"""Starts the detail of a statement that stands under a heading."""
 
 _FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(\w[\w-]*:.*?)\n---[ \t]*$", re.DOTALL | re.MULTILINE)
 _GLOBS = re.compile(r"^(?:globs|applyTo|paths):(.*(?:\n\s+- .*)*)", re.MULTILINE)
