@@ -134,7 +134,8 @@ def _setting(language: str, match: dict[str, Node]) -> Setting | None:
     is_field = language == "python" and len(keys) > 1 and binding.child_by_field_name("type")
     is_certain = not (binding.has_error or (is_field and not keys[-1].isupper()))
     literal, kind = _literal(text_of(value), language) if is_certain else (None, Kind.TEXT)
-    return Setting(tuple(keys), literal, kind, name.start_point.row + 1, value.end_point.row + 1)
+    start, end = name.start_point.row + 1, value.end_point.row + 1
+    return Setting(tuple(keys), literal, kind, start, end, is_constant=True)
 
 
 def _is_compiled_conditionally(node: Node) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked, Code
+from memwarden.evidence.citation_tracing import trace
 from memwarden.ledger.change import Change
 from memwarden.memory.facts import establish_fact
 from memwarden.memory.present import present, render
@@ -27,15 +28,23 @@ def _promotable(call: Call, memory_id: str) -> Memory:
     return memory
 
 
-def _evidence_held(memory: Memory) -> list[tuple[str, str]]:
-    checked = [(proof["type"], proof["content"]) for proof in memory.proofs]
-    return checked or [(kind, content) for kind, content in memory.attributes.get("offered", [])]
+def _evidence_held(call: Call, memory: Memory) -> list[tuple[str, str]]:
+    """What it came with, pointed at where its lines are now."""
+    checked = [
+        (item["type"], item["content"])
+        for proof in memory.proofs
+        for item in trace(call, memory.summary, proof).renewed() or [proof]
+    ]
+    offered = [(kind, content) for kind, content in memory.attributes.get("offered", [])]
+    # What a claim was offered with is no part of the proof that made it a fact.
+    is_proved = memory.type == "fact" and checked
+    return list(dict.fromkeys(checked if is_proved else [*checked, *offered]))
 
 
 @handles(MEMORY_PROMOTE, lambda fields: f"Promoted {render(fields['memory'])}")
 def memory_promote(call: Call, args: PromoteArguments) -> Apply:
     memory = _promotable(call, args.id)
-    evidence = pairs(args.evidence) or _evidence_held(memory)
+    evidence = pairs(args.evidence) or _evidence_held(call, memory)
     proofs = establish_fact(
         call, memory.summary, evidence, accepted=require_accepted, must_prove=True
     ).proofs

@@ -30,6 +30,7 @@ class Setting:
     kind: Kind
     start: int
     end: int
+    is_constant: bool = False
 
     @property
     def name(self) -> str:

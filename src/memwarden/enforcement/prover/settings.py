@@ -101,6 +101,9 @@ def _answer(statement: _Statement, setting: Setting, lines: Lines) -> Answer:
     left_out = _left_out(statement, setting, lines.path)
     if left_out is None or setting.value is None:
         return Answer.UNPROVED
+    # Deep in a file, a key belongs to one job or service. `tool` is only pyproject's prefix.
+    if not setting.is_constant and len(left_out) - (left_out[:1] == ("tool",)) > 1:
+        return Answer.UNPROVED
     unsaid = {*_words(" ".join(left_out if statement.names_file else (*left_out, lines.path)))}
     if any(map(_QUALIFIER.fullmatch, unsaid - {*statement.name})):
         return Answer.UNPROVED

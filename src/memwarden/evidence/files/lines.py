@@ -62,6 +62,7 @@ def lines(sources: Sources, sentence: str, content: str) -> Passage:
         if _is_uncommitted_prose(sources, source, line):
             _refuse_prose(sources, source, line)
     settings = _settings_in(sources, source, [(start, end)])
+    _require_in_force(sources, source, sentence, settings)
     line = _most_telling(sources, source, sentence, filled, settings)[0][0]
     found = passage(sources, source, [(start, end)], settings, sources.observe(source, line))
     return replace(found, cited=(cite(source, start, end),))
@@ -146,15 +147,12 @@ def _hits(sources: Sources, source: Source, sentence: str, pattern: str) -> Pass
     if len(found) > _UNSPECIFIC_MATCHES and matches_anything(pattern):
         reason = f"`{pattern}` matches almost any line, so it points at nothing."
         sources.gate.refuse(Code.EVIDENCE_IRRELEVANT, reason, "Match the line that shows it.")
-    replaced = _constants_of(sources, source).replaced
-    spans = [(first, last) for first, last, _ in found if first in columns.keys() - replaced.keys()]
-    if not spans:
-        later = source.quote(replaced[min(columns)])
-        raise Unproven(Code.EVIDENCE_FAILED, f"A later line overrides `{pattern}`: {later}.")
+    spans = [(first, last) for first, last, _ in found if first in columns]
     admissible = [span for span in spans if not _is_uncommitted_prose(sources, source, span[0])]
     if not admissible:
         _refuse_prose(sources, source, spans[0][0])
     settings = _settings_in(sources, source, admissible)
+    _require_in_force(sources, source, sentence, settings)
     best = _most_telling(sources, source, sentence, admissible or spans, settings)
     line, excerpt = best[0][0], None
     if len(source.lines[line - 1]) > _LINE_CHARS:
@@ -166,6 +164,18 @@ def _hits(sources: Sources, source: Source, sentence: str, pattern: str) -> Pass
 def _settings_in(sources: Sources, source: Source, spans: Sequence[Span]) -> list[Setting]:
     covered = {line for first, last in spans for line in range(first, last + 1)}
     return [one for one in settings_of(sources, source) if covered & {one.start, one.end}]
+
+
+def _require_in_force(
+    sources: Sources, source: Source, sentence: str, settings: Sequence[Setting]
+) -> None:
+    """Fails if the sentence gives a constant the value that a later line certainly replaces."""
+    replaced = _constants_of(sources, source).replaced
+    earlier = tuple(one for one in settings if one.start in replaced)
+    alone = Lines("", frozenset(), source.path, earlier, (), frozenset())
+    if setting := prover.judge(sentence, frozenset(), [alone]).setting:
+        later = source.quote(replaced[setting.start])
+        raise Unproven(Code.EVIDENCE_FAILED, f"A later line overrides `{setting.name}`: {later}.")
 
 
 def _most_telling(
