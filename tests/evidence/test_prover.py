@@ -17,7 +17,7 @@ TWO_PORTS = SERVER + "[db]\nport = 5432\n"
 @pytest.fixture
 def verdict(tmp_path):
     def verdict(sentence, files, kind, content):
-        for name, text in files.checkers():
+        for name, text in files.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(text)
         sources = Sources(Project(tmp_path, None), Gate(), Cache())

@@ -3,7 +3,6 @@
 from memwarden.call import Call
 from memwarden.enforcement import Code
 from memwarden.evidence.proof import Established, Items, RequireAccepted, prove
-from memwarden.store.models import Json
 from memwarden.text.hedges import find_hedge
 
 
@@ -28,7 +27,3 @@ def establish_fact(
     observed = [{k: v for k, v in p.items() if k != "cited"} for p in established.proofs]
     call.note(observed=observed)
     return established
-
-
-def establish(call: Call, summary: str, evidence: Items) -> list[Json]:
-    return establish_fact(call, summary, evidence, accepted=lambda *_: None, must_prove=True).proofs
