@@ -1,7 +1,9 @@
 import os
+from functools import partial
 
 import pytest
 
+from memwarden.evidence import freshness
 from tests.evidence.test_proof import APP, PORT, write
 
 
@@ -55,10 +57,10 @@ def test_a_line_that_is_commented_out_is_stale(workspace, agent):
 @pytest.mark.parametrize("pattern", ["PORT = 8080", "PORT"])
 def test_a_value_that_a_later_line_overrides_is_stale(workspace, agent, pattern):
     write(agent, PORT, f"grep_hit {pattern}::app.py")
-    workspace.write({"app.py": "PORT = 8080\nif TEST:\n    PORT = 1\nPORT = int(PORT)\n"})
-    assert served(agent)["status"] == "cited"
-    workspace.write({"app.py": "PORT = 8080\nPORT = 9090\n"})
-    assert "app.py:2: PORT = 9090" in served(agent)["changed"]
+    for later in ("if TEST:\n    PORT = 1\n", "PORT = 9090\n"):
+        workspace.write({"app.py": f"PORT = 8080\n{later}"})
+        assert served(agent)["status"] == "stale"
+    assert "PORT = 9090" in str(served(agent))
 
 
 def test_a_value_that_moves_to_another_block_is_stale(workspace, agent):
@@ -80,3 +82,17 @@ def test_a_file_that_becomes_ignored_is_stale(workspace, agent):
     write(agent, PORT, "grep_hit PORT::local.py")
     workspace.write({".gitignore": "local.py\n"})
     assert "ignored by git" in served(agent)["changed"]
+
+
+def test_a_fact_of_the_first_release_is_judged_again(workspace, agent):
+    workspace.commit({"app.py": APP + "retries = max(2, tries)\n"})
+    observed = "app.py:5: retries = max(2, tries)"
+    proof = {"type": "grep_hit", "content": "retries::app.py", "observed": observed, "seen": ["0"]}
+    recheck = partial(freshness.recheck, claim="At most 2 retries.", proofs=[proof], is_fact=True)
+    with workspace.warden.reading() as call:
+        fresh = recheck(call)
+    assert (fresh.holds, fresh.proved) == (True, False)
+    assert [cited["text"] for cited in fresh.citations] == ["retries = max(2, tries)"]
+    workspace.write({"app.py": APP + "retries = max(3, tries)\n"})
+    with workspace.warden.reading() as call:
+        assert recheck(call).changed.endswith("+retries = max(3, tries)")

@@ -1,7 +1,7 @@
 """Find a citation's lines in a later version of its file, or what became of them."""
 
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import SequenceMatcher, unified_diff
@@ -166,7 +166,7 @@ def _likely_starts(
     for number, line in new.items():
         for word in set(line):
             holders[word].append(number)
-    votes: dict[int, float] = Counter()
+    votes: dict[int, float] = defaultdict(float)
     for offset, line in old.items():
         for word in filter(re.compile(r"\w").search, set(line)):
             for number in holders[word]:

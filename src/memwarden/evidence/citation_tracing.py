@@ -7,7 +7,7 @@ from functools import partial
 
 from memwarden.call import Call
 from memwarden.enforcement import Blocked
-from memwarden.evidence.citation_following import Followed, find_quoted, follow
+from memwarden.evidence.citation_following import find_quoted, follow
 from memwarden.evidence.citation_renames import Renames
 from memwarden.evidence.citations import MOST_LINES, Citation, place
 from memwarden.evidence.files.sources import UNCOMMITTED, Cache, Source, Sources, Unproven
@@ -59,12 +59,13 @@ def trace(call: Call, claim: str, proof: Proof) -> Traced:
 
 def _in_file(call: Call, claim: str, proof: Proof, source: Source) -> Traced:
     cache, cited = call.shared(Cache), proof.get("cited", [])
-    followed: list[Followed] = [
-        cache.get(
-            ("followed", repr(one), claim, source.path, source.digest),
-            partial(follow, one, source, claim) if cited else partial(find_quoted, one, source),
-        )
-        for one in cited or _quoted_lines(proof)
+    version = (source.path, source.digest)
+    followed = [
+        cache.get(("followed", repr(one), claim, version), partial(follow, one, source, claim))
+        for one in cited
+    ] or [
+        cache.get(("quoted", quote, version), partial(find_quoted, quote, source))
+        for quote in _quoted_lines(proof)
     ]
     now = [one.now for one in followed if one.now]
     changed = next((one.changed for one in followed if one.changed), None)

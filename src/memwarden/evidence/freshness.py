@@ -42,6 +42,10 @@ def recheck(call: Call, claim: str, proofs: Sequence[Proof], is_fact: bool) -> F
             return Freshness(True, judged.observed, proved=True, citations=now)
 
     failure = judged.failure
+    # Since release 0.1.0, which kept no citations, a fact is stored only if it is proved.
+    if may_prove and not (changes or failure) and any("cited" in proof for proof in proofs):
+        changes = ["Its lines are the same, but with the rest of the file they no longer prove it."]
+        citations = _proving(call, claim, evidence)
     if changes or failure:
         if (failure.code if failure else Code.EVIDENCE_FAILED) in call.gate.waived:
             return Freshness(True, then, proved=is_fact, citations=citations)

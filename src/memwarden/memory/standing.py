@@ -26,9 +26,10 @@ def freshness(call: Call, memory: Memory) -> Freshness | None:
     """None for a memory with no checked evidence."""
     if not memory.proofs:
         return None
-    key = ("freshness", memory.id, memory.type, repr(memory.proofs))
+    is_fact = memory.type == "fact" and not memory.confirmed  # the operator's needs no proof
+    key = ("freshness", memory.id, is_fact, repr(memory.proofs))
     return call.once(
-        key, lambda: recheck(call, memory.summary, memory.proofs, memory.type == "fact")
+        key, lambda: recheck(call, memory.summary, memory.proofs, is_fact)
     )
 
 

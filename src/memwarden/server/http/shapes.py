@@ -128,6 +128,7 @@ class TaskPage(Page[Task]):
     authority: Authority
     file: str
     problem: str | None
+    warnings: list[str] = Field([], description="Check lines that cannot be read or run")
     counts: Counts = Field(description="Of all tasks, by status")
 
 
