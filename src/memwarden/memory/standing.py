@@ -28,9 +28,7 @@ def freshness(call: Call, memory: Memory) -> Freshness | None:
         return None
     is_fact = memory.type == "fact" and not memory.confirmed  # the operator's needs no proof
     key = ("freshness", memory.id, is_fact, repr(memory.proofs))
-    return call.once(
-        key, lambda: recheck(call, memory.summary, memory.proofs, is_fact)
-    )
+    return call.once(key, lambda: recheck(call, memory.summary, memory.proofs, is_fact))
 
 
 def standing(call: Call, memory: Memory) -> Standing:
