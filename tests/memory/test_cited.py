@@ -191,3 +191,15 @@ def test_repeats_take_one_place_in_recall(workspace, agent, times):
             assert [summary for summary in found if cut in summary] == [cut]
             assert signed in found or "cut" in query
         assert workspace.cli("sleep", operator=True).exit_code == 0
+
+
+def test_a_rule_whose_name_is_gone_is_stale_and_still_the_operators(workspace, agent):
+    workspace.commit({"AGENTS.md": "- Always make requests through `net.py`.\n"})
+    assert workspace.cli("import", "AGENTS.md", "--yes", operator=True).exit_code == 0
+    assert served(agent)["citations"][0]["path"] == "net.py"
+    (workspace.root / "net.py").unlink()
+    rule = served(agent)
+    assert (rule["status"], "net.py" in rule["changed"]) == ("stale", True)
+    assert agent("memory_forget", how="release", ids=[rule["id"]]).code == "OPERATOR_ONLY"
+    assert renew(agent).code == "OPERATOR_ONLY"
+    assert renew(workspace.operator)["memory"]["status"] == "confirmed"

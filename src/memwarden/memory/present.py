@@ -14,7 +14,7 @@ from memwarden.memory.beliefs.records import (
     stated_at,
 )
 from memwarden.memory.beliefs.truth import Reasoner
-from memwarden.memory.standing import Standing, freshness, standing, status
+from memwarden.memory.standing import Standing, freshness, names_in, standing, status
 from memwarden.store.models import Json, Memory
 from memwarden.text.display import shorten
 
@@ -42,9 +42,7 @@ def present(call: Call, memory: Memory, belief: Belief | None = None) -> Json:
     }
     optional = ("detail", "key", "source", "pinned", "expires_at")
     shown |= {name: value for name in optional if (value := getattr(memory, name))}
-    if fresh := freshness(call, memory):
-        seen = {"observed": fresh.observed, "changed": fresh.changed, "citations": fresh.citations}
-        shown |= {name: value for name, value in seen.items() if value}
+    shown |= _seen(call, memory)
     if replaced := call.read.memories(memory.attributes.get("replaces", [])[:1]):
         last = replaced[0]
         date = last.created_at[:19] + "Z"
@@ -55,6 +53,18 @@ def present(call: Call, memory: Memory, belief: Belief | None = None) -> Json:
     shown |= {name: value for name in _SHOWN_ATTRIBUTES if (value := memory.attributes.get(name))}
     belief = belief or belief_in(call.read, memory.id)
     return shown | _doubts(call, memory, belief) | _conflicts(call, memory, belief)
+
+
+def _seen(call: Call, memory: Memory) -> Json:
+    """What the tree shows of its evidence, and of the things that it names."""
+    fresh, named = freshness(call, memory), names_in(call, memory)
+    changes = [fresh.changed if fresh else None, named.gone if named else None]
+    seen = {
+        "observed": fresh.observed if fresh else None,
+        "changed": "\n".join(filter(None, changes)),
+        "citations": [cited for found in (fresh, named) if found for cited in found.citations],
+    }
+    return {name: value for name, value in seen.items() if value}
 
 
 def _doubts(call: Call, memory: Memory, belief: Belief) -> Json:

@@ -6,7 +6,9 @@ from dataclasses import replace
 from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code
 from memwarden.evidence.citation_tracing import trace
+from memwarden.evidence.named import NAMES
 from memwarden.evidence.proof import COMMAND_TYPES, Established, gather
+from memwarden.memory.standing import names_in
 from memwarden.store.models import Memory
 
 _WRITE_AGAIN = "Write it again with new evidence and `supersedes`, or release it."
@@ -24,7 +26,13 @@ def renewed(
     call: Call, memory: Memory, establish: Callable[[list[tuple[str, str]]], Established]
 ) -> tuple[Memory, str]:
     """The memory to store, and a warning if it was a fact and is no longer proved."""
+    if named := names_in(call, memory):
+        if named.gone and not call.caller.is_operator:
+            raise Blocked(Code.EVIDENCE_FAILED, named.gone, _WRITE_AGAIN)
+        memory = replace(memory, attributes=memory.attributes | {NAMES: named.remaining})
     evidence = _evidence_now(call, memory)
+    if named and not evidence:
+        return memory, ""
     if not evidence:
         raise Blocked(Code.WRONG_STATE, f"{memory.id} cites nothing.", _WRITE_AGAIN)
     if memory.type != "fact" and not any(kind in COMMAND_TYPES for kind, _ in evidence):

@@ -4,6 +4,7 @@ from enum import IntEnum
 
 from memwarden.call import Call
 from memwarden.evidence.freshness import Freshness, recheck
+from memwarden.evidence.named import NAMES, Named, look_up
 from memwarden.store.models import Memory
 
 RULE_TYPES = ("decision", "constraint")
@@ -43,4 +44,10 @@ def standing(call: Call, memory: Memory) -> Standing:
 
 def status(call: Call, memory: Memory) -> str:
     """The word that is served. What protects a memory is its `standing`."""
-    return standing(call, memory).word
+    named = names_in(call, memory)
+    return (Standing.STALE if named and named.gone else standing(call, memory)).word
+
+
+def names_in(call: Call, memory: Memory) -> Named | None:
+    """The paths, scripts and symbols that an imported rule names."""
+    return look_up(call, memory.attributes[NAMES]) if NAMES in memory.attributes else None

@@ -25,6 +25,8 @@ _FACTS = (
     ("PORT is 8080 in app.py", "grep_hit", "PORT = 8080::app.py"),
     (f"`{_CHECK}` passes", "cmd_exit0", _CHECK),
 )
+_CITED = 10
+_BACKOFF = "def backoff{0}(attempt):\n    return min(60, {0} * attempt)\n"
 _SESSION = {"CLAUDE_CODE_SESSION_ID": "bench"}
 _GIT = ("git", "-c", "user.name=Bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0")
 # Git, and memwarden, read again any file that is as new as the index.
@@ -61,7 +63,7 @@ def _audits(settings: Settings) -> Iterator[Row]:
 
 
 class _Repository:
-    """Committed files, two facts, a task for each sample, and a server that hooks can reach."""
+    """Committed files, two facts, ten cited claims, a task for each sample, and a server that hooks can reach."""
 
     def __init__(self, opened: ExitStack, files: int, settings: Settings) -> None:
         self._scratch = scratch = opened.enter_context(scratch_project())
@@ -73,6 +75,7 @@ class _Repository:
         self._hook("SessionStart", source="startup")
         self._server.require("memory_query")
         self._server.require("memory_set_mode", {"mode": "STRICT"})
+        self._cite()
         for summary, kind, content in _FACTS:
             evidence = [{"type": kind, "content": content}]
             fact = {"type": "fact", "summary": summary, "evidence": evidence}
@@ -85,6 +88,7 @@ class _Repository:
         return {
             "A query that serves a file's fact": lambda: self._query("8080", 1),
             "A query that serves a command's fact": lambda: self._query("PORT app.py", 2),
+            "A query that serves ten cited memories": self._query_cited,
             "The hook before an edit": self._before_edit,
             "The hooks around a command": self._around_command,
             "A completion": self._complete,
@@ -102,6 +106,8 @@ class _Repository:
             path.mkdir(parents=True, exist_ok=True)
             (path / f"{name}{number}.py").write_text(f"def {name}():\n    assert {folder}\n")
         (root / "app.py").write_text("PORT = 8080\n")
+        for number in range(_CITED):
+            (root / f"wait{number}.py").write_text(_BACKOFF.format(number))
         (root / "memwarden.toml").write_text(f'[checks]\nallow = ["{_CHECK}"]\n')
         # A run's result is reused on the same tree, so each task has a check of its own.
         lines = (
@@ -113,9 +119,28 @@ class _Repository:
         self._git("commit", "-q", "--no-gpg-sign", "--no-verify", "-m", "Start")
 
     def _query(self, query: str, facts: int) -> None:
-        served = self._server.require("memory_query", {"query": query, "limit": facts})["memories"]
+        asked = {"query": query, "limit": facts, "types": ["fact"]}
+        served = self._server.require("memory_query", asked)["memories"]
         if [memory["status"] for memory in served] != ["verified"] * facts:
             raise McpError(f"{query!r} did not serve {facts} verified facts: {served}")
+
+    def _cite(self) -> None:
+        """Afterwards the lines of each have moved, and one file has been renamed."""
+        for number in range(_CITED):
+            evidence = [{"type": "lines", "content": f"wait{number}.py:1-2"}]
+            summary = f"backoff{number} grows with each attempt"
+            claim = {"type": "claim", "summary": summary, "evidence": evidence}
+            self._server.require("memory_write", claim)
+            (self._scratch.root / f"wait{number}.py").write_text("\n" + _BACKOFF.format(number))
+        self._git("mv", "wait0.py", "pause.py")
+        time.sleep(_SETTLING_SECONDS)
+        self._git("commit", "-qa", "--no-gpg-sign", "--no-verify", "-m", "Move")
+
+    def _query_cited(self) -> None:
+        query = {"query": "what grows with each attempt", "types": ["claim"]}
+        served = self._server.require("memory_query", query)["memories"]
+        if [memory["status"] for memory in served] != ["cited"] * _CITED:
+            raise McpError(f"A query did not serve {_CITED} cited memories: {served}")
 
     def _before_edit(self) -> None:
         edit = {"file_path": str(self._scratch.root / "app.py"), "content": "PORT = 8080\n"}

@@ -4,13 +4,12 @@ import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from memwarden.memory.present import render
 from memwarden.store.models import Json
 from memwarden.text.display import estimate_tokens
 
 _BYTES_A_TOKEN = 4
 _SHORTEST_CUT = 40  # bytes; less than this says nothing
-_LAYOUT = 2  # tokens; what stands between two memories
+_LAYOUT = 2  # tokens; what the text form may need beyond the JSON form
 _EXTRAS = ("previously", "observed", "changed")
 
 
@@ -117,8 +116,13 @@ def _head(text: str, tokens: int) -> str:
 
 
 def _total(memories: Sequence[Json]) -> int:
-    """A client shows the JSON or the text, so the longer of the two counts."""
-    return sum(max(_cost(shown), estimate_tokens(render(shown))) + _LAYOUT for shown in memories)
+    return sum(_cost(shown) + _LAYOUT + _margins(shown) for shown in memories)
+
+
+def _margins(shown: Json) -> int:
+    """In the text form, each line of code or of a diff takes two bytes more than in JSON."""
+    blocks = [shown.get("changed", ""), *(cited["text"] for cited in shown.get("citations", []))]
+    return -(-2 * sum(len(block.splitlines()) for block in blocks) // _BYTES_A_TOKEN)
 
 
 def _cost(value: object) -> int:
