@@ -63,7 +63,7 @@ def _audits(settings: Settings) -> Iterator[Row]:
 
 
 class _Repository:
-    """Committed files, two facts, ten cited claims, a task for each sample, and a server that hooks can reach."""
+    """Committed files, memories, a task for each sample, and a server that hooks can reach."""
 
     def __init__(self, opened: ExitStack, files: int, settings: Settings) -> None:
         self._scratch = scratch = opened.enter_context(scratch_project())
