@@ -50,8 +50,9 @@ class Namer:
             return None
         if was := _path_among(self._deleted, name, exact, folder):
             return None if mention.is_forbidden and "/" not in mention.name else was
-        if mention.is_required and (path := next(filter(self._is_in_our_folder, exact), None)):
-            return Name(kind="path", name=name, path=path, within=folder)
+        ours = [path for path in exact if self._starts_in_our_folder(path, name)]
+        if mention.is_required and ours and posixpath.basename(name) not in self._in_code:
+            return Name(kind="path", name=name, path=ours[0], within=folder)
         return None
 
     def _script(self, mention: Mention, folder: str) -> Name | None:
@@ -95,11 +96,11 @@ class Namer:
         source = self._tree.source(path)
         return any(symbol_defined(line) == owner for line in (source.lines if source else []))
 
-    def _is_in_our_folder(self, path: str) -> bool:
-        """A folder of the project holds it, and no link or submodule hides what else it holds."""
-        top = path.partition("/")[0]
+    def _starts_in_our_folder(self, path: str, name: str) -> bool:
+        """The name's first folder is the project's, and no link or submodule hides the rest."""
+        first = path.removesuffix(name) + name.partition("/")[0]
         hidden = any(path.startswith(f"{file}/") for file in self._tree.files)
-        return top != path and top in self._tree.paths and not hidden
+        return first in self._tree.paths and not hidden
 
     def _is_ignored(self, paths: Sequence[str]) -> bool:
         asked = b"".join(os.fsencode(f"./{path}{end}\0") for path in paths for end in ("", "/"))
@@ -110,9 +111,10 @@ class Namer:
 
     @cached_property
     def _in_code(self) -> set[str]:
-        """The paths that are not in the tree, and that the code has as the end of a string."""
+        """Paths that are not in the tree, and their last parts, that end a string in the code."""
         names = {posixpath.normpath(name) for name in self._wanted("path")}
         absent = [name for name in names if not self._tree.paths.ending_in(name)]
+        absent += [posixpath.basename(name) for name in absent]
         return {
             name
             for _, text in self._tree.code()

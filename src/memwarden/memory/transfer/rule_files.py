@@ -1,9 +1,10 @@
 """Keep the store in step with the instruction files that are imported."""
 
 import posixpath
-import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+
+from sqlalchemy import select
 
 from memwarden.call import Call
 from memwarden.evidence.named import NAMES, Tree
@@ -11,11 +12,11 @@ from memwarden.ledger.change import Change
 from memwarden.memory.transfer.markdown import folder_of, without_scope
 from memwarden.memory.transfer.mentions import mentions
 from memwarden.memory.transfer.naming import Namer
+from memwarden.store import tables
 from memwarden.store.models import Memory
 
 FILES = "files"
 """The attribute that lists the instruction files in which a rule stands."""
-_THREAD_OF_AN_IMPORT = re.compile(r"[0-9a-f]{16}")
 
 
 @dataclass(frozen=True)
@@ -51,13 +52,20 @@ def with_names(call: Call, rules: Sequence[Memory]) -> list[Memory]:
 
 def revisions(call: Call, files: Collection[str], held: Mapping[str, set[str]]) -> list[Revision]:
     """What changes for the stored rules. `held` gives, by id, which of `files` have each now."""
-    before = [m for m in call.read.scan() if _files_of(m) and _may_revise(call, m)] if files else []
+    if not files:
+        return []
+    ledger = tables.ledger.c
+    imports = set(
+        call.read.connection.scalars(select(ledger.at).where(ledger.tool == "memory_import"))
+    )
+    had = {m.id: _files_of(m, imports) for m in call.read.scan() if _may_revise(call, m)}
+    before = call.read.memories(id_ for id_, its_files in had.items() if its_files)
     unnamed = [rule for rule in before if FILES not in rule.attributes and rule.id in held]
     named = {rule.id: rule for rule in with_names(call, unnamed)}
     changed = []
     for old in before:
-        now = sorted((_files_of(old) - set(files)) | held.get(old.id, set()))
-        if set(now) != _files_of(old) or old.id in named:
+        now = sorted((had[old.id] - set(files)) | held.get(old.id, set()))
+        if set(now) != had[old.id] or old.id in named:
             new = named.get(old.id, old)
             new = replace(new, attributes=new.attributes | {FILES: now})
             changed.append(
@@ -74,11 +82,12 @@ def store_revisions(change: Change, revised: Sequence[Revision]) -> list[Revisio
     return current
 
 
-def _files_of(memory: Memory) -> set[str]:
+def _files_of(memory: Memory, imports: Collection[str]) -> set[str]:
+    """`imports` are the times of the store's imports."""
     if isinstance(files := memory.attributes.get(FILES), list):
         return set(map(str, files))
-    # Release 0.1.0 kept no list. What was written by hand with that source has another thread.
-    is_imported = _THREAD_OF_AN_IMPORT.fullmatch(memory.thread) and memory.key is None
+    # Release 0.1.0 kept no list, and a memory written by hand may name the file as its source.
+    is_imported = memory.created_at in imports and memory.key is None
     return {memory.source} if is_imported and memory.source else set()
 
 
