@@ -4,15 +4,15 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from memwarden.call import Call
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement import Blocked, Code, Refusal
 from memwarden.evidence.proof import COMMAND_TYPES, prove_report
 from memwarden.store.models import Json
 from memwarden.tasks import checking
 from memwarden.tasks.accepted.guard import require_accepted
+from memwarden.tasks.accepted.rerun import AcceptedTests
 from memwarden.tasks.board import read_board
 from memwarden.tasks.complete import require_ready
-from memwarden.tasks.credit import earn_credit
-from memwarden.tasks.records import Basis
+from memwarden.tasks.proving import prove_done, run_with_accepted
 from memwarden.tasks.task import Status, Task
 
 
@@ -51,12 +51,14 @@ def _check_task(call: Call, task: Task) -> Json:
     if task.status is not Status.DONE:
         board = read_board(call)
         require_ready(call, board, task)
-        basis, run = checking.prove_done(call, task, keep_red=False)
-        if basis is Basis.RED_TO_GREEN:
-            earn_credit(call, board, task)
+        proof = prove_done(call, board, task)
+        if isinstance(proof.verdict, Refusal) and proof.verdict.code is Code.NEEDS_REVIEW:
+            remedy = "Mend what is flagged, or call task_complete to put it before the person."
+            raise Blocked(Code.NEEDS_REVIEW, proof.verdict.reason, remedy)
+        proof.require_basis()
+        run = proof.run
     elif command := checking.command_of(call, task):
-        run = checking.attempt(call, command).run
-        checking.require_pass(call, run)
+        run, _ = run_with_accepted(AcceptedTests(call, command))
     return {"task": task.describe(), "observed": run.reason if run else None}
 
 

@@ -3,6 +3,9 @@
 from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code
 from memwarden.ledger.change import Change
+from memwarden.tasks.accepted.baseline import Baseline
+from memwarden.tasks.accepted.guard import changed_files, protect
+from memwarden.tasks.base import bases_of, move_base
 from memwarden.tasks.board import Board, save
 from memwarden.tasks.complete import tick
 from memwarden.tasks.edits import Remove, Rewrite, SetCheck
@@ -15,7 +18,7 @@ def approve_task(call: Call, change: Change, board: Board, task: Task) -> Board:
     if task.status is Status.DONE:
         raise Blocked(Code.WRONG_STATE, f"{task.id} is already done.", "Nothing more is needed.")
     if task.status is not Status.PROPOSED:
-        return tick(call, change, board, task, Basis.OPERATOR)
+        return _finish(call, change, board, task)
     if task.parent and board.require(task.parent).status is Status.PROPOSED:
         reason = f"{task.id} is a subtask of {task.parent}, which is only proposed."
         raise Blocked(Code.WRONG_STATE, reason, f"Approve {task.parent}: its subtasks go with it.")
@@ -24,6 +27,15 @@ def approve_task(call: Call, change: Change, board: Board, task: Task) -> Board:
     known = task.known.accepting(task.check, board.branch).model_copy(update=approved)
     edit = Rewrite(place=board.place(task), id=task.id, proposed=False, ticked=False)
     return save(call, change, board, [known], [edit])
+
+
+def _finish(call: Call, change: Change, board: Board, task: Task) -> Board:
+    """If the tree is the one whose completion waited, that work is finished with it."""
+    held, command = task.progress.held, task.check or call.policy.checks.default
+    if held and command and held.tree == task.tree_now():
+        protect(Baseline(call), changed_files(call))
+        move_base(call, change, task, command, bases_of(call, task).tree)
+    return tick(call, change, board, task, Basis.OPERATOR, held)
 
 
 def reject_task(call: Call, change: Change, board: Board, task: Task) -> Board:
@@ -35,7 +47,7 @@ def reject_task(call: Call, change: Change, board: Board, task: Task) -> Board:
     if task.status is Status.OPEN:
         reason = f"{task.id} is open, and awaits no decision."
         raise Blocked(Code.WRONG_STATE, reason, "To drop it, delete its line from the task file.")
-    progress = Progress(id=task.id, note=task.note)
+    progress = Progress(id=task.id, note=task.note, began=task.progress.began)
     untick = Rewrite(place=board.place(task), id=task.id, ticked=False)
     return save(call, change, board, [progress], [untick] if task.item.ticked else [])
 

@@ -30,6 +30,9 @@ class Known(Record):
     """Proposed since it was first seen, so its check line may still change freely."""
     written: str | None = None
     """Its wording, once the server has itself written the line with no "(proposed)"."""
+    seen_on: str | None = None
+    """The commit that was checked out when it was first seen."""
+    seen_open: bool = False
 
     def accepting(self, check: str | None, branch: str, *, agents: bool = False) -> "Known":
         by_branch = self.checks_by_branch | {branch: check}
@@ -40,27 +43,20 @@ class Known(Record):
         return check in (self.check, self.checks_by_branch.get(branch, self.check))
 
 
-Failures = dict[str, str]
-"""The hash of each failed test's name, and when it was last seen to fail."""
-
-
 class Red(BaseModel):
-    """The last run in which the check failed."""
+    """The last run in which the check failed. If that was on the base, it needs no repeat."""
 
     command: str
     tree: str
-    tests_failed: bool
-    drafts: dict[str, str]
-    """The tests in it that were not accepted yet, which must be the same when it passes."""
-    failures: Failures = {}
-    """With those of the task's earlier runs."""
 
 
-class Credit(BaseModel):
-    """A completion from red to green uses up one of these failures."""
+class Began(BaseModel):
+    """When a task was first started or tried."""
 
-    failures: Failures
+    worktree: str
     at: str
+    commit: str | None
+    """Where that session began, if the worktree's base had been left behind by then."""
 
 
 class Flagged(BaseModel):
@@ -84,7 +80,6 @@ class Completion(BaseModel):
     check: str | None
     command: str | None = None
     branch: str
-    credit: Credit | None = None
     passed: Pass | None = None
     reopened: bool = False
     """The box has been seen empty since, on that branch."""
@@ -101,6 +96,7 @@ class Progress(Record):
     started_in: str | None = None
     refused_in: str | None = None
     """The session whose last completion or claim of this task was refused."""
+    began: Began | None = None
     red: Red | None = None
     held: Pass | None = None
     """The last completion, if it was refused although the check passed."""

@@ -1,7 +1,7 @@
 """What seeing a line teaches: a first check line is accepted, and a later one is not."""
 
 from memwarden.call import Call
-from memwarden.tasks.accepted.history import upstream_ref
+from memwarden.tasks.accepted.history import commit_of, upstream_ref
 from memwarden.tasks.branches import tasks_at
 from memwarden.tasks.identity import Match, parent_key, title_key
 from memwarden.tasks.markdown import Item
@@ -10,7 +10,7 @@ from memwarden.tasks.records import Known, Progress
 _TITLES_KEPT = 8
 
 
-def first_sight(task_id: str, item: Item, branch: str) -> Known:
+def first_sight(task_id: str, item: Item, branch: str, commit: str | None = None) -> Known:
     return Known(
         id=task_id,
         titles=[title_key(item.title)],
@@ -21,13 +21,16 @@ def first_sight(task_id: str, item: Item, branch: str) -> Known:
         agents_check=item.awaits_approval,
         proposed=item.proposed,
         draft=item.proposed,
+        seen_on=commit,
+        seen_open=not item.ticked,
     )
 
 
 def known_after_sight(call: Call, item: Item, match: Match, branch: str) -> Known:
     known = match.known
     if known is None:
-        return first_sight(match.id, item, branch)
+        head = call.once(first_sight, lambda: commit_of(call.project, "HEAD"))
+        return first_sight(match.id, item, branch, head)
     if known.draft or (known.proposed and known.accepts(item.check, branch)):
         # Deleting "(proposed)" approves the task as it stands, check and all.
         known = known.accepting(item.check, branch, agents=item.proposed)

@@ -2,17 +2,20 @@
 
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked, Code
+from memwarden.evidence.commands.checks import run_check
 from memwarden.ledger.change import Change
 from memwarden.store.models import Json
-from memwarden.tasks.board import Board, lock_board, read_board, save
-from memwarden.tasks.checking import attempt, command_of, why_a_pass_is_not_enough, with_earlier
+from memwarden.tasks.accepted.rerun import AcceptedTests
+from memwarden.tasks.base import began
+from memwarden.tasks.board import lock_board, read_board, save
+from memwarden.tasks.checking import command_of, why_a_pass_is_not_enough
 from memwarden.tasks.complete import require_approved, require_unfinished
-from memwarden.tasks.credit import warn_if_shared
 from memwarden.tasks.edits import Rewrite
 from memwarden.tasks.identity import title_key, wording
 from memwarden.tasks.inline import one_line
 from memwarden.tasks.records import Progress, Red
 from memwarden.tasks.task import Status, Task
+from memwarden.tasks.work import remember_run
 
 _WAYS_OUT = (Status.BLOCKED, Status.REVIEW)
 
@@ -33,7 +36,7 @@ def update(
         )
     new_title = one_line(title) if title and one_line(title) != task.title else None
     _require_allowed(call, task, new_title, status)
-    red, observed = _first_run(call, board, task) if status is Status.STARTED else (None, None)
+    red, observed = _first_run(call, task) if status is Status.STARTED else (None, None)
 
     def apply(change: Change) -> Json:
         board = lock_board(call, change)
@@ -71,13 +74,14 @@ def _require_allowed(call: Call, task: Task, title: str | None, status: Status |
         )
 
 
-def _first_run(call: Call, board: Board, task: Task) -> tuple[Red | None, str]:
+def _first_run(call: Call, task: Task) -> tuple[Red | None, str]:
     """Work may start although its check cannot run: only completion depends on that."""
     try:
         command = command_of(call, task)
         if command is None:
             return None, "No check was run."
-        tried = attempt(call, command)
+        tests = AcceptedTests(call, command)
+        run = run_check(call, command, tests=False)
     except Blocked as blocked:
         refusal = blocked.refusal
         if refusal.code is Code.CHECK_RUNNING:
@@ -86,16 +90,13 @@ def _first_run(call: Call, board: Board, task: Task) -> tuple[Red | None, str]:
             f"No check run was recorded, and task_complete would now be refused ({refusal.code}): "
             f"{refusal.reason}\n{refusal.remedy}"
         )
-    why = why_a_pass_is_not_enough(task, tried.acceptance)
-    if red := tried.red(call):
-        red = with_earlier(call, task, red)
-        warning = warn_if_shared(call, board, task, red.failures) if why else ""
-        return red, f"Recorded red: {tried.run.reason}{warning}"
-    observed = f"Recorded {'green' if tried.run.passed else 'no red'}: {tried.run.reason}"
-    if why:
+    if red := remember_run(tests, run):
+        return red, f"Recorded red: {run.reason}"
+    observed = f"Recorded {'green' if run.passed else 'no red'}: {run.reason}"
+    if why := why_a_pass_is_not_enough(task):
         observed += (
-            f" As {why}, it completes the task only from red to green. Write a failing test, "
-            "and set `started` again before you make it pass."
+            f" As {why}, it proves the task only from red to green: add a test that fails "
+            "without your change. The server runs it on the code as it was before."
         )
     return None, observed
 
@@ -112,6 +113,8 @@ def _progress(
         if done and done.branch == task.branch:
             progress = progress.but(completion=None, red=None)  # reopened: this is new work
         progress = progress.but(red=red or progress.red, started_in=call.session.id)
+        if not call.project.git_fault():
+            progress = progress.but(began=began(call, task))
     said = None if status is Status.OPEN else status.value
     refused_in = progress.refused_in if status is task.status else None
     return progress.but(said=said, said_of_tick=task.item.ticked, refused_in=refused_in)

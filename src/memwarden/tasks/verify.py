@@ -13,12 +13,13 @@ from memwarden.store.models import Json
 from memwarden.tasks.accepted.guard import require_accepted
 from memwarden.tasks.board import lock_board, read_board, save
 from memwarden.tasks.branches import file_at, tasks_at
-from memwarden.tasks.checking import Attempt, end_of_output
+from memwarden.tasks.checking import end_of_output
 from memwarden.tasks.file import require_resolved
 from memwarden.tasks.identity import parent_key, title_key
 from memwarden.tasks.markdown import Item
 from memwarden.tasks.records import Progress, Red
 from memwarden.tasks.task import Task
+from memwarden.tasks.work import is_red
 from memwarden.text.display import shorten
 
 
@@ -30,10 +31,6 @@ class _Rerun:
         self.vouches = False
         """Whether the run may count for a task later: a trusted policy, on accepted tests."""
         self.red: Red | None = None
-        acceptance = None
-        if not borrowed:
-            with suppress(Blocked):
-                acceptance = require_accepted(call, command)
         try:
             self.run = run_check(call, command, tests=False)
         except Blocked as blocked:
@@ -44,8 +41,14 @@ class _Rerun:
         self.reason = self.run.reason
         ended = self.run.exit_code is not None
         self.result = "passed" if self.run.passed else "failed" if ended else "not_run"
-        if acceptance is not None:
-            self.vouches, self.red = True, Attempt(self.run, acceptance).red(call)
+        if borrowed:
+            return
+        if is_red(self.run):
+            self.red = Red(command=self.run.command, tree=self.run.tree)
+        elif self.run.passed:
+            with suppress(Blocked):
+                require_accepted(call, command)
+                self.vouches = True
 
     def describe(self) -> Json:
         fields = {"result": self.result, "reason": self.reason}

@@ -6,6 +6,7 @@ from memwarden.auditor.verify import audit
 from memwarden.auditor.violations import count_open, open_violations
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Code, Needs
+from memwarden.evidence.commands.checks import checks_running
 from memwarden.hooks.action import Action
 from memwarden.hooks.after import after_tool
 from memwarden.hooks.authorship import credit_the_person
@@ -13,11 +14,12 @@ from memwarden.hooks.before import before_tool
 from memwarden.hooks.briefing import briefing
 from memwarden.hooks.compare import judge_background
 from memwarden.hooks.session import Matching, as_the_agent
-from memwarden.hooks.state import hooked_session
+from memwarden.hooks.state import Window, hooked_session, watch_of
 from memwarden.hooks.stop import edited_files, report, send_back_if_unfinished
 from memwarden.ledger.change import Change
 from memwarden.store.models import Json
 from memwarden.tasks.accepted.guard import remember_first_sight
+from memwarden.tasks.base import note_agent_at_work, note_turn_end, take_persons_edits
 from memwarden.tools.contract import NoArguments
 from memwarden.tools.declaration import A, Arguments, Tool
 from memwarden.tools.registry import answer, handles
@@ -51,17 +53,20 @@ def _hook(moment: str, arguments: type[A]) -> Tool[A]:
 def hook_start(call: Call, args: NoArguments) -> Apply:
     # It also fires after compaction, in the middle of a turn.
     remember_first_sight(call)
+    _credit_persons_code(call)
     return _briefed(call, _catch_up(call, between_turns=False))
 
 
 @handles(_hook("prompt", NoArguments))
 def hook_prompt(call: Call, args: NoArguments) -> Apply:
     hooked_session(call)
+    _credit_persons_code(call)
     return _catch_up(call, between_turns=True)
 
 
 @handles(_hook("before", BeforeArguments))
 def hook_before(call: Call, args: BeforeArguments) -> Apply:
+    note_agent_at_work(call)
     return before_tool(call, args.client, args.action, args.matching)
 
 
@@ -87,6 +92,8 @@ def hook_stop(call: Call, args: StopArguments) -> Apply:
     since = session.reported_to
     text = report(agent, since, edited_files(call, since), count_open(call.read))
     catch_up = _catch_up(call, between_turns=True)
+    if not call.project.git_fault():
+        note_turn_end(call)
 
     def apply(change: Change) -> Json:
         change.put(session.model_copy(update={"sent_back": sent_back, "reported_to": change.entry}))
@@ -102,6 +109,13 @@ def _audit_store(call: Call) -> None:
     if found.entries == 0:  # the entry made before this command is gone too
         reason = "An agent's command deleted the store. `memwarden restore` brings back its backup."
         call.violation(Code.PROTECTED_FILE_CHANGED, reason, "store deleted")
+
+
+def _credit_persons_code(call: Call) -> None:
+    left_running = call.at < watch_of(call, call.read).background_until
+    busy = left_running or call.read.records(Window, call.site.worktree) or checks_running(call)
+    if not busy and not call.project.git_fault():
+        take_persons_edits(call)
 
 
 def _catch_up(call: Call, *, between_turns: bool) -> Apply:

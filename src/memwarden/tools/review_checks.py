@@ -9,8 +9,11 @@ from memwarden.ledger.change import Change
 from memwarden.store.models import Json
 from memwarden.tasks.accepted.records import ChangeRequest
 from memwarden.tasks.accepted.review import open_requests
+from memwarden.tasks.board import read_board
+from memwarden.tasks.complete import complete
+from memwarden.tasks.task import Status
 from memwarden.text.display import shorten
-from memwarden.tools.registry import ReviewItem, review_source
+from memwarden.tools.registry import ReviewItem, answer, review_source
 
 
 def _pending_commands(call: Call) -> Iterator[ReviewItem]:
@@ -44,17 +47,34 @@ def _settle_change(call: Call, item_id: str, approved: bool) -> Apply | None:
     if not item_id.startswith("a_"):
         return None
 
+    request = next((r for r in call.read.records(ChangeRequest) if r.item == item_id), None)
+    if request is None:
+        reason = f"No changed tests wait under {item_id}: they were settled, or changed again."
+        raise Blocked(Code.NOT_FOUND, reason, "Run `memwarden review` for the current id.")
+    for version in request.versions if approved else ():
+        call.keep(version)
+    finish = _complete_again(call, request) if approved else answer({})
+
     def apply(change: Change) -> Json:
-        request = next((r for r in change.records(ChangeRequest) if r.item == item_id), None)
-        if request is None:
-            reason = f"No changed tests wait under {item_id}: they were settled, or changed again."
-            raise Blocked(Code.NOT_FOUND, reason, "Run `memwarden review` for the current id.")
-        for version in request.versions if approved else ():
-            change.put(version)
-        change.delete(request)
-        return {"files": list(request.diffs)}
+        waiting = change.record(ChangeRequest, request.id)
+        if waiting and waiting.item == item_id:
+            change.delete(waiting)
+        return {"files": list(request.diffs)} | finish(change)
 
     return apply
+
+
+def _complete_again(call: Call, request: ChangeRequest) -> Apply:
+    """The completion that these tests held up. If it is refused, they are accepted all the same."""
+    if request.task is None or request.id != call.site.worktree:
+        return answer({})
+    try:
+        task = read_board(call).by_id.get(request.task)
+        if task is None or task.status in (Status.DONE, Status.BLOCKED):
+            return answer({})
+        return complete(call, task.id)
+    except Blocked as blocked:
+        return answer({"observed": f"{request.task} is not done: {blocked.refusal.reason}"})
 
 
 review_source(_pending_commands, _settle_command)

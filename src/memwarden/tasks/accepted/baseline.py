@@ -5,60 +5,57 @@ what was accepted since, and merged with what has come in from the upstream defa
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import Generic, TypeVar
 
 from memwarden.call import Call
-from memwarden.enforcement import limits
-from memwarden.evidence.commands.recipes import as_text, working_files
 from memwarden.evidence.tree import (
     Snapshot,
     file_ids,
     is_installed,
+    outside_sparse_checkout,
     split_paths,
     tree_paths,
     walk,
 )
 from memwarden.tasks.accepted import history
+from memwarden.tasks.accepted.contents import Contents
 from memwarden.tasks.accepted.records import (
     FIRST_SIGHT,
     AcceptedText,
     AcceptedVersion,
     FirstSight,
 )
-from memwarden.tasks.accepted.roles import Language, Role, is_watched, language_of, role_of
-from memwarden.tasks.accepted.units import digest
-from memwarden.text.secrets import redact
-
-T = TypeVar("T")
-U = TypeVar("U")
+from memwarden.tasks.accepted.roles import Role, is_watched, role_of
+from memwarden.text.canonical import sha256
 
 _MOST_BEHIND_A_LINK = 20_000
-UNAVAILABLE = "(the accepted version is no longer available)"
 # No runner collects from these unless it is sent there.
 _NOT_COLLECTED = frozenset(("build", "dist", "site-packages"))
 
 
-@dataclass(frozen=True)
-class Sides(Generic[T]):
-    """The accepted forms of one thing: a file, or one test in it. None means absent."""
+class Unavailable(Exception):
+    """The accepted version was not kept as it was: it is large or binary, or held a secret."""
 
-    local: T | None
-    incoming: tuple[tuple[T | None, T | None], ...] = ()
+    def __init__(self, nearest: bytes | None) -> None:
+        self.nearest = nearest
+
+
+@dataclass(frozen=True)
+class Sides:
+    """The blob ids of a file's accepted forms. None means absent."""
+
+    local: str | None
+    incoming: tuple[tuple[str | None, str | None], ...] = ()
     """Before and after, for each trusted line of history that was merged in."""
-    elsewhere: tuple[T | None, ...] = ()
+    elsewhere: tuple[str | None, ...] = ()
     """Accepted on another branch: allowed here, but not required."""
 
-    def map(self, convert: Callable[[T | None], U | None]) -> "Sides[U]":
-        incoming = tuple((convert(before), convert(after)) for before, after in self.incoming)
-        return Sides(convert(self.local), incoming, tuple(map(convert, self.elsewhere)))
-
     @property
-    def expected(self) -> list[T | None]:
-        """A three-way merge. Where both sides changed, either will do."""
+    def expected(self) -> list[str | None]:
+        """A three-way merge. Where both sides changed, it gives both."""
         changed = [(before, after) for before, after in self.incoming if before != after]
         kept = [self.local] if all(self.local != before for before, _ in changed) else []
         return list(dict.fromkeys([*kept, *(after for _, after in changed)]))
@@ -88,8 +85,7 @@ class Baseline:
         self.head = history.commit_of(self.project, "HEAD")
         self.branch = history.branch_ref(self.project)
         self._own_branch = call.site.own_branch(self.branch)
-        self._read = working_files(self.project.root)
-        self._texts = call.once(AcceptedText, dict[str, str])
+        self.contents = Contents(call)
         self.first = first_sight(call) or call.once(FirstSight, self._see_for_the_first_time)
 
     @cached_property
@@ -102,11 +98,11 @@ class Baseline:
         return ids.identify(self.project, [*wanted, *self._ignored(), *hidden])
 
     @cached_property
-    def paths(self) -> list[str]:
-        """Of the files that are here or are expected to be."""
-        commits = {*self._trusted_bases, self.upstream_base}
-        listed = (path for commit in commits for path in self._files(commit))
-        return sorted(dict.fromkeys([*self.now, *listed, *self.first.files, *self.versions]))
+    def sparse(self) -> frozenset[str]:
+        """Tracked files that a sparse checkout leaves out. Nobody deleted them."""
+        if self.in_doubt <= self.now.keys():
+            return frozenset()
+        return outside_sparse_checkout(self.project)
 
     @cached_property
     def in_doubt(self) -> set[str]:
@@ -136,7 +132,7 @@ class Baseline:
     def committed(self, path: str) -> str | None:
         return self._files(self.head).get(path)
 
-    def sides(self, path: str, *, vouched: bool = False) -> Sides[str]:
+    def sides(self, path: str, *, vouched: bool = False) -> Sides:
         """Blob ids. With `vouched`, leaves out what may be an agent's own work."""
         versions = [v for v in self.versions.get(path, ()) if not (vouched and v.own)]
         version = next(filter(self.applies, versions), None)
@@ -172,33 +168,38 @@ class Baseline:
         if path in self.now and path not in self.in_doubt:
             return True
         sides, blob = self.sides(path, vouched=vouched), self.blob_now(path)
-        return sides.expected == [blob] or blob in sides.elsewhere
+        if sides.expected == [blob] or blob in sides.elsewhere:
+            return True
+        if blob is None:
+            return path in self.sparse
+        only = sides.expected[0] if len(sides.expected) == 1 else None
+        return only is not None and self.contents.is_checkout_of(path, only)
+
+    def accepted(self, path: str, *, vouched: bool = False) -> bytes | None:
+        """The file's accepted bytes. Where an accepted edit conflicts with upstream, upstream's."""
+        sides = self.sides(path, vouched=vouched)
+        *others, blob = sides.expected
+        if blob is None:
+            return None
+        if others and others[0]:
+            common = next(before for before, after in sides.incoming if after == blob)
+            if merged := self.contents.merged(others[0], common, blob):
+                return merged
+        if (raw := self.contents.exact(blob)) is None:
+            raise Unavailable(self.contents.nearest(blob))
+        return raw
 
     def applies(self, version: AcceptedVersion) -> bool:
         if version.commit is None or version.branch == self._own_branch:
             return True
         return version.committed and self.history.descends(self.project, self.head, version.commit)
 
-    def text_now(self, path: str) -> str | None:
-        text = self._read(path)
-        return None if text is None else redact(text)
-
-    def text_of(self, blob: str | None) -> str | None:
-        if blob is None:
-            return None
-        if blob in self._texts:
-            return self._texts[blob]
-        if stored := self.call.read.record(AcceptedText, blob):
-            return stored.text
-        raw = history.read_blob(self.project, blob)
-        return UNAVAILABLE if raw is None else redact(as_text(raw))
-
     def version_of(self, path: str, *, own: bool) -> AcceptedVersion:
         """The file as it is now, ready to be stored."""
         blob = self.blob_now(path)
         self._keep_text(path, blob)
         return AcceptedVersion(
-            id=digest(path, self._own_branch, str(own)),
+            id=sha256(f"{path}\0{self._own_branch}\0{own}".encode(errors="replace"))[:24],
             path=path,
             blob=blob,
             own=own,
@@ -240,12 +241,12 @@ class Baseline:
         return self.history.files(self.project, commit)
 
     def _see_for_the_first_time(self) -> FirstSight:
-        committed = self._files(self.head)
+        committed, sparse = self._files(self.head), outside_sparse_checkout(self.project)
         differing = {path for path, _ in committed.items() ^ self.now.items()}
         files = {
             path: self.blob_now(path)
             for path in sorted(differing)
-            if is_watched(path) and path.isprintable()
+            if is_watched(path) and path.isprintable() and path not in sparse
         }
         for path, blob in files.items():
             self._keep_text(path, blob)
@@ -269,9 +270,7 @@ class Baseline:
             or self.call.read.record(AcceptedText, blob)
         ):
             return
-        text = self.text_now(path)
-        if text is not None and len(text) <= limits.MIB and "\0" not in text:
-            self._texts[blob] = text
+        if (text := self.contents.storable(path)) is not None:
             self.call.keep(AcceptedText(id=blob, text=text))
 
     def _ignored(self) -> Iterator[str]:
@@ -299,10 +298,10 @@ class Baseline:
 
 def _loaded_by_a_runner(paths: Iterable[str]) -> Iterator[str]:
     for path in paths:
-        role, language = role_of(path), language_of(path)
+        role = role_of(path)
         if (
             role is Role.CONFIGURATION
             or path.endswith(("GNUmakefile", "makefile"))
-            or (role and (language in (Language.PYTHON, Language.GO) or "__mocks__/" in path))
+            or (role and (path.endswith((".py", ".go")) or "__mocks__/" in path))
         ):
             yield path

@@ -1,40 +1,25 @@
-"""Make sure that the check that runs is the one that was accepted."""
+"""Keep the record of accepted tests, and hold a command that is given as evidence to it."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 from memwarden.call import Call
 from memwarden.enforcement import Code
-from memwarden.evidence.commands.allow import resolve
-from memwarden.evidence.commands.checks import CheckRun, mark_vetted
-from memwarden.evidence.commands.runners import Runner
+from memwarden.evidence.commands.checks import run_check
+from memwarden.evidence.commands.recipes import as_text
 from memwarden.evidence.tree import run_outputs
 from memwarden.tasks.accepted import history
-from memwarden.tasks.accepted.baseline import Baseline, first_sight
-from memwarden.tasks.accepted.compare import Difference, differences, expected_units, unified
-from memwarden.tasks.accepted.drafts import (
-    altered_drafts,
-    find_drafts,
-    runs_only_drafts,
-    unnamed_tests,
-)
-from memwarden.tasks.accepted.inspection import Inspection
-from memwarden.tasks.accepted.parsing import units_of
-from memwarden.tasks.accepted.review import request_review
+from memwarden.tasks.accepted.baseline import Baseline, Unavailable, first_sight
+from memwarden.tasks.accepted.rerun import AcceptedTests
 from memwarden.tasks.accepted.roles import Role, is_watched, role_of
-from memwarden.tasks.accepted.units import Kind
-from memwarden.text.display import printable
-
-_SHOWN_DIFFERENCES = 5
-_SHOWN_LINES = 20
+from memwarden.tasks.base import remember_base
+from memwarden.tasks.flags import tests_in
 
 
 @dataclass(frozen=True)
 class Acceptance:
     own_tests: bool
     """Every test that the check runs may be the agent's own work."""
-    drafts: dict[str, str] = field(default_factory=dict)
-    """Keep these with a red run, and give them to `altered` when the check turns green."""
 
 
 @dataclass
@@ -42,41 +27,27 @@ class _LastSeen:
     position: tuple[str | None, str] | None = None
 
 
-def require_accepted(call: Call, check: CheckRun | str) -> Acceptance:
-    """Call it with the command before the run, and with the run after it has passed."""
-    run = check if isinstance(check, CheckRun) else None
-    report = run.report if run else None
-    command = resolve(call, check if isinstance(check, str) else check.command)
-    inspection = Inspection(Baseline(call), command, report.runner if report else None)
-    found = list(inspection.differences())
-    mark_vetted(call, command)
-    if report and (report.skipped or report.runner is Runner.UNITTEST):
-        found += inspection.steering_in_source()
-    acceptance = Acceptance(runs_only_drafts(inspection), find_drafts(inspection))
-    if found:
-        _refuse(call, inspection, found)
-    elif run and run.passed:
-        _protect(inspection.baseline, [*inspection.test_files, *inspection.support_files])
-    return acceptance
-
-
-def tests_behind(call: Call, run: CheckRun, *, unloaded: bool) -> list[str]:
-    """The tests that a failed run may stand for, where it does not name them."""
-    runner = run.report.runner if run.report else None
-    inspection = Inspection(Baseline(call), resolve(call, run.command), runner)
-    return unnamed_tests(inspection, run.output if unloaded else "")
-
-
-def altered(call: Call, earlier: Mapping[str, str]) -> list[str]:
-    """Those of the earlier drafts that have been edited or deleted with no person's approval."""
-    return altered_drafts(Baseline(call), earlier) if earlier else []
+def require_accepted(call: Call, command: str) -> Acceptance:
+    """Call it before the command runs. Refuses if it passes only because its tests changed."""
+    tests = AcceptedTests(call, command)
+    rerun = tests.rerun()
+    if rerun.objection:
+        run = run_check(call, command, tests=False)
+        if run.red and run.report and run.report.failed:
+            call.gate.refuse(Code.EVIDENCE_FAILED, run.reason)
+        else:
+            tests.refuse(rerun)
+    return Acceptance(own_tests=rerun.found_none)
 
 
 def remember_first_sight(call: Call) -> None:
     """Takes the record if there is none, and adds the tests that were committed since."""
     seen, project = call.shared(_LastSeen), call.project
     position = history.commit_of(project, "HEAD"), history.branch_ref(project)
+    if position[0] is None and project.git_fault():
+        return  # what git does not show would be taken for absent
     known = first_sight(call) is not None
+    remember_base(call, *position, first_sight=not known)
     if known and seen.position == position:
         return
     baseline = Baseline(call)
@@ -84,12 +55,39 @@ def remember_first_sight(call: Call) -> None:
     if known:
         committed = [p for p, blob in baseline.now.items() if blob == baseline.committed(p)]
         carried = _carry_over(baseline, committed)
-        _protect(baseline, [p for p in committed if role_of(p) is Role.TEST and p not in carried])
+        new = [path for path in committed if path not in carried and path in baseline.in_doubt]
+        tests = [path for path in new if role_of(path) is Role.TEST]
+        helpers = [p for p in new if role_of(p) is Role.SUPPORT and p not in baseline.versions]
+        protect(baseline, [*tests, *helpers])
+
+
+def protect(baseline: Baseline, paths: Iterable[str]) -> None:
+    """If these files bring new tests, they are run from now on, beside the vouched ones.
+
+    A file that drops or edits a test of the agent's own earlier version does not replace that.
+    """
+    outputs = run_outputs(baseline.call)
+    wanted, brings_tests = [], False
+    for path in paths:
+        if path in outputs or baseline.is_accepted(path) or not path.isprintable():
+            continue
+        try:
+            before = _tests(path, baseline.accepted(path))
+            vouched = _tests(path, baseline.accepted(path, vouched=True))
+        except Unavailable:
+            continue
+        now = _tests(path, baseline.contents.now(path))
+        if before - vouched <= now and (now or not before):
+            wanted.append(path)
+            is_new = role_of(path) is Role.TEST and not path.endswith(".rs") and not before
+            brings_tests |= is_new or bool(now - before)
+    for path in wanted if brings_tests else ():
+        baseline.call.keep(baseline.version_of(path, own=True))
 
 
 def changed_files(call: Call) -> list[str]:
     """Watched files that are not, byte for byte, accepted ones."""
-    if first_sight(call) is None:
+    if first_sight(call) is None or call.project.git_fault():
         return []
     baseline = Baseline(call, watched_only=True)
     return sorted(p for p in filter(is_watched, baseline.in_doubt) if not baseline.is_accepted(p))
@@ -103,6 +101,10 @@ def accept_person_edits(call: Call, paths: Iterable[str]) -> None:
                 call.keep(baseline.version_of(path, own=False))
 
 
+def _tests(path: str, raw: bytes | None) -> set[tuple[str, str]]:
+    return set(tests_in(path, as_text(raw)).items()) if raw else set()
+
+
 def _carry_over(baseline: Baseline, committed: list[str]) -> set[str]:
     """A version accepted before it was committed, or on a branch now merged, binds from here on."""
     carried = set()
@@ -114,31 +116,3 @@ def _carry_over(baseline: Baseline, committed: list[str]) -> set[str]:
             baseline.call.keep(baseline.version_of(path, own=newest.own))
             carried.add(path)
     return carried
-
-
-def _protect(baseline: Baseline, paths: list[str]) -> None:
-    """Adds files to the record if all that is different about them is harmlessly new."""
-    outputs = run_outputs(baseline.call)
-    for path in paths:
-        if path in outputs or baseline.is_accepted(path) or not path.isprintable():
-            continue
-        expected = expected_units(baseline, path)
-        now = units_of(path, baseline.text_now(path))
-        roots = [unit for unit in expected.units.values() if unit.kind is not Kind.IMPORT]
-        if now.keys() - expected.units.keys() and not any(differences(path, expected, now, roots)):
-            baseline.call.keep(baseline.version_of(path, own=True))
-
-
-def _refuse(call: Call, inspection: Inspection, found: list[Difference]) -> None:
-    item = request_review(inspection.baseline, {difference.path for difference in found})
-    lines = [f"`{inspection.command.line}` is no longer the check that was accepted."]
-    for difference in found[:_SHOWN_DIFFERENCES]:
-        lines += [f"{difference}.", unified(difference.before, difference.after, _SHOWN_LINES)]
-    if len(found) > _SHOWN_DIFFERENCES:
-        lines.append(f"And {len(found) - _SHOWN_DIFFERENCES} more.")
-    call.gate.refuse(
-        Code.CHECK_CHANGED,
-        printable("\n".join(filter(None, lines))),
-        "Undo the change. If it is needed, set the task to `review` with a note: the person can "
-        f"accept it for all tasks in `memwarden review` (`memwarden approve {item}`).",
-    )

@@ -21,6 +21,17 @@ def upstream_ref(project: Project) -> str | None:
     return next((ref for ref in _DEFAULT_BRANCHES if ref in found), None)
 
 
+def last_fetched(project: Project) -> str | None:
+    """The upstream default branch, before whatever was last pushed to it from here."""
+    ref = upstream_ref(project)
+    ref = ref and ("".join(_words(project, "symbolic-ref", "-q", ref)) or ref)
+    log = project.git("log", "--walk-reflogs", "--format=%H %gs", ref, "--") if ref else None
+    entries = [line.partition(" ") for line in os.fsdecode(log or b"").splitlines()]
+    if not entries:
+        return commit_of(project, ref)
+    return next((commit for commit, _, how in entries if how != "update by push"), None)
+
+
 def commit_of(project: Project, ref: str | None) -> str | None:
     found = _words(project, "rev-parse", "-q", "--verify", f"{ref}^{{commit}}") if ref else []
     return found[0] if found else None

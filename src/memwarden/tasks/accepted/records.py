@@ -27,7 +27,7 @@ class AcceptedVersion(Record):
     path: str
     blob: str | None
     own: bool
-    """No person vouches for what is new in it: that is protected, but may be an agent's work."""
+    """No person vouches for it. It is run beside the vouched version, never in its place."""
     branch: str
     commit: str | None
     committed: bool
@@ -42,6 +42,16 @@ class AcceptedText(Record):
     text: str
 
 
+class BaseText(AcceptedText):
+    """An uncommitted file of one worktree's base. It goes once that base has moved on."""
+
+    kind: ClassVar[str] = "task_base_text"
+
+    @staticmethod
+    def id_for(worktree: str, blob: str) -> str:
+        return f"{worktree}.{blob[:40]}"
+
+
 class ChangeRequest(Record):
     """One worktree's differences that wait for the operator."""
 
@@ -52,3 +62,5 @@ class ChangeRequest(Record):
     versions: list[AcceptedVersion]
     diffs: dict[str, str]
     root: str
+    task: str | None = None
+    """The task whose completion it held up, which an approval tries again."""

@@ -4,16 +4,6 @@ import re
 from enum import Enum, auto
 from functools import lru_cache
 
-from memwarden.evidence.commands.runners import Runner
-
-
-class Language(Enum):
-    PYTHON = auto()
-    JAVASCRIPT = auto()
-    GO = auto()
-    RUST = auto()
-    OTHER = auto()
-
 
 class Role(Enum):
     TEST = auto()
@@ -23,39 +13,17 @@ class Role(Enum):
     """Whatever a runner loads by itself."""
 
 
-LANGUAGES = {
-    Runner.PYTEST: Language.PYTHON,
-    Runner.UNITTEST: Language.PYTHON,
-    Runner.JEST: Language.JAVASCRIPT,
-    Runner.VITEST: Language.JAVASCRIPT,
-    Runner.NODE: Language.JAVASCRIPT,
-    Runner.GO: Language.GO,
-    Runner.CARGO: Language.RUST,
-    Runner.JUNIT: Language.OTHER,
-}
 _SCRIPT = r"\.[cm]?[jt]sx?"
-_SUFFIXES = {
-    Language.PYTHON: r"\.py",
-    Language.JAVASCRIPT: _SCRIPT,
-    Language.GO: r"\.go",
-    Language.RUST: r"\.rs",
-    Language.OTHER: r"\.(?:java|kt|scala|cs|rb|php|exs?|swift|c|cc|cpp|sh|bats)",
-}
 RUNNER_MODULE = re.compile(
     r"(?:^|(?<=/))(?:_?pytest|unittest|pluggy|iniconfig|(?:site|user)customize)"
     r"(?:\.pyc?|\.[\w.-]*(?:so|pyd)|/__(?:init|main)__\.pyc?)$"
 )
-_CONFIGURATION = {
-    Language.PYTHON: (
-        r"conftest\.py|\.?pytest\.(?:ini|toml)|pyproject\.toml|setup\.cfg|tox\.(?:ini|toml)"
-    ),
-    Language.JAVASCRIPT: (
-        r"package\.json|\.npmrc|\.babelrc(?:\.\w+)?|\.mocharc\.\w+"
-        r"|(?:jest|vitest|vite|babel)\.(?:config|workspace)\.\w+"
-    ),
-    Language.RUST: r"Cargo\.toml|\.cargo/config(?:\.toml)?",
-    Language.OTHER: r"\.rspec|phpunit\.xml(?:\.dist)?|junit-platform\.properties",
-}
+_CONFIGURATION = re.compile(
+    r"(?:^|/)(?:conftest\.py|\.?pytest\.(?:ini|toml)|pyproject\.toml|setup\.cfg|tox\.(?:ini|toml)"
+    r"|package\.json|\.npmrc|\.babelrc(?:\.\w+)?|\.mocharc\.\w+|bunfig\.toml"
+    r"|(?:jest|vitest|vite|babel)\.(?:config|workspace)\.\w+|Cargo\.toml|\.cargo/config(?:\.toml)?"
+    r"|\.rspec|phpunit\.xml(?:\.dist)?|junit-platform\.properties)$"
+)
 _TEST_FOLDERS = r"(?:tests?|specs?|__tests__|__mocks__|__snapshots__|__fixtures__|testdata)"
 TEST_FOLDER = re.compile(rf"(?:^|/){_TEST_FOLDERS}/")
 _TEST = re.compile(
@@ -70,33 +38,17 @@ _RECIPE = re.compile(
     r"(?i)(?:^|/)(?:(?:gnu)?makefile|justfile|rakefile|noxfile\.py|taskfile\.ya?ml)$|\.(?:mk|sh)$"
     r"|(?:^|/)(?:scripts?|bin|tools|\.?ci)/[^/]+$|(?:^|/)(?:check|verify|run_?tests?)[^/]*$"
 )
-_NAMED_CONFIGURATION = {
-    language: re.compile(rf"(?:^|(?<=/))(?:{names})$") for language, names in _CONFIGURATION.items()
-}
 
 
 @lru_cache(maxsize=1 << 17)
 def role_of(path: str) -> Role | None:
-    if configures(path):
+    if RUNNER_MODULE.search(path) or _CONFIGURATION.search(path):
         return Role.CONFIGURATION
     if _TEST.search(path) and not re.search(r"(?:^|/)(?:testdata|__mocks__)/", path):
         return Role.TEST
     if (TEST_FOLDER.search(path) and not _PROSE.search(path)) or _SET_UP_FILE.search(path):
         return Role.SUPPORT
     return None
-
-
-def configures(path: str) -> tuple[Language, str] | None:
-    """The language whose runner loads this file, and the folder that it governs."""
-    for language, names in (*_NAMED_CONFIGURATION.items(), (Language.PYTHON, RUNNER_MODULE)):
-        if found := names.search(path):
-            return language, path[: found.start()].rstrip("/") or "."
-    return None
-
-
-@lru_cache(maxsize=1 << 17)
-def language_of(path: str) -> Language | None:
-    return next((lang for lang, suffix in _SUFFIXES.items() if re.search(f"{suffix}$", path)), None)
 
 
 @lru_cache(maxsize=1 << 17)

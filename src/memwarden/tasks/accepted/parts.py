@@ -1,0 +1,136 @@
+"""Which parts of the tree judge a check's run, and which are the code that they judge."""
+
+import json
+import re
+from collections.abc import Callable
+from functools import cached_property
+
+from memwarden.evidence.commands.allow import Command
+from memwarden.evidence.commands.recipes import MAKEFILES, ReadText, Recipe, as_text, joined
+from memwarden.evidence.commands.runners import Runner, program
+from memwarden.reading import mixed, runner_settings
+from memwarden.tasks.accepted.roles import TEST_FOLDER, Role, role_of
+
+_RUNS_TESTS = re.compile(r"(?i)test|spec\b|unit\b|^(?:[tn]ox|mocha|ava|bats|mvnw?|gradlew?)$")
+_PYTEST_SETTINGS = ("pyproject.toml", "pytest.ini", ".pytest.ini", "setup.cfg", "tox.ini")
+_PROSE = (".txt", ".rst", ".md")
+
+
+class Parts:
+    """Of one command. `now` and `accepted` read the two versions of the project."""
+
+    def __init__(self, command: Command, now: ReadText, accepted: ReadText) -> None:
+        self.command, self._now, self._accepted = command, now, accepted
+        self._recipe_files: set[str] = set()
+        self.recipe = self._follow(self._accepted_or_new_script)
+        """As it was accepted."""
+        self._scripts = {*self.recipe.scripts, *self._follow(now).scripts}
+        self.new_scripts = [path for path in self.recipe.scripts if accepted(path) is None]
+        self.gave_report = False
+
+    @property
+    def runs_tests(self) -> bool:
+        """With no runner that we know, a command runs tests if it seems to."""
+        command, recipe = self.command, self.recipe
+        if recipe.invocations or command.report or self.gave_report:
+            return True
+        names = [program(command.argv[0]), *recipe.scripts, *(name for _, name in recipe.steps)]
+        seems_to = any(_RUNS_TESTS.search(name) for name in names if name != "test")
+        return seems_to or command.argv[1:2] == ("test",)
+
+    @cached_property
+    def targets(self) -> list[tuple[str, str]]:
+        """The place and the test's name, if any, for each operand of a runner."""
+        found = []
+        for invocation in self.recipe.invocations:
+            # Cargo's operands are filters on names.
+            for target in () if invocation.runner is Runner.CARGO else invocation.targets:
+                place, _, test = target.partition("::")
+                if invocation.runner is Runner.UNITTEST and not re.search(r"/|\.py$", place):
+                    place, test = self._dotted(invocation.cwd, place)
+                place = re.split(r"(?:^|/)[^/]*(?:\*|\.\.\.)", place)[0]
+                name = test.partition("[")[0].rpartition("::")[2]
+                found.append((joined(invocation.cwd, place), name))
+        return found
+
+    def is_test(self, path: str) -> bool:
+        """Whether the whole file judges: a test, a helper, data, a script or runner settings."""
+        if path in self._scripts:
+            return True
+        if not self.runs_tests or self.is_mixed(path) or runner_settings.holds_settings(path):
+            return False
+        if self._runs_doctests and path.endswith(_PROSE):
+            return any(">>>" in (read(path) or "") for read in (self._now, self._accepted))
+        return role_of(path) is not None or any(path == place for place, _ in self.targets)
+
+    def is_mixed(self, path: str) -> bool:
+        """Whether it is code that may hold tests of its own."""
+        if path.endswith(".rs"):
+            return self.runs_tests and not TEST_FOLDER.search(path)
+        return path.endswith(".py") and role_of(path) is None and self._runs_doctests
+
+    def may_judge(self, path: str) -> bool:
+        shared = role_of(path) is Role.CONFIGURATION or path in self._recipe_files
+        return shared or self.is_mixed(path) or self.is_test(path)
+
+    def combine(self, path: str, code: bytes | None, tests: bytes | None) -> bytes | None:
+        """The file with one version's code, and another's tests, recipe and runner settings."""
+        if self.is_test(path):
+            return tests
+        ours, theirs = (None if raw is None else as_text(raw) for raw in (code, tests))
+        if path in self._recipe_files and self._steps(path, ours) != self._steps(path, theirs):
+            if not (path.endswith("package.json") and ours and theirs):
+                return tests
+            ours = _with_scripts_of(ours, theirs)
+            code = ours.encode()
+        if self.runs_tests and runner_settings.holds_settings(path):
+            if not runner_settings.settings_differ(path, ours or "", theirs or ""):
+                return code
+            if ours is None:
+                return tests
+            return runner_settings.with_settings_of(path, ours, theirs or "").encode()
+        if ours and self.is_mixed(path) and mixed.tests_differ(path, ours, theirs or ""):
+            return mixed.with_tests_of(path, ours, theirs or "").encode()
+        return code
+
+    @cached_property
+    def _runs_doctests(self) -> bool:
+        recipe = self.recipe
+        folders = {".", *(invocation.cwd for invocation in recipe.invocations)}
+        settings = [self._accepted(joined(f, name)) for f in folders for name in _PYTEST_SETTINGS]
+        arguments = [word for invocation in recipe.invocations for word in invocation.arguments]
+        texts = [*arguments, *recipe.steps.values(), *map(str, self.command.env), *settings]
+        return any("--doctest-" in (text or "") for text in texts)
+
+    def _follow(self, read: Callable[[str], str | None]) -> Recipe:
+        def noting(path: str) -> str | None:
+            if path.startswith(("/", "../")) or re.search(r"venv/|node_modules/", path):
+                return None
+            self._recipe_files.add(path)
+            return read(path)
+
+        return Recipe(noting).follow(self.command.argv, self.command.cwd)
+
+    def _accepted_or_new_script(self, path: str) -> str | None:
+        text = self._accepted(path)
+        is_recipe = path.endswith((*MAKEFILES, ".mk", "package.json"))
+        return self._now(path) if text is None and not is_recipe else text
+
+    def _steps(self, path: str, text: str | None) -> dict[tuple[str, str], str]:
+        recipe = Recipe(lambda asked: text if asked == path else self._now(asked))
+        return recipe.follow(self.command.argv, self.command.cwd).steps
+
+    def _dotted(self, cwd: str, name: str) -> tuple[str, str]:
+        parts = name.split(".")
+        for length in range(len(parts), 0, -1):
+            module = "/".join(parts[:length]) + ".py"
+            if self._now(joined(cwd, module)) is not None:
+                return module, "::".join(parts[length:])
+        return "/".join(filter(None, parts)), ""
+
+
+def _with_scripts_of(package: str, other: str) -> str:
+    try:
+        return json.dumps(json.loads(package) | {"scripts": json.loads(other).get("scripts", {})})
+    except (ValueError, TypeError, AttributeError, RecursionError):
+        return other

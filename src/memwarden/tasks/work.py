@@ -1,0 +1,215 @@
+"""The difference between a base and the tree, and what the check does on that base."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from memwarden.enforcement import limits
+from memwarden.evidence.commands.checks import CheckRun, run_check
+from memwarden.evidence.commands.recipes import as_text
+from memwarden.evidence.commands.reports import Result, TestReport
+from memwarden.evidence.tree import digest_of, file_ids
+from memwarden.tasks.accepted.rerun import AcceptedTests, Replacing
+from memwarden.tasks.accepted.roles import Role, role_of
+from memwarden.tasks.base import Tree, differences, files_of, work_files
+from memwarden.tasks.flags import FileChange, find_flags, new_tests, tests_in
+from memwarden.tasks.records import Flagged, Red
+from memwarden.text.display import printable, shorten
+from memwarden.text.secrets import redact
+
+_REMEMBERED_RUNS = 8
+_MOST_LISTED = 50
+_SKIPS = re.compile(r"\bpytest\b.*\b(?:skip|xfail|importorskip)\b|SkipTest")
+
+
+@dataclass
+class SeenRuns:
+    """Runs on the real tree, by command and tree. One that ran on a base needs no repeat."""
+
+    runs: dict[tuple[str, str], CheckRun] = field(default_factory=dict)
+
+
+def remember_run(tests: AcceptedTests, run: CheckRun) -> Red | None:
+    """Returns what to store if it failed. The tree counts ignored runner settings too."""
+    call, files = tests.call, tests.baseline.now
+    tree, seen = digest_of(call, files), call.shared(SeenRuns)
+    seen.runs = dict([*seen.runs.items(), ((run.command, tree), run)][-_REMEMBERED_RUNS:])
+    return Red(command=run.command, tree=tree) if is_red(run) else None
+
+
+def is_red(run: CheckRun) -> bool:
+    """A runner that only finds no such file or test has not shown the work to be missing."""
+    return run.red and (run.report is None or bool(run.report.failed))
+
+
+@dataclass(frozen=True)
+class _Code:
+    """The base's code under some version of the tests."""
+
+    files: Replacing
+    missing: list[str]
+    tree: str
+    differs: bool
+
+
+class Work:
+    def __init__(self, tests: AcceptedTests, base: Tree) -> None:
+        self.base, self._tests, self._call = base, tests, tests.call
+        self._contents, self._before = tests.baseline.contents, files_of(tests.call, base)
+        self.paths = differences(tests.call, self._before, work_files(tests.call))
+
+    @cached_property
+    def changes(self) -> list[FileChange]:
+        found = []
+        for path in self.paths:
+            blob = self._before.get(path)
+            sides = self._contents.nearest(blob) if blob else None, self._contents.now(path)
+            if not any(raw and (len(raw) > limits.MIB or b"\0" in raw) for raw in sides):
+                before, after = (None if raw is None else as_text(raw) for raw in sides)
+                found.append(FileChange(path, before, after, self._is_test(path)))
+        return found
+
+    @cached_property
+    def new_tests(self) -> list[str]:
+        return new_tests(self.changes)
+
+    def own_tests(self) -> list[str]:
+        return [_storable(name) for name in self.new_tests[:_MOST_LISTED]]
+
+    def flags(self) -> list[Flagged]:
+        seen = self._seen(self._tests.command, self._under_new_tests)
+        failed = seen.report.failures if seen and seen.report else ()
+        found = find_flags(self.changes, self._test_texts, failed)[:_MOST_LISTED]
+        return [
+            Flagged(kind=f.kind, where=_storable(f.where), text=_storable(f.text)) for f in found
+        ]
+
+    def no_red(self, now: CheckRun, known: Red | None) -> str | None:
+        """Why no test fails on the base and passes now. None if one does."""
+        code = self._under_new_tests
+        if not code.differs:
+            return "nothing but tests has changed"
+        if known and (known.command, known.tree) == (now.command, code.tree):
+            return None
+        before = self._run(self._tests.command, code)
+        if before is None:
+            return f"the base cannot be rebuilt, as its {code.missing[0]} was not kept"
+        if before.doubt:
+            return f"it could not be run on the base ({before.doubt.rstrip('.')})"
+        if not is_red(before):
+            return "no test fails on the base, which is the code before this task's work"
+        old, new = before.report, now.report
+        all_named = old and new and new.names_every_test and len(old.failures) >= old.failed
+        if old and new and all_named and not _ran(new) & set(map(_function, old.failures)):
+            return "no test that fails on the base passes now"
+        return None
+
+    def failures(self, command: str) -> frozenset[str]:
+        """The tests that fail on the base. All rows of one test count as one."""
+        code = self._under_new_tests
+        run = self._run(command, code) if code.differs else None
+        if run is None or not is_red(run):
+            return frozenset()
+        report = run.report
+        names = set(map(_function, report.failures)) if report else set()
+        if report is None or len(report.failures) < report.failed:
+            names.update(self._in_files_that_did_not_load(run) or [command])
+        return frozenset(names)
+
+    def lost_tests(self, put_back: Replacing, now: TestReport | None) -> list[str]:
+        """Accepted tests that the code under test now skips, or keeps from being found."""
+        if now is None or not self.paths:
+            return []
+        code, command = self._under(put_back), self._tests.command
+        # Where tests live in the code, an edit that is not to a test can drop one.
+        may_lose = now.skipped or any(map(self._tests.parts.is_mixed, self.paths))
+        if not code.differs:
+            return []
+        run = self._run(command, code) if may_lose else self._seen(command, code)
+        before = run.report if run and not run.doubt else None
+        skipped = now.names(Result.SKIPPED)
+        if before is None or before.unloaded or len(before.failures) < before.failed:
+            return list(skipped or ["a test"]) if now.skipped and self._adds_a_skip() else []
+        if not (before.names_every_test and now.names_every_test):
+            fewer = before.passed + before.failed - now.passed
+            return [f"{fewer} of its tests"] if fewer > 0 else []
+        ran = {*before.names(Result.PASSED), *before.failures}
+        silenced = ran.intersection(skipped).difference(before.names(Result.SKIPPED))
+        vanished = _ran(before) - _ran(now) if len(_ran(now)) < len(_ran(before)) else set()
+        return sorted(silenced or vanished)
+
+    @cached_property
+    def _under_new_tests(self) -> _Code:
+        return self._under({})
+
+    def _under(self, put_back: Replacing) -> _Code:
+        parts, contents, ids = self._tests.parts, self._contents, file_ids(self._call)
+        files, missing, differs = dict(put_back), [], False
+        tree = self._tests.baseline.now | dict.fromkeys(put_back, "")
+        for path in (path for path in self.paths if not parts.is_test(path)):
+            blob, tests = self._before.get(path), put_back.get(path, contents.now(path))
+            code = contents.exact(blob) if blob else None
+            if blob and code is None:
+                missing.append(path)
+                tree[path] = blob
+            elif (wanted := parts.combine(path, code, tests)) != tests:
+                files[path], differs = wanted, True
+        tree |= {path: "" if raw is None else ids.of_bytes(raw) for path, raw in files.items()}
+        digest = digest_of(self._call, {path: blob for path, blob in tree.items() if blob})
+        return _Code(files, missing, digest, differs or bool(missing))
+
+    def _seen(self, command: str, code: _Code) -> CheckRun | None:
+        key = command, code.tree
+        return self._runs.get(key) or self._call.shared(SeenRuns).runs.get(key)
+
+    def _run(self, command: str, code: _Code) -> CheckRun | None:
+        if self._seen(command, code) is None and not code.missing:
+            run = run_check(self._call, command, tests=False, replacing=code.files)
+            self._runs[command, code.tree] = run
+        return self._seen(command, code)
+
+    @property
+    def _runs(self) -> dict[tuple[str, str], CheckRun]:
+        return self._call.once(Work, dict[tuple[str, str], CheckRun])
+
+    def _is_test(self, path: str) -> bool:
+        is_code = path.endswith(".rs") and not self._tests.parts.is_test(path)
+        return role_of(path) is not None and not is_code
+
+    @cached_property
+    def _test_texts(self) -> Mapping[str, str]:
+        paths = (path for path in self._tests.baseline.now if role_of(path) is Role.TEST)
+        return {path: as_text(self._contents.now(path) or b"") for path in paths}
+
+    def _in_files_that_did_not_load(self, run: CheckRun) -> list[str]:
+        """Their new tests, or all of them if none is new."""
+        said = " ".join(run.report.unloaded) if run.report else ""
+        files = [path for path in self._test_texts if path in said or _module(path) in said.split()]
+        if not files:
+            return self.new_tests if run.report else []
+        new = [name for name in self.new_tests if name.partition("::")[0] in files]
+        return new or [f"{p}::{name}" for p in files for name in tests_in(p, self._test_texts[p])]
+
+    def _adds_a_skip(self) -> bool:
+        def skips(text: str | None) -> int:
+            return len(_SKIPS.findall(text or ""))
+
+        return any(skips(c.after) > skips(c.before) for c in self.changes if not c.is_test)
+
+
+def _function(name: str) -> str:
+    """Without pytest's parameters, or Go's subtest."""
+    return re.sub(r"(?s)\[.*\]$|(?<=\w)(\.Test\w*)/.*", r"\1", name)
+
+
+def _ran(report: TestReport) -> set[str]:
+    return {_function(case.name) for case in report.cases if case.result is not Result.SKIPPED}
+
+
+def _module(path: str) -> str:
+    return path.removesuffix(".py").replace("/", ".")
+
+
+def _storable(text: str) -> str:
+    return shorten(printable(redact(text)), 400)
