@@ -4,6 +4,7 @@ POLICY = """
 [checks]
 allow = ["grep -q ready", "pytest"]
 """
+RECOMMENDED = '[tasks]\nunproven = "done"\nflagged = "review"\n'
 CHECK = "grep -q ready state.txt"
 EASY = "grep -q ready easy.txt"
 ONE_TASK = f"# Tasks\n\n- [ ] Reject expired tokens\n  check: `{CHECK}`\n"

@@ -72,7 +72,7 @@ def test_an_agents_own_check_counts_only_from_red_to_green(desk):
     assert desk.complete(real["id"]) == "red_to_green"
 
 
-def test_the_default_check_counts_only_for_a_task_that_saw_it_fail(desk):
+def test_the_default_check_counts_only_for_the_task_whose_work_mended_it(desk):
     first, second = desk.open("- [ ] First\n- [ ] Second\n", DEFAULT)
     desk.update(first, "started")
     desk.finish()

@@ -68,6 +68,10 @@ def has_failure_of_its_own(failed: frozenset[str], others: Collection[frozenset[
 
     `others` holds the failed tests of the check of each task that was completed already.
     """
-    rivals = [theirs for theirs in others if theirs & failed]
-    taken = sum(theirs <= failed for theirs in rivals)
-    return len(failed) > taken and len(failed.union(*rivals)) > len(rivals)
+    sharing: list[frozenset[str]] = []
+    tests = failed
+    # The tasks that draw on these tests, or on those of one that does, need one each.
+    while len(rivals := [theirs for theirs in others if theirs & tests]) > len(sharing):
+        sharing, tests = rivals, tests.union(*rivals)
+    taken = sum(theirs <= failed for theirs in sharing)
+    return len(failed) > taken and len(tests) > len(sharing)
