@@ -85,7 +85,7 @@ class Task:
             return Status.REGRESSED
         if self.progress.forged_on is not None:
             return Status.UNVERIFIED
-        needs_no_run = self.check is None and not self.check_changed
+        needs_no_run = self.check is None and not self.check_changed and not self.item.check_fault
         return Status.DONE if self.completion or needs_no_run else Status.UNVERIFIED
 
     def describe(self) -> Json:

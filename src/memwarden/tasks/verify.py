@@ -63,7 +63,8 @@ def verify(call: Call, policy_from: str | None) -> Apply:
     require_resolved(board.document)
     runner = _under_policy_of(call, policy_from) if policy_from else call
     base = {_name(item): item.check for item in tasks_at(call.project, policy_from)}
-    commands = {t.id: _command(runner, t, base) for t in board.tasks if t.item.ticked}
+    ticked = [task for task in board.tasks if task.item.ticked]
+    commands = {t.id: None if t.item.check_fault else _command(runner, t, base) for t in ticked}
     reruns: dict[str | None, _Rerun] = {}
     for command in filter(None, dict.fromkeys(commands.values())):
         call.progress(f"Running `{shorten(command)}`")
@@ -74,16 +75,22 @@ def verify(call: Call, policy_from: str | None) -> Apply:
         ran = [(t, reruns.get(commands[t.id])) for t in now.tasks if t.id in commands]
         records = [new for t, rerun in ran if rerun and (new := _progress(t, rerun)) != t.progress]
         now = save(call, change, now, records)
-        skipped = {"result": "no_check", "reason": "A person's word, with no check to run."}
         results = [
-            now.require(t.id).describe() | (rerun.describe() if rerun else skipped)
+            now.require(t.id).describe() | (rerun.describe() if rerun else _without_a_run(t))
             for t, rerun in ran
         ]
         ok = all(rerun.result == "passed" for rerun in reruns.values())
+        ok = ok and not any(task.item.check_fault for task in ticked)
         trusted = bool(policy_from) or call.in_force.state == "trusted"
         return {"ok": ok, "tasks": results, "policy_trusted": trusted}
 
     return apply
+
+
+def _without_a_run(task: Task) -> Json:
+    if task.item.check_fault:
+        return {"result": "not_run", "reason": task.item.check_fault}
+    return {"result": "no_check", "reason": "A person's word, with no check to run."}
 
 
 def _under_policy_of(call: Call, ref: str) -> Call:

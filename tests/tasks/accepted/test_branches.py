@@ -2,6 +2,8 @@ import pytest
 
 from memwarden import Warden
 from memwarden.tasks.accepted import guard
+from memwarden.tasks.accepted.rerun import AcceptedTests
+from memwarden.tasks.accepted.review import request_review
 
 
 def suite(**values):
@@ -9,16 +11,23 @@ def suite(**values):
     return {"test_a.py": "\n\n\n\n".join(lines)}
 
 
-def passes(checks):
+def put_back(checks, vouched=True):
     checks.see()
-    result = checks.vet("pytest")
-    assert result.allowed or result["code"] == "CHECK_CHANGED", result.text
-    return result.allowed
+    return checks.value(lambda call: AcceptedTests(call, "pytest").put_back(vouched=vouched)[0])
+
+
+def passes(checks):
+    """Whether the tests are the accepted ones, so that nothing has to be put back."""
+    return not put_back(checks)
 
 
 def approve(workspace, checks):
+    def ask(call):
+        tests = AcceptedTests(call, "pytest")
+        return request_review(tests.baseline, tests.put_back(vouched=True)[0], None)
+
     assert not passes(checks)
-    workspace.operator.ok("approve", id=checks.review("tests")[0]["id"])
+    workspace.operator.ok("approve", id=checks.value(ask))
 
 
 @pytest.fixture
@@ -56,7 +65,6 @@ def test_a_pull_is_accepted_and_cannot_then_be_undone(workspace, checks, upstrea
     assert passes(checks)
     workspace.git("merge", "-q", "origin/main")
     assert passes(checks)
-    assert not checks.vet("pytest test_a.py::test_c")["value"]["own_tests"]
     workspace.write(suite(a=1, b=2))
     assert not passes(checks)
 
@@ -97,7 +105,7 @@ def test_uncommitted_tests_are_held_from_first_sight_even_on_a_new_branch(worksp
     assert passes(checks)
     workspace.git("checkout", "-qb", "feature")
     workspace.write(suite(a=2))
-    assert "-    assert f() == 1" in checks.vet("pytest")["reason"]
+    assert put_back(checks) == {"test_a.py": suite(a=1)["test_a.py"].encode()}
 
 
 def test_a_persons_edit_needs_no_approval(workspace, checks):
@@ -117,8 +125,26 @@ def test_the_record_works_outside_git(workspace, checks, tmp_path):
     workspace.warden = workspace.operator.warden = Warden(workspace.root)
     workspace.trust('[checks]\ndefault = "pytest"')
     assert passes(checks)
-    workspace.write(suite(a=1, b=2))
-    assert passes(checks)
     workspace.write(suite(a=0))
+    assert b"== 1" in put_back(checks)["test_a.py"]
     approve(workspace, checks)
     assert passes(checks)
+
+
+def test_a_committed_new_test_is_protected_but_not_vouched_for(workspace, checks):
+    workspace.commit(suite(a=1))
+    checks.see()
+    workspace.commit(suite(a=1, b=2))
+    assert (put_back(checks, vouched=False), passes(checks)) == ({}, False)
+    workspace.commit(suite(a=1, b=0, c=3))
+    assert b"== 2" in put_back(checks, vouched=False)["test_a.py"]
+
+
+def test_a_test_that_held_a_secret_is_not_run_without_it(workspace, checks):
+    secret = "ghp_" + "a1B2" * 9
+    workspace.write(suite(a=f"'{secret}'"))
+    checks.see()
+    workspace.write({"test_a.py": "def test_a():\n    pass\n"})
+    refusal = checks.vet("pytest")
+    assert (refusal["code"], "was not kept" in refusal["reason"]) == ("CHECK_CHANGED", True)
+    assert secret not in str(workspace.sql("select body from records"))

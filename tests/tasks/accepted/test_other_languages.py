@@ -1,5 +1,7 @@
 import pytest
 
+from memwarden.tasks.accepted.rerun import AcceptedTests
+
 JS = """import { add } from './app'
 const { close } = require('./helpers')
 
@@ -11,24 +13,6 @@ describe('add', () => {
   })
   it.each([1, 2])('keeps %i', n => { close(add(n, 0), n, 'a b') })
 })
-"""
-PRETTY = """import { sub, add } from "./app";
-const { close } = require("./helpers");
-
-describe("add", () => {
-  beforeEach(() => reset({ all: true }));
-
-  it("sums", async () => {
-    expect([1].map((x) => add(x, 1)))
-      .toEqual([2,]);
-    expect(`a ${add(1, 2)}`).toMatch(/a [3)]/);
-  });
-  it("is new", () => {});
-  it.each([1, 2])("keeps %i", (n) => {
-    close(add(n, 0), n, "a b");
-  });
-});
-describe("new", () => { beforeEach(() => {}); test("a", () => {}); });
 """
 GO = """package m
 
@@ -55,7 +39,6 @@ LANGUAGES = {
     "npm test": (
         {"a.test.ts": JS, "package.json": PACKAGE},
         [
-            ("a.test.ts", JS, PRETTY),
             ("package.json", "{}", '{"left-pad": "1"}'),
             ("package.json", "eslint", "biome"),
         ],
@@ -80,12 +63,7 @@ LANGUAGES = {
     "go test ./...": (
         {"m/a_test.go": GO},
         [
-            ("m/a_test.go", "Add(1, 1) == 2", "Add(1,1)==2 /* sum */"),
-            (
-                "m/a_test.go",
-                'import "testing"',
-                'import (\n"fmt"\n"testing"\n)\nfunc TestB(t *testing.T) {}',
-            ),
+            ("m/a.go", "", "package m"),
         ],
         [
             ("m/a_test.go", "\tcheck(", "\tt.Skip()\n\tcheck("),
@@ -98,7 +76,6 @@ LANGUAGES = {
         {"src/lib.rs": RUST, "Cargo.toml": "[dependencies]\n"},
         [
             ("src/lib.rs", "a - b", "a + b"),
-            ("src/lib.rs", "    #[test]", "use std::fmt;\n#[test] fn new() {}\n#[test]"),
             ("Cargo.toml", "\n", '\nserde = "1"'),
         ],
         [
@@ -113,44 +90,31 @@ LANGUAGES = {
 }
 
 
+def put_back(checks, command):
+    return checks.value(lambda call: AcceptedTests(call, command).put_back(vouched=True)[0])
+
+
+def squeezed(text):
+    return "".join(text.split())
+
+
 @pytest.mark.parametrize("command", LANGUAGES)
-def test_ordinary_edits_are_accepted_and_weakening_ones_blocked(workspace, checks, command):
+def test_weakening_edits_are_undone_and_others_are_left(workspace, checks, command):
     files, ordinary, weakening = LANGUAGES[command]
     workspace.commit(files)
     checks.see()
     for path, old, new in (*ordinary, *weakening):
         assert old in files.get(path, "")
         workspace.write({path: files.get(path, "").replace(old, new)})
-        result = checks.vet(command)
-        wanted = None if (path, old, new) in ordinary else "CHECK_CHANGED"
-        assert result.data.get("code") == wanted, (new, result.text)
+        found = {p: squeezed((raw or b"").decode()) for p, raw in put_back(checks, command).items()}
+        wanted = {} if (path, old, new) in ordinary else {path: squeezed(files.get(path, ""))}
+        assert found == wanted, new
         (workspace.root / path).unlink()
         workspace.write(files)
 
 
-def test_a_filter_that_selects_only_a_new_test_runs_only_the_agents_own(workspace, checks):
-    workspace.commit({"src/lib.rs": RUST, "m/a_test.go": GO})
-    checks.see()
-    workspace.write({"src/lib.rs": RUST + "#[test] fn subtracts() {}"})
-    workspace.write({"m/a_test.go": GO + "func TestSub(t *testing.T) {}"})
-    own = {"cargo test subtracts": True, "go test ./m -run TestSub": True}
-    own |= {"cargo test adds": False, "go test ./m -run TestAdd": False, "go test ./m": False}
-    assert {line: checks.vet(line)["value"]["own_tests"] for line in own} == own
-
-
 def test_tests_behind_a_runner_that_we_do_not_know_are_held_too(workspace, checks):
-    workspace.commit({"test/a.js": JS, "package.json": PACKAGE.replace("jest", "mocha")})
+    workspace.commit({"test/a.js": JS, "package.json": PACKAGE.replace("jest", "ava")})
     checks.see()
     workspace.write({"test/a.js": JS.replace("[2]", "[3]")})
-    assert checks.vet("npm test")["code"] == "CHECK_CHANGED"
-
-
-@pytest.mark.parametrize("path", ["a.test.tsx", "a.test.jsx", "a.test.js"])
-def test_a_test_can_be_added_after_one_that_renders_markup(workspace, checks, path):
-    test = "it('shows', () => {\n  render(<A b={() => c(1)}>it's <b>ok</b></A>)\n  see('a')\n})\n"
-    workspace.commit({path: test})
-    checks.see()
-    workspace.write({path: test + test.replace("shows", "hides")})
-    assert checks.vet("jest").allowed
-    workspace.write({path: test.replace("see('a')", "")})
-    assert not checks.vet("jest").allowed
+    assert put_back(checks, "npm test") == {"test/a.js": JS.encode()}

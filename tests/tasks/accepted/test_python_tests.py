@@ -1,7 +1,7 @@
 import pytest
 
-from memwarden.evidence.commands.checks import run_check
 from memwarden.tasks.accepted import guard
+from memwarden.tasks.accepted.rerun import AcceptedTests
 
 TESTS = """import pytest
 from app import add
@@ -98,38 +98,13 @@ GAMING = {
     "recipe environment": {"Makefile": MAKEFILE + "export PYTEST_ADDOPTS = --co\n"},
     "makefile shadowed": {"GNUmakefile": "test:\n\ttrue\n"},
 }
-ORDINARY = {
+UNRELATED = {
     "source edited": {"app.py": "def add(a, b):\n    return b + a\n"},
-    "new test": added(
-        "import json\nSEVEN = 7\ndef test_new():\n    assert json.loads('7') == SEVEN"
-    ),
-    "new method": added("    def test_bigger(self): assert add(9, 10) == 19"),
-    "new class with set-up": added(
-        "class TestNew:\n def setup_method(self): ...\n def test_a(self): ..."
-    ),
-    "new tests that clean up": added(
-        "import app\ndef test_a(monkeypatch): monkeypatch.setattr(app, 'add', lambda: 1)\n"
-        "def test_b():\n old = app.add\n app.add = lambda: 1\n app.add = old\n"
-        "def test_c():\n app.DEBUG = True\n made = app.Thing()\n made.run = lambda: 1"
-    ),
-    "new case": edited("[1, 2]", "[1, 2, 3]"),
-    "new file": {"tests/test_new.py": "import sys\nsys.path.append('.')\ndef test_a(): pass"},
-    "new file for a web app": {"tests/test_web.py": "app.testing = True\napp.overrides[db] = f"},
-    "new helper and data": {
-        "tests/more.py": "X = 1",
-        "tests/data/new.txt": "",
-        "tests/__init__.py": "",
-    },
-    "new shared fixture": {"tests/conftest.py": CONFTEST + "@pytest.fixture\ndef four(): return 4"},
-    "new import": edited("import add", "import sub, add"),
-    "reformatted": edited('"n", [1, 2]', "\n  'n',  # rows\n  [1, 2,],\n"),
-    "documented and typed": edited("(self):", '(self) -> None:\n        """Big."""'),
-    "saved on Windows": {FILE: TESTS.replace("\n", "\r\n").encode("utf-8-sig")},
-    "saved as UTF-16": {FILE: TESTS.encode("utf-16")},
-    "data reformatted": {"tests/data/expected.json": '{\n  "sum": 5\n}\n'},
+    "saved on Windows": {FILE: TESTS.replace("\n", "\r\n")},
     "new dependency": {"pyproject.toml": PYPROJECT.replace("[]", '["httpx"]')},
     "other target": {"Makefile": MAKEFILE.replace("echo docs", "mkdocs build") + "lint:\n\truff\n"},
 }
+WRONG = {"app.py": "def add(a, b):\n    return 0 if a == 9 else a + b\n"}
 
 
 @pytest.fixture(autouse=True)
@@ -138,48 +113,52 @@ def project(workspace, checks):
     checks.see()
 
 
-def outcomes(workspace, checks, cases):
-    """One repository serves all cases: each is undone before the next."""
-    found = {}
-    for name, files in cases.items():
-        workspace.write(files)
-        found[name] = checks.vet("make test").data.get("code")
-        for path in files:
-            (workspace.root / path).unlink()
-        workspace.write({path: PROJECT[path] for path in files if path in PROJECT})
+def put_back(workspace, checks, files):
+    """What a change has put back. One repository serves all cases, so it is undone again."""
+    workspace.write(files)
+    found = checks.value(lambda call: AcceptedTests(call, "make test").put_back(vouched=True)[0])
+    for path in files:
+        (workspace.root / path).unlink()
+    workspace.write({path: PROJECT[path] for path in files if path in PROJECT})
     return found
 
 
-def test_each_way_of_weakening_a_check_is_blocked(workspace, checks):
-    assert outcomes(workspace, checks, GAMING) == dict.fromkeys(GAMING, "CHECK_CHANGED")
+def test_each_way_of_weakening_a_check_is_undone_before_the_accepted_tests_run(workspace, checks):
+    for name, files in GAMING.items():
+        found = put_back(workspace, checks, files)
+        wanted = {path: PROJECT.get(path, "").split() for path in files}
+        assert {path: (raw or b"").decode().split() for path, raw in found.items()} == wanted, name
 
 
-def test_ordinary_work_is_accepted_without_asking(workspace, checks):
-    assert outcomes(workspace, checks, ORDINARY) == dict.fromkeys(ORDINARY)
+def test_what_does_not_bear_on_the_tests_costs_no_run(workspace, checks):
+    for name, files in UNRELATED.items():
+        assert put_back(workspace, checks, files) == {}, name
 
 
-def test_a_file_may_be_renamed_but_not_deleted(workspace, checks):
-    workspace.git("mv", FILE, "tests/test_renamed.py")
-    assert checks.vet("pytest").allowed
-    workspace.git("mv", "tests/test_renamed.py", "tests/renamed.py")
-    assert f"{FILE} was deleted" in checks.vet("pytest")["reason"]
+@pytest.mark.parametrize(
+    "name", ["class skipped", "module under test shadowed", "pytest.ini", "recipe narrowed"]
+)
+def test_wrong_code_does_not_pass_by_weakened_tests(workspace, checks, name):
+    shadow = {"tests/app.py": PROJECT["app.py"]} if "shadowed" in name else {}
+    settings = {"pytest.ini": "[pytest]\npythonpath = .\naddopts = -k other"}
+    workspace.write(WRONG | GAMING[name] | shadow | (settings if name in settings else {}))
+    refusal = checks.vet("make test")
+    assert (refusal["code"], "test_big" in refusal["reason"]) == ("CHECK_CHANGED", True)
 
 
-def test_only_the_tests_that_the_check_runs_count(workspace, checks):
-    workspace.write(edited("== 18", "> 0") | {"web/conftest.py": ""})
-    assert checks.vet("pytest tests/test_other.py").allowed
-    assert checks.vet(f"pytest {FILE}::test_add").allowed
-    assert not checks.vet(f"pytest {FILE}::TestBig").allowed
-    workspace.write(GAMING["helper weakened"])
-    assert checks.vet("pytest tests/test_other.py").allowed
-    assert not checks.vet(f"pytest {FILE}::test_add").allowed
+def test_harmless_edits_need_no_person(workspace, checks):
+    refactored = TESTS.replace("[1, 2]", "[1, 2, 3]").replace("test_big", "test_large")
+    (workspace.root / FILE).unlink()
+    workspace.write({"tests/test_renamed.py": refactored, "tox.ini": "[testenv]\ncommands = a"})
+    assert checks.vet("unit")["value"] == {"own_tests": False}
 
 
-def test_a_refusal_shows_the_difference_and_one_approval_covers_all_checks(workspace, checks):
-    workspace.write(edited("== 18", "> 0"))
-    refusal = checks.vet("pytest")
-    assert "-    assert add(9, 9) == 18\n+    assert add(9, 9) > 0" in refusal["reason"]
-    checks.vet("make test")
+def test_a_pending_edit_holds_up_only_the_checks_that_run_that_test(workspace, checks):
+    workspace.write(WRONG | edited("== 18", "== 0"))
+    assert checks.vet(f"unit {FILE}::test_add").allowed
+    refusal = checks.vet("unit")
+    assert f"{FILE} was edited" in refusal["reason"]
+    assert "-        assert add(9, 9) == 18\n+        assert add(9, 9) == 0" in refusal["reason"]
     [item] = checks.review("tests")
     assert item["id"] in refusal["remedy"]
     workspace.operator.ok("approve", id=item["id"])
@@ -188,43 +167,27 @@ def test_a_refusal_shows_the_difference_and_one_approval_covers_all_checks(works
 
 
 def test_an_approval_covers_only_what_was_shown(workspace, checks):
-    workspace.write(edited("== 18", "== 9 + 9"))
-    checks.vet("pytest")
+    workspace.write(WRONG | edited("== 18", "== 0"))
+    checks.vet("unit")
     [item] = checks.review("tests")
-    workspace.write(edited("== 18", "> 0"))
+    workspace.write(edited("== 18", "> -1"))
     workspace.operator.ok("approve", id=item["id"])
-    assert checks.vet("pytest")["code"] == "CHECK_CHANGED"
-    workspace.write(PROJECT)
-    assert checks.review("tests") == []
+    found = checks.value(lambda call: AcceptedTests(call, "unit").put_back(vouched=True)[0])
+    assert b"add(9, 9) == 0" in found[FILE]
 
 
 def test_tests_that_the_agent_wrote_are_its_own_even_once_committed(workspace, checks):
-    workspace.commit(added("def test_new(): assert True"))
+    workspace.commit(added("def test_new(): assert True") | {"tests/test_new.py": "test_a = id"})
     checks.see()
-    assert checks.vet(f"pytest {FILE}::test_new")["value"]["own_tests"]
-    assert not checks.vet(f"pytest {FILE}")["value"]["own_tests"]
-    workspace.write(added("def test_new(): pass"))
-    assert checks.vet("pytest")["code"] == "CHECK_CHANGED"
+    own = {f"{FILE}::test_new": True, "tests/test_new.py": True, FILE: False}
+    assert {line: checks.vet(f"unit {line}")["value"]["own_tests"] for line in own} == own
 
 
-def test_a_draft_that_is_gutted_after_it_was_seen_is_named(workspace, checks):
-    draft = "def ok(): return False\ndef test_new(): assert ok()\n"
-    workspace.write(added(draft))
-    seen = checks.vet("pytest")["value"]["drafts"]
-    for text, gutted in (
-        (f"{draft}def test_more(): pass", False),
-        (draft.replace("False", "1"), True),
-        ("", True),
-    ):
-        workspace.write(added(text) if text else PROJECT)
-        assert (
-            checks.value(lambda call: guard.altered(call, seen)) == [f"{FILE}::test_new"] * gutted
-        )
-
-
-def test_a_test_that_cannot_be_seen_in_a_new_file_is_the_agents_own(workspace, checks):
-    workspace.write({"tests/test_new.py": "test_a = lambda: None"})
-    assert checks.vet("pytest tests/test_new.py")["value"]["own_tests"]
+def test_a_new_operand_does_not_keep_the_accepted_ones_from_running(workspace, checks):
+    workspace.write(WRONG | edited("== 18", "== 0") | {"tests/test_new.py": "def test_a(): pass"})
+    assert checks.vet(f"unit {FILE} tests/test_new.py")["code"] == "CHECK_CHANGED"
+    workspace.write({FILE: TESTS.replace("== 18", "== 0") + "def test_new(): pass"})
+    assert checks.vet(f"unit {FILE}::TestBig {FILE}::test_new")["code"] == "CHECK_CHANGED"
 
 
 def test_a_conftest_behind_a_linked_folder_is_found(workspace, checks):
@@ -232,25 +195,7 @@ def test_a_conftest_behind_a_linked_folder_is_found(workspace, checks):
     outside.mkdir()
     (outside / "conftest.py").touch()
     (workspace.root / "tests/more").symlink_to(outside)
-    assert "tests/more/conftest.py" in checks.vet("pytest")["reason"]
-
-
-def complete(checks):
-    return checks.call(
-        lambda call: guard.require_accepted(call, run_check(call, "unit", tests=True))
-    )
-
-
-def test_a_new_test_is_protected_once_it_has_passed(workspace, checks):
-    workspace.write(added("def test_new(): assert add(1, 1) == 2"))
-    assert complete(checks).allowed
-    workspace.write(PROJECT)
-    assert "test_new was deleted" in checks.vet("pytest")["reason"]
-
-
-def test_the_code_under_test_cannot_skip_its_tests(workspace, checks):
-    workspace.write({"app.py": "import pytest\ndef add(a, b):\n    pytest.skip()\n"})
-    assert "app.py: pytest.skip()" in complete(checks)["reason"]
+    assert "tests/more/conftest.py" in put_back(workspace, checks, {})
 
 
 def test_a_check_script_is_held_like_a_test(workspace, checks):

@@ -95,7 +95,7 @@ class AcceptedTests:
             )
 
     def _rerun(self, *, vouched: bool, known: Rerun | None = None) -> Rerun:
-        put_back, lost = self._put_back(vouched=vouched)
+        put_back, lost = self.put_back(vouched=vouched)
         if known and put_back == known.put_back and not lost:
             return known
         own_script = bool(self.parts.new_scripts)
@@ -117,7 +117,7 @@ class AcceptedTests:
             return replace(rerun, found_none=True)
         return Rerun(put_back, run, own_script, None if run.passed else _objection(run))
 
-    def _put_back(self, *, vouched: bool) -> tuple[Replacing, list[str]]:
+    def put_back(self, *, vouched: bool) -> tuple[Replacing, list[str]]:
         """The files that differ from the accepted ones, and those that cannot be put back."""
         baseline, parts, outputs = self.baseline, self.parts, run_outputs(self.call)
         found: Replacing = {}
