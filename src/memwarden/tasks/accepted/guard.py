@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from memwarden.call import Call
 from memwarden.enforcement import Code
-from memwarden.evidence.commands.checks import run_check
+from memwarden.evidence.commands.checks import CheckRun, run_check
 from memwarden.evidence.commands.recipes import as_text
 from memwarden.evidence.tree import run_outputs
 from memwarden.tasks.accepted import history
@@ -27,8 +27,13 @@ class _LastSeen:
     position: tuple[str | None, str] | None = None
 
 
-def require_accepted(call: Call, command: str) -> Acceptance:
+def require_accepted(call: Call, check: CheckRun | str) -> Acceptance:
     """Call it before the command runs. Refuses if it passes only because its tests changed."""
+    command = check if isinstance(check, str) else check.command
+    return call.once((require_accepted, command), lambda: _hold_to_accepted(call, command))
+
+
+def _hold_to_accepted(call: Call, command: str) -> Acceptance:
     tests = AcceptedTests(call, command)
     rerun = tests.rerun()
     if rerun.objection:

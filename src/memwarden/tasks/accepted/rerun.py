@@ -110,7 +110,7 @@ class AcceptedTests:
         # A runner that misses one of its operands runs none of them.
         named = {place for place, test in new if not test}
         files = {path: raw for path, raw in put_back.items() if path not in named}
-        run = run_check(self.call, self.command, tests=False, replacing=files)
+        run = run_check(self.call, self.command, tests=False, replacing=files or None)
         report = run.report
         empty = report is not None and not (report.passed or report.failed or report.skipped)
         if empty and not (run.doubt or new or (report and report.cut_short)):
