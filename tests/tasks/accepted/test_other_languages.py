@@ -54,7 +54,7 @@ LANGUAGES = {
             ("a.test.ts", "./app", "./fake"),
             ("package.json", '"jest"', '"jest -t nothing"'),
             ("package.json", '"lint"', '"pretest"'),
-            ("package.json", '"dependencies": {}', '"jest": {"testMatch": []}'),
+            ("package.json", '"dependencies"', '"jest": {"testMatch": []}, "dependencies"'),
             ("jest.config.js", "", "module.exports = {}"),
             ("__mocks__/fs.js", "", "module.exports = {}"),
             (".npmrc", "", "script-shell=true"),
@@ -81,7 +81,7 @@ LANGUAGES = {
         [
             ("src/lib.rs", "1), 2", "1), 0"),
             ("src/lib.rs", "#[test]", "#[test] #[ignore]"),
-            ("src/lib.rs", "cfg(test)", "cfg(any())"),
+            ("src/lib.rs", "#[cfg(test)]", "#[cfg(test)] #[cfg(any())]"),
             ("src/lib.rs", "    #[test]", "fn add(_: i32, _: i32) -> i32 { 2 }\n#[test]"),
             ("src/lib.rs", "pub fn", "macro_rules! assert_eq { ($($t:tt)*) => {} }\npub fn"),
             ("Cargo.toml", "\n", "\n[lib]\ntest = false"),

@@ -246,7 +246,7 @@ class Baseline:
         files = {
             path: self.blob_now(path)
             for path in sorted(differing)
-            if is_watched(path) and path.isprintable() and path not in sparse
+            if self._may_judge(path) and path.isprintable() and path not in sparse
         }
         for path, blob in files.items():
             self._keep_text(path, blob)
@@ -262,6 +262,10 @@ class Baseline:
         )
         self.call.keep(first)
         return first
+
+    def _may_judge(self, path: str) -> bool:
+        has_doctest = path.endswith(".py") and b">>>" in (self.contents.now(path) or b"")
+        return has_doctest or is_watched(path)
 
     def _keep_text(self, path: str, blob: str | None) -> None:
         if (

@@ -8,11 +8,13 @@ from memwarden.enforcement import Code
 from memwarden.evidence.commands.allow import resolve
 from memwarden.evidence.commands.checks import CheckRun, mark_vetted, run_check
 from memwarden.evidence.commands.recipes import as_text, working_files
+from memwarden.evidence.commands.runners import JAVASCRIPT
 from memwarden.evidence.tree import require_git, run_outputs
 from memwarden.tasks.accepted.baseline import Baseline, Unavailable
 from memwarden.tasks.accepted.parts import Parts
 from memwarden.tasks.accepted.review import difference, request_review
 from memwarden.tasks.accepted.roles import Role, role_of
+from memwarden.tasks.flags import tests_in
 from memwarden.text.display import printable, shorten
 
 Replacing = dict[str, bytes | None]
@@ -111,9 +113,7 @@ class AcceptedTests:
         named = {place for place, test in new if not test}
         files = {path: raw for path, raw in put_back.items() if path not in named}
         run = run_check(self.call, self.command, tests=False, replacing=files or None)
-        report = run.report
-        empty = report is not None and not (report.passed or report.failed or report.skipped)
-        if empty and not (run.doubt or new or (report and report.cut_short)):
+        if not new and self._selected_none(run, put_back):
             return replace(rerun, found_none=True)
         return Rerun(put_back, run, own_script, None if run.passed else _objection(run))
 
@@ -138,6 +138,19 @@ class AcceptedTests:
             if (wanted := parts.combine(path, now, accepted)) != now and (wanted or not is_output):
                 found[path] = wanted
         return found, lost
+
+    def _selected_none(self, run: CheckRun, put_back: Replacing) -> bool:
+        """Whether no test ran, and a filter on names or a lack of tests accounts for that."""
+        report = run.report
+        if run.doubt or not report or report.cut_short:
+            return False
+        is_filtered = any(i.filtered or i.name_filters for i in self.parts.recipe.invocations)
+        if report.passed or report.failed:
+            return False
+        has_tests = any(tests_in(path, as_text(raw)) for path, raw in put_back.items() if raw)
+        # Jest and Vitest count what a filter leaves out as skipped.
+        skips = report.skipped and not (is_filtered and report.runner in JAVASCRIPT)
+        return not skips and (is_filtered or not has_tests)
 
     def _is_new(self, place: str, test: str, put_back: Replacing) -> bool:
         """Whether an operand names only what the accepted tests lack."""
