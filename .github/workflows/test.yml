@@ -21,6 +21,10 @@ jobs:
       - uses: actions/setup-python@v5
         with:
           python-version: ${{ matrix.python }}
-      # `make test` installs PostgreSQL and pgvector with it. The runner has Chrome already.
+      # `make test` installs Jest, Vitest and Mocha with its npm.
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      # And PostgreSQL and pgvector with this. The runner has Chrome, Go and Rust already.
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run

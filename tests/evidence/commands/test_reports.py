@@ -2,7 +2,7 @@
 
 import pytest
 
-from memwarden.evidence.commands.junit import read_junit
+from memwarden.evidence.commands.junit import read_junit, read_trx
 from memwarden.evidence.commands.printed import read_output
 from memwarden.evidence.commands.reports import combined
 from memwarden.evidence.commands.runners import Runner
@@ -47,3 +47,30 @@ def test_a_passing_summary_does_not_cancel_a_failing_one():
 def test_a_printed_vitest_failure_is_named_with_its_project():
     summary = " Test Files  1 failed (1)\n      Tests  1 failed (1)\n"
     assert read(" FAIL  |unit| a.ts > adds\n" + summary).failures == ("|unit| a.ts > adds",)
+
+
+@pytest.mark.parametrize(("outcome", "cut_short"), [("Completed", False), ("Failed", True)])
+def test_trx_names_each_test_with_its_class_and_shows_an_aborted_run(tmp_path, outcome, cut_short):
+    (tmp_path / "r.trx").write_text(
+        '<TestRun xmlns="http://microsoft.com/schemas/VisualStudio/TeamTest/2010"><Results>'
+        '<UnitTestResult testId="1" testName="Adds" outcome="Passed"/>'
+        '<UnitTestResult testId="1" testName="Sums.Later" outcome="NotExecuted"/></Results>'
+        '<TestDefinitions><UnitTest id="1"><TestMethod className="Sums"/></UnitTest>'
+        f'</TestDefinitions><ResultSummary outcome="{outcome}"/></TestRun>',
+        encoding="utf-8-sig",
+    )
+    report = read_trx(tmp_path / "r.trx", Runner.DOTNET)
+    cases = [(case.name, case.result) for case in report.cases]
+    assert cases == [("Sums.Adds", "passed"), ("Sums.Later", "skipped")]
+    assert report.cut_short is cut_short
+
+
+@pytest.mark.parametrize(
+    "summary",
+    [
+        "Test run summary: Failed!\n  total: 6\n  failed: 1\n  succeeded: 3\n  skipped: 2\n",
+        "Failed!  - Failed:     1, Passed:     3, Skipped:     2, Total:     6, Duration: 2 ms\n",
+    ],
+)
+def test_dotnets_summaries_are_read_where_it_writes_no_trx(summary):
+    assert str(read(summary)) == "3 passed, 1 failed, 2 skipped (dotnet test)"

@@ -82,6 +82,9 @@ def ask_for_reports(
         _ask_by_environment(asked, runner, file, text)
         if argv := _with_arguments(command, recipe, runner, file, text):
             asked.argv, asked.certain = tuple(argv), (*asked.certain, runner)
+    if program(command.argv[0]) in ("gradle", "gradlew"):
+        script = str(_REPORTERS / "always.gradle")
+        asked.argv = (command.argv[0], "--init-script", script, *command.argv[1:])
     # A package script may hide its runner, as a workspace's does.
     hidden = not runners and any(path.endswith("package.json") for path, _ in recipe.steps)
     if hidden or any(r in _STARTED_BY_NODE and r not in asked.certain for r in runners):

@@ -20,8 +20,10 @@ from memwarden.evidence.commands.runners import Runner
 USUAL_PLACES = (
     "target/surefire-reports/*.xml",
     "*/target/surefire-reports/*.xml",
+    "*/*/target/surefire-reports/*.xml",
     "build/test-results/*/*.xml",
     "*/build/test-results/*/*.xml",
+    "*/*/build/test-results/*/*.xml",
     "test-results/*.xml",
     "reports/*.xml",
     "*.xml",

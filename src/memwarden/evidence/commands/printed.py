@@ -166,16 +166,16 @@ def _cargo_cases(output: str) -> Iterator[Case]:
 
 
 def _summary(runner: Runner, pattern: str) -> Callable[[str], Iterator[TestReport]]:
-    """`pattern` has groups for the counts: `total` or `passed`, `failed*` and `skipped*`."""
+    """`pattern` has groups for the counts: `total` or `passed*`, `failed*` and `skipped*`."""
 
     def read(output: str) -> Iterator[TestReport]:
         for found in _lines(pattern, output):
             counts = {name: int(n or 0) for name, n in found.groupdict().items()}
-            failed, skipped = (
+            passed, failed, skipped = (
                 sum(n for name, n in counts.items() if name.startswith(kind))
-                for kind in ("failed", "skipped")
+                for kind in ("passed", "failed", "skipped")
             )
-            passed = counts.get("passed", 0) + max(counts.get("total", 0) - failed - skipped, 0)
+            passed += max(counts.get("total", 0) - failed - skipped, 0)
             yield TestReport(runner, passed, failed, skipped)
 
     return read
@@ -203,7 +203,8 @@ _SUMMARIES = {
     r"(?:, Errors: <failed>|, Failures: <failed2>|, Skipped: <skipped>|, Incomplete: <skipped2>"
     r"|, Risky: <skipped3>|, [A-Za-z ]+: \d+)*\.)",
     Runner.DOTNET: r"^Test run summary: .*\n(?:  .*\n|\n){0,50}?  total: \d+\n  failed: <failed>\n"
-    r"  succeeded: <passed>\n  skipped: <skipped>$",
+    r"  succeeded: <passed>\n  skipped: <skipped>$"
+    r"|^ *(?:Passed|Failed)! +- Failed: +<failed2>, Passed: +<passed2>, Skipped: +<skipped2>, ",
 }
 _READERS: Mapping[Runner, Callable[[str], Iterator[TestReport]]] = {
     Runner.PYTEST: _pytest,
