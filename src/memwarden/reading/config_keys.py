@@ -19,7 +19,8 @@ Place = tuple[Keys, int, int]
 
 _MOST_SETTINGS = 50_000
 _DEEPEST = 32
-_LONGEST_STATEMENT = 500
+_REREADINGS = 20
+_MAY_END_A_VALUE = re.compile(r"""[\]}"'][ \t]*+(?:#|$)""")
 _JSON_TOKEN = re.compile(r'\n|"(?:[^"\\]|\\.)*+"|[\[\]{}]|[^\s,:\[\]{}"]+')
 
 
@@ -85,11 +86,12 @@ def _toml_places(text: str) -> Iterator[Place]:
     lines, start = text.split("\n"), 0
     table: Keys = ()
     arrays: Counter[Keys] = Counter()
+    budget = _REREADINGS * len(lines)
     for end, line in enumerate(lines):
-        if end - start > _LONGEST_STATEMENT:
-            return
-        if end > start and not re.search(r"[\]}]|\"\"\"|'''", line):
+        if end > start and not _MAY_END_A_VALUE.search(line):
             continue
+        if (budget := budget - (end + 1 - start)) < 0:
+            return
         try:
             node: Any = tomllib.loads("\n".join(lines[start : end + 1]))
         except tomllib.TOMLDecodeError:

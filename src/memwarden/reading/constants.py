@@ -75,6 +75,7 @@ _UNCONDITIONAL = re.compile(
     r"|namespace_definition|assignment|variable_declarator|(?:const|var)_spec|(?:const|static)_item"
     r"|(?:public_)?field_definition|enum_assignment|const_element"
 )
+_DEEPEST = 16
 _NUMBER = re.compile(r"(-?(?:0|[1-9][\d_]*?)(?:\.\d+)?)(?:_?[iuf](?:\d+|size)|[lLuUfFdDmM]{1,2})?")
 _TEXT = re.compile(r"""(["'`])((?:(?!\1)[^\\\n])*)\1|:(\w+)""")
 _INTERPOLATION = re.compile(r"[$#]\{|\$\w|#[@$]")
@@ -90,15 +91,17 @@ class Constants:
 def read_constants(language: str, text: str) -> Constants:
     found: list[Setting] = []
     changed: set[str] = set()
-    # Before this line nothing is certain: `import *` may bind any name, and a Go file with a
-    # build constraint may not be compiled.
-    certain_from = len(text) if language == "go" and "//go:build" in text else 0
-    for match in matches(language, _QUERIES[language], parse(language, text)):
+    root = parse(language, text)
+    conditional = _conditional_lines(language, text, root)
+    certain_from = 0  # `import *` may bind any name again
+    for match in matches(language, _QUERIES[language], root):
         if "anything" in match:
             certain_from = match["anything"].start_point.row + 1
         elif "changed" in match:
             changed.update(re.findall(r"\w+", text_of(match["changed"])))
-        elif setting := _setting(language, match):
+        elif match["name"].start_point.row not in conditional and (
+            setting := _setting(language, match)
+        ):
             found.append(setting)
         else:
             changed.add(text_of(match["name"]))
@@ -120,11 +123,11 @@ def _setting(language: str, match: dict[str, Node]) -> Setting | None:
     name, value = match["name"], match["value"]
     binding = match.get("call", name).parent or name
     keys = [text_of(name)]
-    node = binding
-    while node.parent is not None:
-        if _is_compiled_conditionally(node) or node.is_error:
+    node, depth = binding, 0
+    while outer := node.parent:
+        node, depth = outer, depth + 1
+        if depth > _DEEPEST:
             return None
-        node = node.parent
         own = node.child_by_field_name("name") or node.child_by_field_name("type")
         if _NAMED_SCOPE.fullmatch(node.type):
             keys[:0] = [text_of(own)] if own else []
@@ -138,17 +141,23 @@ def _setting(language: str, match: dict[str, Node]) -> Setting | None:
     return Setting(tuple(keys), literal, kind, start, end, is_constant=True)
 
 
-def _is_compiled_conditionally(node: Node) -> bool:
-    """Rust's `#[cfg]` and C#'s `#if` stand before what they govern, not around it."""
-    before = node.prev_named_sibling
-    while before is not None and (before.type == "attribute_item" or before.is_extra):
-        if text_of(before).startswith("#[cfg"):
-            return True
-        before = before.prev_named_sibling
-    if node.type not in ("field_declaration", "class_declaration") or node.parent is None:
-        return False
-    kinds = [one.type for one in node.parent.children if one.start_byte < node.start_byte]
-    return kinds.count("preproc_if") > kinds.count("preproc_endif")
+def _conditional_lines(language: str, text: str, root: Node) -> set[int]:
+    """The lines that may not be compiled. What says so stands before them, not around them."""
+    lines: set[int] = set()
+    if language == "go" and "//go:build" in text:
+        lines.update(range(root.end_point.row + 1))
+    if language == "c_sharp":
+        depth = 0
+        for row, line in enumerate(text.split("\n")):
+            depth += line.lstrip().startswith("#if") - line.lstrip().startswith("#endif")
+            lines.update([row] * (depth > 0))
+    if language == "rust":
+        for match in matches(language, '((attribute_item) @cfg (#match? @cfg "^#.cfg[(]"))', root):
+            item: Node | None = match["cfg"]
+            while item is not None and (item.type == "attribute_item" or item.is_extra):
+                item = item.next_named_sibling
+            lines.update(range(item.start_point.row, item.end_point.row + 1) if item else ())
+    return lines
 
 
 def _literal(source: str, language: str) -> tuple[str | None, Kind]:
