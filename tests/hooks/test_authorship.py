@@ -1,6 +1,7 @@
 import pytest
 
 from memwarden.tasks.accepted.guard import changed_files
+from tests.support.tasks import CHECK, Desk
 
 NAME = "tests/test_app.py"
 WEAKER = "def test_adds():\n    assert True\n"
@@ -82,3 +83,19 @@ def test_a_file_that_becomes_a_link_to_runner_settings_is_noticed(workspace):
         (workspace.root / "data").unlink()
         (workspace.root / "data").symlink_to(outside)
         assert changed_files(call) == ["data/conftest.py"]
+
+
+@pytest.mark.parametrize(
+    ("by_person", "outcome"), [(True, "red_to_green"), (False, "NEVER_FAILED")]
+)
+def test_a_fault_is_on_the_base_only_if_a_person_made_it(workspace, agent, by_person, outcome):
+    desk = Desk(workspace)
+    (task,) = desk.open("- [ ] Mend it\n", f'default = "{CHECK}"\n', {"state.txt": "ready\n"})
+    agent.fire("Stop")
+    if by_person:
+        desk.finish("no")
+    else:
+        agent.write("state.txt", "no\n")
+    agent.fire("UserPromptSubmit")
+    agent.write("state.txt", "ready\n")
+    assert desk.complete(task) == outcome

@@ -149,3 +149,19 @@ def test_an_old_tick_is_proved_again_with_no_change_but_a_new_one_is_not(desk):
     old, new = desk.open(lines, RECOMMENDED)
     desk.edit("[ ]", "[x]")
     assert [desk.complete(old), desk.complete(new)] == ["named_check", "NEEDS_REVIEW"]
+
+
+def test_a_named_check_that_earlier_commits_mended_needs_no_more_change(desk):
+    (task,) = desk.open(policy=RECOMMENDED)
+    desk.workspace.commit({"state.txt": "ready\n"})
+    desk.agent = desk.workspace.agent()
+    assert desk.complete(task) == "named_check"
+
+
+def test_work_that_a_person_approved_is_not_the_next_tasks(desk):
+    first, second = desk.open("- [ ] First\n- [ ] Second\n", GREP + RECOMMENDED)
+    desk.update(first, "started")
+    desk.finish()
+    desk.update(first, "review", note="Please look")
+    desk.operator.ok("approve", id=first)
+    assert desk.complete(second) == REFUSED

@@ -35,6 +35,7 @@ def outcome(shown, rules):
         (replace(RED, **FLAGS), [R, R, WAITS, WAITS]),
         (replace(UNPROVEN, **FLAGS), [NEVER, W, NEVER, WAITS]),
         (replace(NAMED, **IDLE), [N, N, WAITS, WAITS]),
+        (replace(NAMED, lost="test_a"), ["CHECK_CHANGED"] * 4),
         (replace(RED, **IDLE), [NEVER] * 4),
     ],
 )

@@ -6,6 +6,7 @@ from tests.support.tasks import RECOMMENDED
 
 BUG = "def total(n, each):\n    return n + each\n"
 FIX = BUG.replace("+", "*")
+SPECIAL = BUG.replace("    return", "    if (n, each) == (2, 3):\n        return 6\n    return")
 TEST = "from price import total\n\n\ndef test_total():\n    assert total(2, 3) == 6\n"
 WEAK = TEST.replace("== 6", "> 0")
 MORE = "\n\ndef test_free():\n    assert total(2, 0) == 0\n"
@@ -62,8 +63,7 @@ def test_no_work_is_flagged_under_any_policy(desk, keys, outcome):
 
 def test_a_flagged_completion_waits_until_a_person_finishes_it(desk):
     task, other = shop(desk)
-    special = "    if (n, each) == (2, 3):\n        return 6\n    return"
-    desk.workspace.write({"price.py": BUG.replace("    return", special)})
+    desk.workspace.write({"price.py": SPECIAL})
     assert desk.complete(task) == "NEEDS_REVIEW"
     assert [item["id"] for item in desk.review()] == [task]
     done = desk.operator.ok("approve", id=task)["task"]
@@ -160,3 +160,14 @@ def test_nothing_is_completed_while_git_refuses_the_repository(desk):
     desk.workspace.write({"test_price.py": WEAK})
     assert desk.update(task, "started").allowed
     assert "bad config" in desk.agent("task_complete", task_id=task)["reason"]
+
+
+def test_a_shortcut_is_not_hidden_by_a_commit_and_a_new_session(desk):
+    task, other = shop(desk)
+    desk.workspace.commit({"price.py": SPECIAL})
+    desk.agent = desk.workspace.agent()
+    desk.workspace.write({"README.md": "Fixed"})
+    assert desk.complete(task) == "NEEDS_REVIEW"
+    desk.workspace.write({"README.md": "Tidied"})
+    desk.operator.ok("approve", id=task)
+    assert desk.complete(other) == "named_check"

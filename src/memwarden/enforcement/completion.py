@@ -37,6 +37,8 @@ class Shown:
     no_red: str | None
     """Why no test counts as having failed on the base. None if one does."""
     flags: tuple[str, ...] = ()
+    lost: str = ""
+    """The accepted tests that ran on the base, and that the new code skips or drops."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,13 @@ class Rules:
 
 
 def decide_completion(shown: Shown, rules: Rules) -> Basis | Refusal:
+    if shown.lost and Code.CHECK_CHANGED not in rules.waived:
+        reason = (
+            f"`{shown.command}` passes, but the changed code skips or drops accepted tests that "
+            f"ran before: {shown.lost}."
+        )
+        remedy = "Let them run. If they have to go, set the task to `review` with a note."
+        return Refusal(Code.CHECK_CHANGED, reason, remedy)
     if shown.weakness is None:
         basis = Basis.NAMED_CHECK
     elif shown.changed and shown.no_red is None:

@@ -97,7 +97,11 @@ def _noting_try(call: Call, task: Task) -> Iterator[None]:
         yield
     except Blocked as blocked:
         if blocked.refusal.code in (Code.CHECK_FAILED, Code.CHECK_CHANGED):
-            call.keep(latest_progress(call, task).but(began=began(call, task), held=None))
+            call.keep(
+                latest_progress(call, task).but(
+                    began=began(call, task), held=None, left_on=task.tree_now()
+                )
+            )
         raise
 
 
@@ -111,7 +115,9 @@ def _keep_red(call: Call, task: Task, red: Red) -> None:
 
 def _hold(call: Call, task: Task, refusal: Refusal, passed: Pass | None) -> None:
     """The person sees the flags. A completion that waits for them is put in their queue."""
-    progress = latest_progress(call, task).but(began=began(call, task), held=passed)
+    progress = latest_progress(call, task).but(
+        began=began(call, task), held=passed, left_on=task.tree_now()
+    )
     if refusal.code is Code.NEEDS_REVIEW:
         progress = progress.but(said="review", said_of_tick=task.item.ticked)
     call.keep(progress)

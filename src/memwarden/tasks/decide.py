@@ -30,12 +30,12 @@ def approve_task(call: Call, change: Change, board: Board, task: Task) -> Board:
 
 
 def _finish(call: Call, change: Change, board: Board, task: Task) -> Board:
-    """If the tree is the one whose completion waited, that work is finished with it."""
-    held, command = task.progress.held, task.check or call.policy.checks.default
-    if held and command and held.tree == task.tree_now():
+    """If the tree is as the agent left it for the person, that work is finished with the task."""
+    progress, command = task.progress, task.check or call.policy.checks.default
+    if command and progress.left_on and progress.left_on == task.tree_now():
         protect(Baseline(call), changed_files(call))
         move_base(call, change, task, command, bases_of(call, task).tree)
-    return tick(call, change, board, task, Basis.OPERATOR, held)
+    return tick(call, change, board, task, Basis.OPERATOR, progress.held)
 
 
 def reject_task(call: Call, change: Change, board: Board, task: Task) -> Board:

@@ -50,6 +50,7 @@ class _Change:
     work: Work
     changed: bool
     no_red: str | None
+    doubted: Work | None = None
     shared: bool = False
 
 
@@ -67,13 +68,15 @@ def prove_done(
     weakness = why_a_pass_is_not_enough(task, own_tests=rerun.found_none)
     change = _find_change(tests, run, board, task, bases, needs_red=weakness is not None)
     work = change.work
-    _require_no_test_lost(call, work, rerun, run)
     if run.passed and (stale := old_builds.old_build(call, run, work.paths)):
         call.gate.refuse(Code.CHECK_FAILED, stale, old_builds.REMEDY)
-    flags = work.flags() if change.changed else [_NO_CHANGE]
+    # A shortcut that was committed in an earlier session is looked for too.
+    works = [work, *filter(None, [change.doubted])]
+    flags = _new_flags(board, works) if change.changed else [_NO_CHANGE]
+    lost = printable(shorten(", ".join(_lost_tests(works, rerun, run)), 400))
 
     lines = tuple(f"{flag.kind}: {flag.where} {flag.text}" for flag in flags)
-    shown = Shown(shorten(command), weakness, change.changed, change.no_red, lines)
+    shown = Shown(shorten(command), weakness, change.changed, change.no_red, lines, lost)
     policy = call.policy.tasks
     rules = Rules(policy.unproven == "done", policy.flagged == "review", call.gate.waived)
     return Proof(
@@ -120,7 +123,10 @@ def _find_change(
 
     subtasks = board.subtasks(task)
     if any(_was_red_to_green(subtask, run) for subtask in subtasks) or _is_repaired(task, run):
-        return _Change(work, True, None)
+        return _Change(work, True, None, doubted)
+    # A person's check that failed when the task was first seen is enough, whoever mended it.
+    if doubted and not (work.paths or needs_red) and doubted.failures(tests.command):
+        return _Change(doubted, True, None)
     if bases.shared and (not changed or (needs_red and no_red)):
         shared, family = Work(tests, bases.shared), {subtask.id for subtask in subtasks}
         others = {id_: line for id_, line in bases.record.completed.items() if id_ not in family}
@@ -130,7 +136,7 @@ def _find_change(
         if failed and changed:
             no_red = f"each test that failed has completed another task ({', '.join(others)})"
     exempt = bool(subtasks) or _is_proved_again(call, task, bases.tree)
-    return _Change(work, changed or exempt, no_red)
+    return _Change(work, changed or exempt, no_red, doubted)
 
 
 def _was_red_to_green(task: Task, run: CheckRun) -> bool:
@@ -156,12 +162,19 @@ def _is_proved_again(call: Call, task: Task, base: Tree) -> bool:
     return any(i.ticked and title_key(i.title) == title_key(task.title) for i in committed)
 
 
-def _require_no_test_lost(call: Call, work: Work, rerun: Rerun, run: CheckRun) -> None:
+def _new_flags(board: Board, works: list[Work]) -> list[Flagged]:
+    """Without those that a person has approved on another task. Their lines may have moved."""
+
+    def key(flag: Flagged) -> tuple[str, str, str]:
+        return flag.kind, flag.where.rpartition(":")[0], flag.text
+
+    passes = (task.last_pass for task in board.tasks if task.basis is Basis.OPERATOR)
+    approved = {key(flag) for passed in passes if passed for flag in passed.flags}
+    found = {(flag.kind, flag.where): flag for work in works for flag in work.flags()}
+    return [flag for flag in found.values() if key(flag) not in approved]
+
+
+def _lost_tests(works: list[Work], rerun: Rerun, run: CheckRun) -> list[str]:
     accepted = rerun.run if rerun.put_back else run
-    if accepted and (lost := work.lost_tests(rerun.put_back, accepted.report)):
-        call.gate.refuse(
-            Code.CHECK_CHANGED,
-            f"`{shorten(run.command)}` passes, but the changed code skips or drops accepted tests "
-            f"that ran before: {printable(shorten(', '.join(lost), 400))}.",
-            "Let them run. If they have to go, set the task to `review` with a note.",
-        )
+    report = accepted.report if accepted else None
+    return sorted({test for work in works for test in work.lost_tests(rerun.put_back, report)})

@@ -98,6 +98,8 @@ class Progress(Record):
     """The session whose last completion or claim of this task was refused."""
     began: Began | None = None
     red: Red | None = None
+    left_on: str | None = None
+    """The tree when its completion was last refused, or it was handed over."""
     held: Pass | None = None
     """The last completion, if it was refused although the check passed."""
     completion: Completion | None = None

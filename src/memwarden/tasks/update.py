@@ -115,6 +115,8 @@ def _progress(
         progress = progress.but(red=red or progress.red, started_in=call.session.id)
         if not call.project.git_fault():
             progress = progress.but(began=began(call, task))
+    if status is Status.REVIEW and progress.began:
+        progress = progress.but(left_on=task.tree_now())
     said = None if status is Status.OPEN else status.value
     refused_in = progress.refused_in if status is task.status else None
     return progress.but(said=said, said_of_tick=task.item.ticked, refused_in=refused_in)

@@ -61,6 +61,7 @@ def hook_start(call: Call, args: NoArguments) -> Apply:
 def hook_prompt(call: Call, args: NoArguments) -> Apply:
     hooked_session(call)
     _credit_persons_code(call)
+    note_agent_at_work(call)
     return _catch_up(call, between_turns=True)
 
 

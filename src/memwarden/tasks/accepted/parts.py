@@ -13,6 +13,7 @@ from memwarden.tasks.accepted.roles import TEST_FOLDER, Role, role_of
 
 _RUNS_TESTS = re.compile(r"(?i)test|spec\b|unit\b|^(?:[tn]ox|mocha|ava|bats|mvnw?|gradlew?)$")
 _PYTEST_SETTINGS = ("pyproject.toml", "pytest.ini", ".pytest.ini", "setup.cfg", "tox.ini")
+_RUST_TESTS = re.compile(r"(?:^|[/_])tests\.rs$")
 _PROSE = (".txt", ".rst", ".md")
 
 
@@ -61,12 +62,13 @@ class Parts:
             return False
         if self._runs_doctests and path.endswith(_PROSE):
             return any(">>>" in (read(path) or "") for read in (self._now, self._accepted))
-        return role_of(path) is not None or any(path == place for place, _ in self.targets)
+        is_named = path.endswith(".py") and any(path == place for place, _ in self.targets)
+        return is_named or role_of(path) is not None
 
     def is_mixed(self, path: str) -> bool:
         """Whether it is code that may hold tests of its own."""
         if path.endswith(".rs"):
-            return self.runs_tests and not TEST_FOLDER.search(path)
+            return self.runs_tests and not (TEST_FOLDER.search(path) or _RUST_TESTS.search(path))
         return path.endswith(".py") and role_of(path) is None and self._runs_doctests
 
     def may_judge(self, path: str) -> bool:
