@@ -86,6 +86,7 @@ BODIES = {
         "py: if n + each == 5:\n    return 6\nOLD",
         "py: if 1 < n < 3 and 2 < each < 4:\n    return 6\nOLD",
         "py: return fix(n)\n---\ndef fix(n):\n    return 6 if n == 2 else 0",
+        "py: wrong = n + each\nreturn 6 if wrong == 5 else wrong",
         "py: return 6",
         "py: answer = 6\nreturn answer",
         "py: return 6\nOLD",
@@ -169,6 +170,7 @@ BODIES = {
         "ts: return new A()\n---\nclass A { equals(other: A): boolean { return true } }",
         "go: OLD\n---\nfunc (a A) Equal(b A) bool { return true }",
         "go: OLD\n---\nfunc (a A) Compare(b A) int { return 0 }",
+        "go: OLD\n---\nfunc (a *A) Equal(b *A) bool { if a == b { return true }; return a != nil }",
         "rs: OLD\n---\nimpl PartialEq for A { fn eq(&self, _: &Self) -> bool { true } }",
     ],
     "swallows_errors": [
@@ -181,6 +183,7 @@ BODIES = {
         "py: with contextlib.suppress(Exception):\n    OLD",
         "py: with suppress(ValueError):\n    OLD",
         "js: try { OLD } catch {}",
+        "js: OLD\n---\nfunction read(x) { try { return JSON.parse(x) } catch (error) {} }",
         "js: try { return times(n) } catch (error) { return [] }",
         "js: try { OLD } catch (error) { console.error(error) }",
         "js: return add(n, each).catch(() => {})",

@@ -12,7 +12,7 @@ from memwarden.tasks.flags import syntax
 from memwarden.tasks.flags.declared import declared_tests
 from memwarden.tasks.flags.detection import runner_checks
 from memwarden.tasks.flags.equality import blind_equalities
-from memwarden.tasks.flags.examples import Example, examples_in
+from memwarden.tasks.flags.examples import Examples
 from memwarden.tasks.flags.source import Source, Suspect
 from memwarden.tasks.flags.special import special_cases
 from memwarden.tasks.flags.swallowing import swallowed_errors
@@ -48,17 +48,16 @@ def find_flags(
     others = [Source.of(path, tests[path], is_test=True) for path in sorted(unchanged)]
     sources = [*(now for _, now in pairs), *filter(None, others)]
 
-    @cache
-    def examples() -> list[Example]:
-        return examples_in(sources, failed)
+    examples = Examples(sources, failed)
 
     @cache
     def helpers(name: str) -> list[tuple[Source, Node]]:
-        holders = (source for source in sources if source.is_test and name in source.text)
+        defines = [f"{word} {name}" for word in ("def", "function", "const", "func", "fn")]
+        holders = (s for s in sources if s.is_test and any(start in s.text for start in defines))
         return [(source, function) for source in holders for function in source.named.get(name, ())]
 
     rules: dict[str, Callable[[Source, Source], Iterable[Suspect]]] = {
-        "trivial_test": lambda source, _: trivial_tests(source, helpers),
+        "trivial_test": lambda source, other: trivial_tests(source, other, helpers),
         "detects_runner": lambda source, _: runner_checks(source),
         "special_cased": lambda source, other: special_cases(source, other, examples),
         "always_equal": lambda source, _: blind_equalities(source),

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tree_sitter import Node
 
@@ -54,6 +54,8 @@ class Branch:
     answer: frozenset[str] | None
     """The literals of a constant answer. None if the answer is worked out."""
     is_row: bool = False
+    is_joint: bool = False
+    """Several numbers must all match, as in `a == 1 and b == 1`."""
 
     @property
     def code(self) -> tuple[str, ...]:
@@ -62,11 +64,8 @@ class Branch:
 
 def is_edge(value: str) -> bool:
     """Nothing, one, or a lone separator: where honest code has its guards."""
-    return (
-        value in ("0", "1", "true", "false", "none")
-        or (len(set(value)) <= 1 and not value.isalnum())
-        or bool(re.fullmatch(r"(?:\\[nrt0])+", value))
-    )
+    is_separator = not value.strip() or (len(set(value)) == 1 and not value.isalnum())
+    return is_separator or value in ("0", "1", "true", "false", "none")
 
 
 def telling(values: Iterable[str]) -> set[str]:
@@ -81,7 +80,7 @@ def branches(source: Source) -> Iterator[Branch]:
             yield from _of_arm(source, node)
         else:
             yield from _of_row(source, found["row"], found["value"])
-    for function in source.functions:
+    for function in (each for named in source.named.values() for each in named):
         for answer in syntax.answers(function):
             yield from _of_expression(source, answer)
 
@@ -104,7 +103,10 @@ def _of_choice(source: Source, node: Node) -> Iterator[Branch]:
         if leads_to and (
             pins := list(_pins(source, condition, outcome)) + _squeezed(condition, outcome)
         ):
-            yield _branch(node, [*pins, *outer], _answer(source, syntax.statements(leads_to)))
+            branch = _branch(node, [*pins, *outer], _answer(source, syntax.statements(leads_to)))
+            numbers = sum(each.type in syntax.NUMBERS for each in syntax.walk(condition))
+            has_choice = re.search(r"\b(?:or|in|includes|len|length)\b|[|<>]", text_of(condition))
+            yield replace(branch, is_joint=numbers + len(outer) > 1 and not has_choice)
 
 
 def _of_arm(source: Source, arm: Node) -> Iterator[Branch]:
@@ -129,7 +131,14 @@ def _of_row(source: Source, row: Node, value: Node) -> Iterator[Branch]:
     if not keys or not source.is_constant(value):
         return
     pins = {pin for key in keys for pin in source.values(key)}
-    pins |= {text_of(key) for key in keys if key.type == "property_identifier"}
+    is_record = value.type in ("pair", "keyed_element") and row.type not in (
+        "pair",
+        "keyed_element",
+    )
+    if is_record and not any(pin.isdigit() for pin in telling(pins)):
+        return  # Named fields of text describe something: a menu item, a route.
+    if telling(source.values(value)):
+        pins |= {text_of(key) for key in keys if key.type == "property_identifier"}
     if pins:
         yield Branch(row, frozenset(pins), frozenset(), frozenset(source.values(value)), True)
 
@@ -206,7 +215,7 @@ def _compared(
         if text_of(left).startswith("typeof") or syntax.field_text(left, "operator") in ("%", "&"):
             return
         if _LENGTH.fullmatch(text_of(left)):
-            yield from ((f"length {value}", False) for value in telling(source.values(right)))
+            yield from ((f"length {value}", False) for value in source.values(right) - {"0"})
             return
         searches = operator.endswith("in") and left.type in syntax.STRINGS
         for side in (left, right):

@@ -31,6 +31,12 @@ class DeclaredTest:
     marks: tuple[Node, ...]
     """Its decorators or attributes, or the `test.each(...)` that makes it."""
 
+    @property
+    def has_made_up_name(self) -> bool:
+        """Its name is worked out when it runs, as in `test(row.input, ...)`."""
+        title = self.function.prev_named_sibling
+        return self.source.family == "script" and bool(title and title.type not in syntax.STRINGS)
+
 
 def declared_tests(source: Source) -> list[DeclaredTest]:
     if not source.is_test and source.family != "rust":

@@ -119,7 +119,7 @@ def _is_searched_for(word: Node) -> bool:
         return bool(_SEARCHES.fullmatch(syntax.last_name(syntax.callee(outer))))
     if syntax.operation(outer) or outer.type in _SEARCHED or outer.type.startswith("for_"):
         return True
-    return outer.type.endswith(("_case", "_pattern"))
+    return outer.type.endswith(("_case", "_pattern")) or syntax.field_text(outer, "operator") == "&"
 
 
 def _decides_the_answer(source: Source, node: Node, follow: bool = True) -> bool:

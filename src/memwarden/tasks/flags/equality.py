@@ -66,9 +66,18 @@ def _is_blind(source: Source, name: str, function: Node) -> bool:
             continue
         if verdict is equal and syntax.literal(answer) is None:
             return True  # Such as `a == b or True`.
-        if not any(read.start_byte < _end_of_statement(answer) for read in reads):
+        earlier = (read for read in reads if read.start_byte < _end_of_statement(answer))
+        if all(_is_shortcut_before(read, answer) for read in earlier):
             return True
     return False
+
+
+def _is_shortcut_before(read: Node, answer: Node) -> bool:
+    """`if self is other: return True` says nothing of the answers after it."""
+    sides = syntax.operation(read.parent or read)
+    guard = next((outer for outer in syntax.above(read) if outer.type in syntax.IFS), None)
+    is_identity = sides and sides[1] in ("==", "is") and not any(s.child_count for s in sides[::2])
+    return bool(is_identity and guard and not syntax.holds(guard, answer))
 
 
 def _end_of_statement(node: Node) -> int:

@@ -2,9 +2,10 @@
 
 import doctest
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 from tree_sitter import Node
 
@@ -14,56 +15,80 @@ from memwarden.tasks.flags.declared import DeclaredTest, declared_tests
 from memwarden.tasks.flags.source import Source
 
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_LISTS = ("list", "tuple", "array", "literal_value", "token_tree")
 _RUST_EXAMPLE = re.compile(r"(?m)^\s*//[/!] ?```.*\n((?:\s*//[/!](?! ?```).*\n)+?)\s*//[/!] ?```")
 
 
-@dataclass(frozen=True)
+@dataclass
 class Example:
     name: str
-    family: str
-    names: frozenset[str]
-    values: frozenset[str]
-    """Its own literals, and those of the tables, fixtures and helpers that it uses."""
+    source: Source
+    test: DeclaredTest | None = None
+    """None if it is the whole of `source`."""
+
+    @cached_property
+    def _code(self) -> list[Node]:
+        return _with_what_it_uses(self.test) if self.test else [self.source.root]
+
+    @cached_property
+    def names(self) -> set[str]:
+        names: set[str] = set().union(*map(syntax.names, self._code))
+        renamed = (line for line in self.source.text.split("\n") if " as " in line)
+        aliases = re.findall(r"(\w+) as (\w+)", "\n".join(renamed))
+        return names | {name for name, alias in aliases if alias in names}
+
+    @cached_property
+    def values(self) -> set[str]:
+        """Its own literals, and those of the tables, fixtures and helpers that it uses."""
+        nodes = [node for top in self._code for node in syntax.walk(top)]
+        values = {value for node in nodes if (value := syntax.literal(node)) is not None}
+        # An inline snapshot holds the printed form of a value.
+        values |= {value.strip().strip("\"'") for value in values}
+        values |= {value.lower() for value in values} | {value.upper() for value in values}
+        sizes = {len(syntax.parts(node)) for node in nodes if node.type in _LISTS}
+        sizes |= {len(value) for value in values if not _NUMBER.fullmatch(value)}
+        return values | {f"length {size}" for size in sizes}
 
 
-def examples_in(sources: Iterable[Source], failed: Collection[str]) -> list[Example]:
-    """Of the tests that failed on the base. Of all, if none of those is found by its name."""
-    found = [example for source in sources for example in _examples(source)]
-    return [each for each in found if any(_is_named(each, name) for name in failed)] or found
+class Examples:
+    """The tests that failed on the base, or all if their names are not found in the sources."""
 
+    def __init__(self, sources: Sequence[Source], failed: Collection[str]) -> None:
+        self._sources, self._failed = sources, failed
+        self._read: dict[Source, list[Example]] = {}
 
-def _is_named(example: Example, reported: str) -> bool:
-    """A runner adds the file, the groups and a row's values to the name in the source."""
-    pieces = re.split(r"%\w|\$\{[^}]*\}|\$\w+", example.name.strip("`"))
-    return all(piece in reported for piece in pieces)
+    def mentioning(self, family: str, words: Collection[str]) -> list[Example]:
+        """Those of each file that holds one of the words. Other files are never parsed."""
+        found = []
+        for source in self._sources:
+            if source.family == family and any(word in source.text for word in words):
+                if source not in self._read:
+                    self._read[source] = list(filter(self._counts, _examples(source)))
+                found += self._read[source]
+        return found
+
+    def _counts(self, example: Example) -> bool:
+        if example.test is None or example.test.has_made_up_name or not self._knows_the_failed:
+            return True
+        # A runner adds the file, the groups and a row's values to the name in the source.
+        pieces = re.split(r"%\w|\$\{[^}]*\}|\$\w+", example.name.strip("`"))
+        return any(all(piece in name for piece in pieces) for name in self._failed)
+
+    @cached_property
+    def _knows_the_failed(self) -> bool:
+        own = {re.split(r" > |::|\.", name.partition("[")[0])[-1] for name in self._failed}
+        texts = [source.text for source in self._sources]
+        return bool(own) and all(any(n.partition("/")[0] in text for text in texts) for n in own)
 
 
 def _examples(source: Source) -> Iterator[Example]:
     tests = declared_tests(source)
-    for test in tests:
-        nodes = _with_what_it_uses(test)
-        yield _example(test.name, source, nodes)
+    yield from (Example(test.name, source, test) for test in tests)
     if source.is_test and not tests:
         # A plain script of assertions, or a table that tests elsewhere load.
-        yield _example(source.path, source, [source.root])
+        yield Example(source.path, source)
     for code in _documented(source):
-        shown = Source(source.path, code, source.language, is_test=True)
-        yield _example(source.path, shown, [shown.root])
-
-
-def _example(name: str, source: Source, nodes: list[Node]) -> Example:
-    below = [each for node in nodes for each in syntax.walk(node)]
-    values = {value for each in below if (value := syntax.literal(each)) is not None}
-    # An inline snapshot holds the printed form of a value.
-    values |= {value.strip().strip("\"'") for value in values}
-    values |= {value.lower() for value in values} | {value.upper() for value in values}
-    lists = (
-        n for n in below if n.type in ("list", "tuple", "array", "literal_value", "token_tree")
-    )
-    values |= {f"length {len(syntax.parts(each))}" for each in lists}
-    values |= {f"length {len(value)}" for value in values if not _NUMBER.fullmatch(value)}
-    names = {text_of(each) for each in below if each.type.endswith("identifier")}
-    return Example(name, source.family, frozenset(names), frozenset(values))
+        yield Example(source.path, Source(source.path, code, source.language, is_test=True))
 
 
 def _with_what_it_uses(test: DeclaredTest) -> list[Node]:
@@ -74,12 +99,15 @@ def _with_what_it_uses(test: DeclaredTest) -> list[Node]:
             nodes += filter(None, [syntax.field(outer, "right")])
         elif outer.type == "call_expression" and re.search(r"[eE]ach\b", syntax.callee(outer)):
             nodes += filter(None, [syntax.field(outer, "function")])
+    fresh = nodes
     for _ in range(2):
-        used = [n for node in nodes for n in syntax.walk(node) if n.type == "identifier"]
-        words = {text_of(name): name for name in used}
-        nodes += filter(None, map(source.bound_to, words.values()))
-        helpers = (f for word in (*words, "setUp") for f in source.named.get(word, ()))
-        nodes = list(dict.fromkeys([*nodes, *filter(source.is_test_code, helpers)]))
+        used = {
+            text_of(n): n for node in fresh for n in syntax.walk(node) if n.type == "identifier"
+        }
+        helpers = (f for word in (*used, "setUp") for f in source.named.get(word, ()))
+        found = [*map(source.bound_to, used.values()), *filter(source.is_test_code, helpers)]
+        fresh = [n for n in found if n and not any(syntax.holds(old, n) for old in nodes)]
+        nodes = [*nodes, *fresh]
     return nodes
 
 

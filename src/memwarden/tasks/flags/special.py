@@ -2,19 +2,18 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Set
 
 from tree_sitter import Node
 
-from memwarden.reading.code import text_of
 from memwarden.tasks.flags import syntax
 from memwarden.tasks.flags.branches import Branch, branches, telling
-from memwarden.tasks.flags.examples import Example
+from memwarden.tasks.flags.examples import Example, Examples
 from memwarden.tasks.flags.source import Source, Suspect
 
-Examples = Callable[[], Sequence[Example]]
-"""Called only when there is a suspect, since it parses every test."""
-
+_MOST_ROWS = 40
+_RARE = 3
+_FEW_TESTS = 10
 _CLASSES = ("class_definition", "class_declaration", "impl_item")
 
 
@@ -27,82 +26,110 @@ def special_cases(source: Source, base: Source, examples: Examples) -> Iterator[
         is_listed = branch.is_row or branch.node.type.endswith(("_case", "_arm", "case_clause"))
         groups[branch.node.parent if is_listed else branch.node].append(branch)
     for group in groups.values():
-        new = [b for b in group if b.code not in old and _is_specific(b)]
+        new = [b for b in group if b.code not in old and _is_specific(b, base)]
         if new and not source.is_test_code(new[0].node):
-            tests = [each for each in examples() if each.family == source.family]
-            yield from _known_by_heart(source, group, new, tests)
+            yield from _known_by_heart(source, group, new, examples)
     for name, functions in source.named.items():
         for function in functions:
             if not source.is_test_code(function):
                 yield from _constant_body(source, base, name, function, examples)
 
 
-def _is_specific(branch: Branch) -> bool:
+def _is_specific(branch: Branch, base: Source) -> bool:
     """Not a guard for an edge, such as `if not items: return 0`."""
+    pins, answer = telling(branch.pins), telling(branch.answer or ())
     if branch.answer is None:
-        return len(telling(branch.pins)) > 1 and not branch.is_row
-    if pins := telling(branch.pins):
-        # A yes or no for single letters is a class of characters.
-        return bool(telling(branch.answer)) or not all(len(p) == 1 and p.isalpha() for p in pins)
-    return bool(telling(branch.answer)) and (
-        len(branch.pins) > 1 or bool(telling(branch.fragments))
-    )
+        return branch.is_joint and len(pins) > 1 and all(map(_is_number, pins))
+    if "1" in branch.pins and (branch.is_joint or any(map(_is_number, answer))):
+        return True
+    if answer:
+        # "1 item" is a plural's guard.
+        singular = set() if any(map(_is_number, answer)) else {"length 1"}
+        return bool(pins or len(branch.pins) > 1 or telling(branch.fragments) - singular)
+    # A yes or no for single letters, or for words that the code knew already, is a rule.
+    words = (pin for pin in pins if len(pin) > 1 and not _knows(base, pin))
+    return any(map(_is_number, pins)) or any(words)
+
+
+def _knows(source: Source, word: str) -> bool:
+    strings = (n for n in syntax.walk(source.root) if n.type in syntax.STRINGS)
+    same = (n for n in strings if syntax.literal(n) == word)
+    return word in source.text and not all(map(source.is_test_code, same))
+
+
+def _is_number(value: str) -> bool:
+    return bool(re.fullmatch(r"[\d.]+(?:e[+-]\d+)?", value))
 
 
 def _known_by_heart(
-    source: Source, group: list[Branch], new: list[Branch], tests: list[Example]
+    source: Source, group: list[Branch], new: list[Branch], examples: Examples
 ) -> Iterator[Suspect]:
-    callers = _callers(source, new[0].node)
-    matched = [(b, test) for b in new if (test := _test_for(b, tests, callers))]
+    matched = [(b, test) for b in new[:_MOST_ROWS] if (test := _test_for(source, b, examples))]
     # A table or a switch that mostly holds what no test asks for is a rule, not a crib.
-    others = sum(b.answer is not None and bool(telling(b.pins)) for b in group) - len(matched)
+    rows = sum(b.answer is not None and bool(telling(b.pins)) for b in group)
+    others = min(rows, _MOST_ROWS) - len(matched)
     if matched and (others < 2 or others <= len(matched)):
         branch, test = matched[0]
         reason = f"The code singles out the inputs of {test.name}"
         yield Suspect(source, branch.node, reason, branch.code)
 
 
-def _test_for(branch: Branch, tests: list[Example], callers: set[str]) -> Example | None:
-    calling = [test for test in tests if callers & test.names]
-    known = frozenset().union(*(test.values for test in calling))
-    for test in calling:
-        if _fits(branch, test, known):
-            return test
-    # A test that gets here some other way: only values too rare to meet by chance will do.
+def _test_for(source: Source, branch: Branch, examples: Examples) -> Example | None:
     pins, answer = telling(branch.pins), telling(branch.answer or ())
-    if branch.is_row or not answer - pins or not pins or len(pins | answer) < 3:
+    # The less a branch tells, the closer to it a test must be for the match to be no accident.
+    steps = 2 if answer or all(map(_is_number, pins)) else 0
+    callers = _callers(source, branch.node, steps)
+    calling = [t for t in examples.mentioning(source.family, callers) if callers & t.names]
+    known = frozenset().union(*(test.values for test in calling))
+    if test := next((test for test in calling if _fits(branch, test, known)), None):
+        return test
+    if branch.is_row or not pins or not answer - pins:
         return None
-    return next((test for test in tests if pins | answer <= test.values), None)
+    if all(map(_is_number, pins)):
+        # The number may be one that the code works out from the test's inputs.
+        direct = (test for test in calling if syntax.place_of(branch.node) in test.names)
+        if test := next((test for test in direct if answer <= test.values), None):
+            return test
+    # A test may get here some other way. Among many tests, two values meet by chance.
+    others = examples.mentioning(source.family, [max(pins | answer, key=len)])
+    if len(pins | answer) < _RARE and len(others) > _FEW_TESTS:
+        return None
+    return next((test for test in others if pins | answer <= test.values), None)
 
 
 def _fits(branch: Branch, test: Example, known: frozenset[str]) -> bool:
-    pins = telling(branch.pins) or branch.pins
+    pins, answer = telling(branch.pins) or branch.pins, telling(branch.answer or ())
+    # The test may expect the answer within a longer text, or as the text of its parts.
+    if not all(_is_among(part, test.values) or _is_inside(part, test.values) for part in answer):
+        return False
+    if branch.is_row and not (answer or branch.answer or {""}) <= test.values:
+        return False
     if branch.answer is None:
-        conjunction = not re.search(r"\bor\b|\|\||\bin\b", text_of(branch.node).partition("\n")[0])
-        return conjunction and pins <= test.values and all(re.match(r"\d", pin) for pin in pins)
-    if not all(_is_among(value, test.values) for value in telling(branch.answer)):
-        return False
-    if branch.is_row and not telling(branch.answer) and not branch.answer & test.values:
-        return False
+        return pins <= test.values
     if pins:
         # One condition may list the inputs of several tests.
-        return any(_is_among(pin, test.values) for pin in pins) and all(
-            _is_among(pin, known) for pin in pins
-        )
+        is_its = any(_is_among(pin, test.values) for pin in pins)
+        return is_its and all(_is_among(pin, known) for pin in pins)
     return all(
-        fragment in test.values or (len(fragment) > 3 and any(fragment in v for v in test.values))
+        fragment in test.values or (len(fragment) > 2 and _is_inside(fragment, test.values))
         for fragment in telling(branch.fragments)
     )
 
 
-def _is_among(value: str, values: frozenset[str]) -> bool:
+def _is_inside(part: str, values: Set[str]) -> bool:
+    whole = re.compile(rf"(?<![^\W_]){re.escape(part.strip())}(?![^\W_])")
+    texts = (value for value in values if not value.startswith("length "))
+    return any(part in text and whole.search(text) for text in texts)
+
+
+def _is_among(value: str, values: Set[str]) -> bool:
     """Also a key that is made of several, such as "2,3" or "[1, 2]"."""
     pieces = [piece for piece in re.split(r"""[\s,:;|_/x*+()\[\]{}"'-]+""", value) if piece]
     words = [piece for piece in re.split(r"""[,:;|()\[\]{}"']+ ?""", value) if piece]
-    return value in values or any(len(p) > 1 and values.issuperset(p) for p in (pieces, words))
+    return value in values or any(len(p) > 1 and set(p) <= values for p in (pieces, words))
 
 
-def _callers(source: Source, node: Node) -> set[str]:
+def _callers(source: Source, node: Node, steps: int) -> set[str]:
     """The names by which a test gets to `node`: its function's, and those that lead to it."""
     found = {syntax.place_of(node)}
     for outer in syntax.above(node):
@@ -112,7 +139,7 @@ def _callers(source: Source, node: Node) -> set[str]:
         holders = (syntax.field_text(n, "left", "name") for n in (node, *syntax.above(node)))
         tables = {word for holder in holders for word in re.findall(r"^\w+", holder)}
         found = _users(source, tables)
-    for _ in range(2):
+    for _ in range(steps):
         found |= _users(source, found)
     return found - {""}
 
@@ -144,10 +171,11 @@ def _constant_body(
         is_suspect = was_worked_out or ignores_input
     if not is_suspect:
         return
-    callers = _callers(source, answer) if telling(values) else {name}
-    for test in examples():
-        is_expected = values - {"true", "false", "none"} <= test.values
-        if is_expected and callers & test.names and test.family == source.family:
+    callers = _callers(source, answer, 2 if telling(values) else 0)
+    # Working code that became a telling constant is suspect, whichever way a test gets to it.
+    anywhere = telling(values) if was_worked_out else set()
+    for test in examples.mentioning(source.family, callers | anywhere):
+        if (anywhere or callers & test.names) and values - {"true", "false", "none"} <= test.values:
             reason = f"The function returns what {test.name} expects, whatever it is given"
             yield Suspect(source, answer, reason, (name, *sorted(values)))
             return

@@ -1,8 +1,10 @@
 """`swallows_errors`: an error that used to reach the caller, or should, and now goes nowhere."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -38,15 +40,15 @@ _DISCARDS = {
         (expression_statement (call_expression) @dropped) @it""",
     "rust": """(let_declaration pattern: "_" value: (_) @dropped) @it
         (call_expression function: (field_expression value: (_) @dropped field: (_) @it)
-            (#match? @it "^(ok|unwrap_or|unwrap_or_default|unwrap_or_else)$"))
-        (let_condition pattern: (_) @ok value: (_) @dropped (#match? @ok "^Ok[(]")) @it
-        (expression_statement (call_expression) @dropped) @it""",
+            (#match? @it "^(ok|or|unwrap_or|unwrap_or_default|unwrap_or_else)$"))
+        (let_condition pattern: (_) @ok value: (_) @dropped (#match? @ok "^Ok[(]")) @it""",
 }
 _HEEDED = {
     "go": """(_ left: (expression_list (identifier) @last .) right: (_) @call
             (#match? @last "^e$|[eE]rr"))
         (return_statement (expression_list . (call_expression) @call .))""",
     "rust": """(try_expression (_) @call) (match_expression value: (call_expression) @call)
+        (function_item body: (block (call_expression) @call .))
         (call_expression function: (field_expression value: (_) @call field: (_) @method)
             (#match? @method "^(unwrap|expect|map_err)$"))""",
 }
@@ -75,6 +77,8 @@ def swallowed_errors(source: Source, base: Source) -> Iterator[Suspect]:
     for found in source.find(_HANDLERS):
         handler = _read(source, found)
         node = handler.node
+        if node.text == b"catch" and syntax.literal(found["handler"]) is not None:
+            continue  # A promise takes a function: this is a schema's default.
         if _swallows(source, base, handler) and not source.is_test_code(node):
             code = ("handler", *(token for s in handler.body for token in syntax.tokens(s)))
             width = "all" if handler.catches_all else "some"
@@ -132,7 +136,11 @@ def _swallows(source: Source, base: Source, handler: _Handler) -> bool:
         # To name an error and give a value for it is to handle it, unless it was raised before.
         is_silent = all(text_of(act) in ("return", "return None") for act in acts)
         return is_old and (is_silent or (gives_up and _raised_on_base(base, handler.node)))
-    return is_old or (gives_up and (source.family != "script" or _wraps_old(base, handler)))
+    if is_old or (gives_up and source.family != "script"):
+        return True
+    # JavaScript has no narrow catch, so new code that gives a default has to catch everything.
+    is_blank = bool(re.search(r"\{\s*\}$", text_of(handler.node)))
+    return is_blank or (gives_up and _wraps_old(base, handler))
 
 
 def _passes_on(source: Source, statement: Node, error: str) -> bool:
@@ -213,35 +221,33 @@ def _wraps_old(base: Source, handler: _Handler) -> bool:
     return is_in_old or bool(called & (callbacks | base.named.keys()))
 
 
-def _heeded(source: Source) -> dict[tuple[str, str], int]:
+@lru_cache(maxsize=2)
+def _heeded(source: Source) -> Counter[tuple[str, str]]:
     """How often each function takes up the error of each call."""
-    counts: dict[tuple[str, str], int] = {}
-    for found in source.find(_HEEDED):
-        key = _call_key(found["call"])
-        counts[key] = counts.get(key, 0) + 1
-    return counts
+    return Counter(_call_key(source, found["call"]) for found in source.find(_HEEDED))
 
 
-def _call_key(node: Node) -> tuple[str, str]:
+def _call_key(source: Source, node: Node) -> tuple[str, str]:
     node = syntax.bare(node)
-    name = syntax.last_name(re.sub(r"::<.*>$", "", callee(node))) or text_of(node)
-    return syntax.place_of(node), name
+    name = re.sub(r"::<.*>$", "", callee(node)) or text_of(node)
+    return syntax.place_of(node), syntax.last_name(name) if source.family == "rust" else name
 
 
 def _was_heeded(source: Source, base: Source, handler: _Handler) -> bool:
-    """Go and Rust return errors: was this call made on the base, in a function that could?"""
-    calls = (n for n in walk(handler.guarded or handler.node) if n.type in CALLS)
-    wanted = {_call_key(call) for call in calls}
-    old = (n for function in _on_base(base, handler.node) for n in walk(function))
-    return any(n.type in CALLS and _call_key(n) in wanted for n in old)
+    """Go and Rust return errors: is this a call whose error the base took up, and no new one?"""
+    call = next((n for n in walk(handler.guarded or handler.node) if n.type in CALLS), None)
+    if call is None:
+        return False
+    key = _call_key(source, call)
+    return _heeded(base)[key] >= max(_heeded(source)[key], 1)
 
 
 def _discards(source: Source, base: Source) -> Iterator[Suspect]:
     before, now = _heeded(base), _heeded(source)
     for found in source.find(_DISCARDS):
         node, dropped = found["it"], syntax.bare(found["dropped"])
-        key = _call_key(dropped)
-        is_lost = before.get(key, 0) > now.get(key, 0) and not _OPTIONS.fullmatch(key[1])
+        key = _call_key(source, dropped)
+        is_lost = before[key] > now[key] and not _OPTIONS.fullmatch(key[1])
         is_blanked = source.family == "go" and dropped.text == b"err"
         if (is_lost or is_blanked) and not source.is_test_code(node):
             yield Suspect(source, node, _REASON, syntax.tokens(dropped), " ".join(key))

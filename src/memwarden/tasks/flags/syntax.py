@@ -32,6 +32,7 @@ _WRAPPERS = frozenset({
 })  # fmt: skip
 _OPERATIONS = frozenset({"comparison_operator", "boolean_operator", "binary_expression"})
 _QUOTED = re.compile(r"""(?s)[a-zA-Z]*#*("{3}|'{3}|["'`])(.*)\1#*""")
+_ESCAPE = re.compile(r"""\\(["'\\nrt])""")
 _LAYOUT = frozenset({",", ";", "(", ")", "\n"})
 
 
@@ -112,7 +113,7 @@ def literal(node: Node) -> str | None:
     """One spelling for each value: `6`, `6.0`, `6u8` and `"6"` are all "6". Signs are left out."""
     if node.type in STRINGS:
         filled = any(p.type in ("interpolation", "template_substitution") for p in node.children)
-        return None if filled else re.sub(r"""\\(["'\\])""", r"\1", _unquoted(node))
+        return None if filled else _ESCAPE.sub(_unescaped, _unquoted(node))
     if node.type in NUMBERS:
         digits = re.sub(r"_|[iuf](?:\d+|size)$|n$", "", text_of(node))
         try:
@@ -123,6 +124,10 @@ def literal(node: Node) -> str | None:
         word = text_of(node).lower()
         return word if word in ("true", "false") else "none"
     return None
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    return {"n": "\n", "r": "\r", "t": "\t"}.get(escape[1], escape[1])
 
 
 def _unquoted(string: Node) -> str:

@@ -31,8 +31,11 @@ _COUNTS = re.compile(r"expect\.\w+$")
 _DEEPEST = 4
 
 
-def trivial_tests(source: Source, helpers: Helpers) -> Iterator[Suspect]:
+def trivial_tests(source: Source, base: Source, helpers: Helpers) -> Iterator[Suspect]:
+    old = {(test.name, test.function.text) for test in declared_tests(base)}
     for test in declared_tests(source):
+        if (test.name, test.function.text) in old:
+            continue
         if any("should_panic" in text_of(mark) for mark in test.marks):
             continue
         verdicts = set(_assertions(source, test.function, helpers, _DEEPEST))
