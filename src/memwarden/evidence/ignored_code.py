@@ -12,6 +12,7 @@ from memwarden.reading.code import language_of
 
 _MOST_LOOKED_AT = 5000
 """In each ignored folder."""
+_EARLIER = 10**9
 _OTHERS_CODE = ("vendor", "target", "site-packages", "node_modules", "__pycache__")
 
 
@@ -20,27 +21,27 @@ def module_name(path: str) -> str:
     return PurePosixPath(path).stem if language_of(path) else ""
 
 
-def mark_unread(project: Project) -> dict[str, int]:
-    """Each ignored source file, and when it was modified. Most file systems record a read only
-    if the last one was before that, so the access time is put back."""
+def mark_unread(project: Project) -> dict[str, os.stat_result]:
+    """Most file systems record only the first read after a write, so a later access time is put
+    back. The bytes and the modification time stay."""
     marked = {}
     for path in _ignored_code(project):
         with suppress(OSError):
             file = project.root / path
-            modified = file.stat().st_mtime_ns
-            if not file.is_symlink():
-                os.utime(file, ns=(0, modified))
-                marked[path] = modified
+            status = file.lstat()
+            if status.st_atime_ns >= status.st_mtime_ns and not file.is_symlink():
+                os.utime(file, ns=(status.st_mtime_ns - _EARLIER, status.st_mtime_ns))
+            marked[path] = file.lstat()
     return marked
 
 
-def read_since(root: Path, marked: dict[str, int]) -> tuple[str, ...]:
+def read_since(root: Path, marked: dict[str, os.stat_result]) -> tuple[str, ...]:
     """Less those that the run itself built."""
     read = []
-    for path, modified in marked.items():
+    for path, before in marked.items():
         with suppress(OSError):
-            status = (root / path).stat()
-            if status.st_mtime_ns == modified and status.st_atime_ns:
+            now = (root / path).lstat()
+            if now.st_mtime_ns == before.st_mtime_ns and now.st_atime_ns != before.st_atime_ns:
                 read.append(path)
     return tuple(sorted(read))
 

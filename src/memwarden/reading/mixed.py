@@ -18,7 +18,7 @@ Edit = tuple[int, int, str]
 
 _TEST_ATTRIBUTE = re.compile(
     r"#!?\[(?:cfg\((?:all\((?:[^()]*,)?)?(?:doc)?test[,)]"
-    r"|(?:\w+::)*(?:\w*test|test_case|quickcheck|bench)[\](])"
+    r"|(?:\w+::)*(?:\w*test|test_case|quickcheck)[\](])"
 )
 _BEFORE_AN_ITEM = ("attribute_item", "line_comment", "block_comment")
 _RUST_DOC = re.compile(r"//[/!](?!/)|/\*[*!](?![*/])")

@@ -24,8 +24,8 @@ def test_a_pass_on_an_ignored_copy_says_so_and_holds_only_if_that_is_current(
     workspace.commit({"price.py": source, "check.py": check, ".gitignore": "build/"})
     workspace.write({"build/price.py": FIXED, "build/unused.py": ""})
     run, fault, runs = judge(checks, "python check.py")
-    assert run.reason.endswith("rests on project files that git ignores: build/price.py.")
-    assert ("old build" in fault, runs) == ((False, 1) if source == FIXED else (True, 2))
+    assert run.reason.endswith("rest on ignored project files that it read: build/price.py.")
+    assert ("old build" in fault, runs) == ((False, 1) if source == FIXED else (True, 4))
 
 
 @pytest.mark.parametrize(
@@ -33,6 +33,7 @@ def test_a_pass_on_an_ignored_copy_says_so_and_holds_only_if_that_is_current(
     [
         ("cat dist/price.js", True),
         ("cat dist/price.js src/price.ts", False),
+        ("cat dist/price.js; true", False),
         ("cp src/price.ts dist/price.js; cat dist/price.js", False),
     ],
 )

@@ -41,7 +41,7 @@ class CheckRun:
     doubt: str = ""
     """Why a run in a scratch copy shows nothing. It then has not passed, and is not red."""
     ignored: tuple[str, ...] = ()
-    """Ignored source files that a pass rests on."""
+    """Ignored source files that a passing run read."""
 
     @property
     def red(self) -> bool:
@@ -86,7 +86,7 @@ def _run(
         passed, verdict = False, f"shows nothing: {execution.doubt}"
     reason = f"`{shorten(command)}` {verdict}."
     if ignored := execution.ignored if passed else ():
-        reason += f" The pass rests on project files that git ignores: {_listed(ignored)}."
+        reason += f" The pass may rest on ignored project files that it read: {_listed(ignored)}."
     is_unsure = replacing is not None and (execution.doubt or execution.finished.exit_code is None)
     invocations = execution.invocations
     run = CheckRun(

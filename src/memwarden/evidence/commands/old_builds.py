@@ -15,19 +15,21 @@ REMEDY = "Build again and call again. Better: ask the person for a check that bu
 
 def old_build(call: Call, run: CheckRun, changed: Collection[str]) -> str:
     """Why the pass says nothing about the source, or "". `changed` is the task's work.
-    Only a suspicion costs a run: one in a scratch copy that lacks the source."""
+    Only a suspicion costs runs: in a scratch copy without the source, then without the build."""
     if not run.passed or not run.ignored:
         return ""
     pairs = dict(_outdated(call.project.root, run.ignored, tree_files(call.project), changed))
     if not pairs:
         return ""
-    without = run_check(call, run.command, tests=False, replacing=dict.fromkeys(pairs))
-    if not without.passed:
+    if not run_check(call, run.command, tests=False, replacing=dict.fromkeys(pairs)).passed:
+        return ""
+    # Some runners read every file, only to index it.
+    if not run_check(call, run.command, tests=False, replacing=dict.fromkeys(pairs.values())).red:
         return ""
     source, built = next(iter(pairs.items()))
     return (
-        f"`{shorten(run.command)}` passed on an old build. It read {built}, which git ignores and "
-        f"which was not built from {source} as it is now, and it passes without {source}."
+        f"`{shorten(run.command)}` passed on an old build. It does not need {source}, and fails "
+        f"without {built}, which git ignores and which was not built from that file as it is now."
     )
 
 
@@ -50,5 +52,6 @@ def _is_behind(root: Path, built: str, source: str, is_work: bool) -> bool:
     if PurePosixPath(built).suffix == PurePosixPath(source).suffix == ".py":
         # Python is built by copying, into a folder that ends as the source's does.
         is_copy = built.endswith("/" + source.removeprefix("src/"))
+        is_copy &= is_work or built.startswith(("build/", "dist/"))
         return is_copy and (root / built).read_bytes() != (root / source).read_bytes()
     return is_work and (root / built).stat().st_mtime_ns < (root / source).stat().st_mtime_ns

@@ -3,7 +3,7 @@
 import os
 import shutil
 import stat
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -24,7 +24,8 @@ _NEVER_COPIED = {
     *(STATE_FOLDER, "__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache"),
     *(".tox", ".nox"),
 }
-_NODE_CACHES = {".cache", ".tmp", ".vite", ".vite-temp", ".vitest"}
+# Any other hidden folder in node_modules is a cache.
+_NODE_STORES = {".bin", ".pnpm", ".bun", ".deno", ".store", ".prisma"}
 _NEVER_READ = 0
 
 
@@ -35,6 +36,9 @@ class CannotCopy(Exception):
 class Copy:
     def __init__(self, project: Project, place: Place, files: Collection[str]) -> None:
         """`project` is a whole repository, and `files` is its tree."""
+        if len(files) > MOST_FILES or _bytes(project.root / path for path in files) > MOST_BYTES:
+            size = f"{MOST_FILES:,} files or {MOST_BYTES // limits.MIB:,} MiB"
+            raise CannotCopy(f"the repository holds more than {size}, the limit for a scratch copy")
         self.top, self.place = project.root, place
         self.left_out: list[Path] = []
         """Ignored files and folders that are too large."""
@@ -42,12 +46,10 @@ class Copy:
         self.uses_cargo = any(path.rpartition("/")[2] == "Cargo.toml" for path in files)
         self._git_dir = project.git_dir
         self._files = {self.top / path for path in files}
-        self._folders = {self.top} | {folder for file in self._files for folder in file.parents}
+        holders = {file.parent for file in self._files}
+        self._folders = holders | {folder for holder in holders for folder in holder.parents}
 
     def make(self) -> None:
-        if len(self._files) > MOST_FILES or _bytes(self._files) > MOST_BYTES:
-            size = f"{MOST_FILES:,} files or {MOST_BYTES // limits.MIB:,} MiB"
-            raise CannotCopy(f"the repository holds more than {size}, the limit for a scratch copy")
         if self.place.folder.is_relative_to(self.top):
             raise CannotCopy("the temporary folder is inside the repository")
         ignored = list(self._copy_tree(self.top))
@@ -166,7 +168,7 @@ class Copy:
         target.mkdir()
         for path in folder.iterdir():
             end, link = Path(os.path.realpath(path)), target / path.name
-            if path.name in _NODE_CACHES:
+            if path.name.startswith(".") and path.name not in _NODE_STORES and path.is_dir():
                 continue
             if path.is_dir() and (path.name == ".bin" or path.name.startswith("@")):
                 self._link_packages(path, link)
@@ -204,7 +206,7 @@ def _is_python(path: Path) -> bool:
     return is_venv(path) or (path / "conda-meta").is_dir()
 
 
-def _bytes(paths: Collection[Path]) -> int:
+def _bytes(paths: Iterable[Path]) -> int:
     total = 0
     for path in paths:
         with suppress(OSError):

@@ -2,10 +2,14 @@
 
 import os
 import shutil
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from memwarden.evidence.commands.process import Process
 from memwarden.evidence.commands.scratch.place import Place
 
+_MANAGERS = {"poetry.lock": ("poetry", "env", "info", "--path"), "Pipfile": ("pipenv", "--venv")}
+_ANSWER_SECONDS = 30
 # It runs in the project's own Python, which may be an old one.
 _REDIRECT = """\
 import importlib.util, os, sys
@@ -46,6 +50,17 @@ if hidden:
 
 def is_venv(folder: Path) -> bool:
     return os.path.isfile(folder / "pyvenv.cfg")  # noqa: PTH113 (Path's raises if it may not look)
+
+
+def managed_venv(argv: Sequence[str], cwd: Path, env: Mapping[str, str]) -> dict[str, str]:
+    """Poetry and Pipenv find an environment by the project's path, and so none for the copy."""
+    for lock_file, question in _MANAGERS.items():
+        if "VIRTUAL_ENV" not in env and (question[0] in argv[:1] or (cwd / lock_file).is_file()):
+            answer = Process().run(question, cwd, env, _ANSWER_SECONDS).output.strip()
+            venv = Path(answer.rpartition("\n")[2])
+            if venv.is_absolute() and is_venv(venv):
+                return {"VIRTUAL_ENV": str(venv)}
+    return {}
 
 
 def write_redirect(top: Path, place: Place) -> Path:

@@ -13,7 +13,12 @@ from memwarden.evidence.commands.process import Finished, Process
 from memwarden.evidence.commands.reports import TestReport
 from memwarden.evidence.commands.scratch.copying import CannotCopy, Copy
 from memwarden.evidence.commands.scratch.place import empty_place
-from memwarden.evidence.commands.scratch.python import is_venv, stand_in_for_venv, write_redirect
+from memwarden.evidence.commands.scratch.python import (
+    is_venv,
+    managed_venv,
+    stand_in_for_venv,
+    write_redirect,
+)
 from memwarden.evidence.file_ids import FileIds
 from memwarden.evidence.tree import Snapshot, snapshot, tree_files
 from memwarden.project.layout import Project
@@ -60,7 +65,9 @@ def _run(
     before: Snapshot,
     process: Process,
 ) -> Execution:
-    env = check_environment(root, (root / command.cwd).resolve(), command.env)
+    cwd = (root / command.cwd).resolve()
+    env = check_environment(root, cwd, command.env)
+    env |= managed_venv(command.argv, cwd, env)
     moves = _Moves(copy, [*command.argv, *env.values()])
     env = {name: moves.there(value) for name, value in env.items()} | _own_settings(copy)
     redirect = str(write_redirect(copy.top, copy.place))
