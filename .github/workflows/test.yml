@@ -24,7 +24,7 @@ jobs:
       # `make test` installs Jest, Vitest and Mocha with its npm.
       - uses: actions/setup-node@v4
         with:
-          node-version: 22
+          node-version: 20
       # And PostgreSQL and pgvector with this. The runner has Chrome, Go and Rust already.
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
