@@ -4,6 +4,7 @@ from memwarden.tasks.edits import Add, Place, Rewrite, SetCheck, edited
 from memwarden.tasks.identity import History, identify, title_key
 from memwarden.tasks.markdown import parse
 from memwarden.tasks.records import Known
+from tests.support.tasks import CHECK, EASY
 
 READ = [
     " check: `pytest -q`",
@@ -133,3 +134,19 @@ def test_a_task_stored_with_the_check_in_its_title_keeps_its_id():
     stored = Known(id="t_old", titles=[title_key(title)], parent=None, section=None, check=None)
     item = first(f"- [ ] {title}\n")
     assert identify([item], History({"t_old": stored}, [], ["t_old"]))[item].id == "t_old"
+
+
+def test_a_check_that_is_not_read_is_named_blocks_and_fails_verification(desk):
+    both = f"  check: `{EASY}` && `{CHECK}`\n"
+    two, joined, ticked, refused = desk.open(
+        f"- [ ] Two\n{both}- [ ] Joined check: `{CHECK}`\n- [x] Ticked\n  > check: `pytest`\n"
+        "- [ ] Refused\n  check: `make test`\n"
+    )
+    warnings = desk.agent.ok("task_list")["warnings"]
+    assert [warning.split()[0] for warning in warnings] == [two, ticked, refused]
+    assert desk.statuses() == ["open", "open", "unverified", "open"]
+    assert (desk.complete(two), desk.complete(joined)) == ("NO_CHECK", "CHECK_FAILED")
+    assert desk.workspace.cli("tasks", "--verify").exit_code == 1
+    desk.finish()
+    assert desk.complete(joined) == "named_check"
+    assert f"- [x] Joined check: `{CHECK}` <!-- {joined} -->\n" in desk.path.read_text()
