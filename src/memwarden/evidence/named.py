@@ -57,7 +57,7 @@ class Tree:
     @classmethod
     def of(cls, call: Call) -> "Tree":
         sources = Sources(call.project, call.gate, call.shared(Cache))
-        return call.once(cls, lambda: cls(call.project, sources))
+        return call.once("tree of names", lambda: cls(call.project, sources))
 
     @cached_property
     def files(self) -> list[str]:
