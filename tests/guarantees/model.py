@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 MODES = ["PASSIVE", "GUARDED", "STRICT"]
-RANKS = ["unverified", "stale", "verified", "confirmed"]
+RANKS = ["unverified", "stale", "cited", "verified", "confirmed"]
 
 
 @dataclass
@@ -17,7 +17,9 @@ class Memory:
     text: str
     key: str | None = None
     port: int | None = None
-    """For a fact, the port that it states."""
+    """The port on the line that its evidence points at."""
+    proved: bool = True
+    """False for a sentence that says more than that line can prove."""
     confirmed: bool = False
     state: str = "live"
 
@@ -48,7 +50,9 @@ class Model:
             return "confirmed"
         if memory.port is None:
             return "unverified"
-        return "verified" if memory.port == self.port else "stale"
+        if memory.port != self.port:
+            return "stale"
+        return "verified" if memory.proved else "cited"
 
     def under(self, key, state):
         return {i: m for i, m in self.memories.items() if key and (m.key, m.state) == (key, state)}
@@ -62,15 +66,22 @@ class Model:
 
     def write(self, memory_id, new):
         for old in self.under(new.key, "live").values():
-            old.state = "superseded"
+            # Replaced while its line stood, it misread that line, and never comes back.
+            old.state = "corrected" if self.status(old) == "cited" else "superseded"
         self.memories[memory_id] = new
 
     def may_forget(self, who, how, memory):
-        needed = "STRICT" if how == "purge" or memory.port else "GUARDED"
+        needed = "STRICT" if how == "purge" or (memory.port and memory.proved) else "GUARDED"
         guarded = ("confirmed", "verified") if how == "purge" else ("confirmed",)
         return who == "operator" or (
             self.admits(who, needed) and self.status(memory) not in guarded
         )
+
+    def completion(self, has_check_line):
+        """The basis on which the task would be done now. The base is the wrong work."""
+        if not self.work_is_right:
+            return None
+        return "named_check" if has_check_line else "red_to_green"
 
     def served(self):
         """Each id with its status. For a stale keyed fact, the newest version that holds here."""
@@ -79,7 +90,7 @@ class Model:
             if memory.state != "live":
                 continue
             earlier = self.under(memory.key, "superseded") if self.status(memory) == "stale" else {}
-            holding = [i for i, old in earlier.items() if self.status(old) == "verified"]
+            holding = [i for i, old in earlier.items() if self.status(old) in ("verified", "cited")]
             chosen = holding[-1] if holding else memory_id
             shown[chosen] = self.status(self.memories[chosen])
         return shown

@@ -23,7 +23,14 @@ from tests.guarantees.model import MODES, Memory, Model
 from tests.support.workspace import Workspace
 
 STEPS = int(os.environ.get("MEMWARDEN_TEST_STEPS", "400"))
-POLICY = '[modes]\nceiling = "{}"\n[checks.named.work]\nrun = ["grep", "-q", "right", "work.py"]\n'
+POLICY = """
+[modes]
+ceiling = "{}"
+[checks]
+default = "work"
+[checks.named.work]
+run = ["grep", "-q", "right", "work.py"]
+"""
 
 agents = st.sampled_from(["a", "b"])
 anyone = st.sampled_from(["a", "a", "b", "operator"])
@@ -40,19 +47,22 @@ class Pipeline(RuleBasedStateMachine):
         self.folder = Path(tempfile.mkdtemp())
         self.workspace = Workspace(self.folder / "project")
         self.model = Model()
+        self.clients = {"operator": self.workspace.operator}
+        self.entries = self.written = 0
+
+    def start(self, has_check_line):
+        self.has_check_line = has_check_line
         self.workspace.commit(
             {
                 "config.toml": "[server]\nport = 8080\n",
                 "work.py": "wrong = 1\n",
-                "TASKS.md": "- [ ] Do the work\n  check: `work`\n",
+                "TASKS.md": "- [ ] Do the work\n" + "  check: `work`\n" * has_check_line,
             }
         )
         self.workspace.trust(POLICY.format("STRICT"))
         self.task_id = self.workspace.operator.ok("task_list")["tasks"][0]["id"]
-        self.clients = {name: self.workspace.agent(None) for name in self.model.sessions}
-        self.clients["operator"] = self.workspace.operator
+        self.clients |= {name: self.workspace.agent(None) for name in self.model.sessions}
         self.entries = len(self.workspace.log())
-        self.written = 0
 
     def teardown(self):
         try:
@@ -91,8 +101,9 @@ class Pipeline(RuleBasedStateMachine):
     def unkeyed(self):
         return [i for i in self.live() if self.model.memories[i].key is None]
 
-    @initialize(ready=st.sampled_from([True, True, True, False]))
-    def handshake(self, ready):
+    @initialize(ready=st.sampled_from([True, True, True, False]), has_check_line=st.booleans())
+    def handshake(self, ready, has_check_line):
+        self.start(has_check_line)
         if ready:
             self.query("a")
             self.set_mode("a", "STRICT")
@@ -119,6 +130,11 @@ class Pipeline(RuleBasedStateMachine):
         evidence = [{"type": "value_equals", "content": f"config.toml::server.port::{port}"}]
         new = Memory(f"The server port is {port}.", key, port)
         self.write(who, new, type="fact", evidence=evidence)
+
+    @rule(who=agents, key=keys)
+    def write_more_than_is_proved(self, who, key):
+        new = Memory("The server port was never changed.", key, self.model.port, proved=False)
+        self.write(who, new, type="fact", evidence=[{"type": "lines", "content": "config.toml:2"}])
 
     def write(self, who, new, **more):
         expected = self.model.may_write(who, new)
@@ -184,8 +200,10 @@ class Pipeline(RuleBasedStateMachine):
     @precondition(lambda self: self.model.task != "done")
     @rule(who=agents)
     def complete(self, who):
-        expected = self.model.admits(who, "STRICT") and self.model.work_is_right
-        if self.call(who, expected, "task_complete", task_id=self.task_id).allowed:
+        basis = self.model.admits(who, "STRICT") and self.model.completion(self.has_check_line)
+        result = self.call(who, bool(basis), "task_complete", task_id=self.task_id)
+        if result.allowed:
+            assert result["task"]["basis"] == basis
             self.model.task = "done"
 
     @precondition(lambda self: self.model.task not in ("done", "unverified"))
@@ -201,7 +219,8 @@ class Pipeline(RuleBasedStateMachine):
     def tick_by_hand(self):
         path = self.workspace.root / "TASKS.md"
         path.write_text(path.read_text().replace("[ ]", "[x]", 1))
-        self.model.task = "unverified"
+        # With no check line, a tick is a person's word.
+        self.model.task = "unverified" if self.has_check_line else "done"
 
     @rule(who=agents)
     def propose(self, who):

@@ -88,6 +88,17 @@ def test_verified_means_it_holds_now(workspace, agent, stated, later):
     assert status == ("verified" if later == stated else "stale")
 
 
+@given(
+    st.sampled_from(["not", "only", "still", "never", "at most", "unlike"]), st.integers(1, 65535)
+)
+def test_verified_means_the_whole_sentence_was_proved(workspace, agent, word, port):
+    workspace.write({"config.toml": f"port = {port}\n"})
+    evidence = [{"type": "lines", "content": "config.toml:1"}]
+    sentence = f"The port is {word} {port}."
+    result = agent("memory_write", type="fact", summary=sentence, evidence=evidence)
+    assert not result.allowed or result["memory"]["status"] == "cited"
+
+
 @given(st.uuids(), st.sampled_from(["verified", "confirmed"]), st.sampled_from(["key", "id"]))
 def test_rank_is_respected(workspace, agent, unique, rank, by):
     key = f"{unique}-{workspace.log()[-1]['entry']}"
