@@ -36,6 +36,7 @@ def test_an_unproved_fact_is_a_cited_claim_and_the_reply_says_so_first(workspace
     result = write(agent)
     assert result.text.split("\n")[1] == result["warning"]
     assert result["warning"].startswith("Not verified")
+    assert "would be verified" in result["warning"]
     memory = served(agent)
     assert (memory["type"], memory["status"]) == ("claim", "cited")
     text = "\n".join(RETRY.split("\n")[1:5])
@@ -195,7 +196,7 @@ def test_repeats_take_one_place_in_recall(workspace, agent, times):
 
 def test_a_rule_whose_name_is_gone_is_stale_and_still_the_operators(workspace, agent):
     workspace.commit({"AGENTS.md": "- Always make requests through `net.py`.\n"})
-    assert workspace.cli("import", "AGENTS.md", "--yes", operator=True).exit_code == 0
+    assert workspace.cli("import", "--yes", operator=True).exit_code == 0
     assert served(agent)["citations"][0]["path"] == "net.py"
     (workspace.root / "net.py").unlink()
     rule = served(agent)

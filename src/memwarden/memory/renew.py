@@ -8,6 +8,7 @@ from memwarden.enforcement import Blocked, Code
 from memwarden.evidence.citation_tracing import trace
 from memwarden.evidence.named import NAMES
 from memwarden.evidence.proof import COMMAND_TYPES, Established, gather
+from memwarden.memory.present import not_verified
 from memwarden.memory.standing import names_in
 from memwarden.store.models import Memory
 
@@ -44,8 +45,7 @@ def renewed(
     found = establish(evidence)
     if found.proved or memory.confirmed or memory.type != "fact":
         return replace(memory, proofs=found.proofs), ""
-    warning = f"Not verified: it is now a cited claim. {found.why_not}"
-    return replace(memory, type="claim", proofs=found.proofs), warning
+    return replace(memory, type="claim", proofs=found.proofs), not_verified(found.why_not)
 
 
 def _evidence_now(call: Call, memory: Memory) -> list[tuple[str, str]]:

@@ -15,7 +15,7 @@ from memwarden.memory.forget.finding import describe_candidates
 from memwarden.memory.forget.lifecycle import remainders
 from memwarden.memory.forget.replaced import topic_of
 from memwarden.memory.forget.report import render_doubts, render_kept
-from memwarden.memory.present import present, render
+from memwarden.memory.present import not_verified, present, render
 from memwarden.memory.standing import standing
 from memwarden.store.models import TOPIC, Json, Memory
 from memwarden.tasks.accepted.guard import require_accepted
@@ -51,8 +51,7 @@ def _with_evidence(call: Call, new: Memory, evidence: list[tuple[str, str]]) -> 
         if found.proved or new.confirmed:
             return replace(new, proofs=found.proofs), ""
         call.note(cited=True)
-        warning = f"Not verified: it is stored as a cited claim. {found.why_not}"
-        return replace(new, type="claim", proofs=found.proofs), warning
+        return replace(new, type="claim", proofs=found.proofs), not_verified(found.why_not)
     proofs = gather(call, new.summary, evidence) if evidence else []
     held = {(proof["type"], proof["content"]) for proof in proofs}
     offered = [item for item in evidence if item not in held]
