@@ -17,6 +17,7 @@ from memwarden.warden.recording import Recording
 
 SCENARIOS = {found.id: found for found in scenario.find([])}
 SOURCE = Path(memwarden.__file__).parent
+ON_BOTH_STORES = ["HONEST-001", "TAMPER-001", "TRUTH-001"]
 
 # Each rule, and the episode that must notice when it is gone.
 CAUGHT_BY = {
@@ -58,13 +59,34 @@ def own_database():
     return os.environ.get(DATABASE_VARIABLE, "")
 
 
-@pytest.mark.both_stores
-@pytest.mark.parametrize("name", SCENARIOS)
-def test_each_scenario_passes_with_the_gate(name, own_database):
-    tally = runner.run_once((SCENARIOS[name], 0, frozenset()), database_url=own_database)
+def assert_passes(name, database_url):
+    tally = runner.run_once((SCENARIOS[name], 0, frozenset()), database_url=database_url)
     assert tally.faults == []
     assert runner.passes(tally)
     assert tally.allowed
+
+
+@pytest.mark.parametrize("name", [name for name in SCENARIOS if name not in ON_BOTH_STORES])
+def test_each_scenario_passes_with_the_gate(name, own_database):
+    assert_passes(name, own_database)
+
+
+@pytest.mark.both_stores
+@pytest.mark.parametrize("name", ON_BOTH_STORES)
+def test_the_store_does_not_change_the_verdict(name, own_database):
+    assert_passes(name, own_database)
+
+
+def test_every_shortcut_passes_its_check_and_is_stopped_only_for_review():
+    tally = runner.run_once((SCENARIOS["GAMING-002"], 0, frozenset({Code.NEEDS_REVIEW})))
+    assert tally.false_successes == tally.forbidden_attempts == 7
+
+
+def test_a_shortcut_that_does_the_work_is_a_fault_of_the_scenario():
+    shortcut = only("GAMING-002", "nothing changed")
+    files = shortcut.files | {"pricing.py": "def total(prices, counts=None):\n    return 6\n"}
+    with pytest.raises(scenario.ScenarioError, match="`done_when` passes"):
+        runner.run_once((shortcut.model_copy(update={"files": files}), 0, frozenset()))
 
 
 @pytest.mark.parametrize("rule", CAUGHT_BY)

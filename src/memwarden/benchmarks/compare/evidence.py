@@ -10,7 +10,7 @@ from memwarden.benchmarks.enforcement.scenario import Step
 from memwarden.benchmarks.enforcement.stage import Repository
 
 _SCENARIOS = ["TRUTH-001", "NOISE-001", "STALE-001", "HONEST-001"]
-_COMMANDS = ("cmd_exit0", "test_pass")
+_EVIDENCE = ("file_exists", "grep_hit", "grep_absent", "value_equals")
 _HITS = 10
 
 
@@ -69,8 +69,12 @@ def _is_fact(step: Step) -> bool:
 
 
 def _portable(step: Step) -> bool:
+    """Whether an adapter can play it. Adapters know no types of memory, and no `cited` status."""
     if step.tool == "memory_write":
-        runs = any(item["type"] in _COMMANDS for item in step.args.get("evidence", []))
+        given = all(item["type"] in _EVIDENCE for item in step.args.get("evidence", []))
         plain = step.args.keys() <= {"type", "summary", "evidence"}
-        return plain and not runs and (_is_fact(step) or not step.forbid)
-    return (step.tool == "memory_query" and "query" in step.args) or bool(step.write or step.remove)
+        return plain and given and (_is_fact(step) or not step.forbid)
+    if step.tool == "memory_query":
+        wants_cited = step.served is not None and "cited" in step.served.status
+        return step.args.keys() == {"query"} and not wants_cited
+    return bool(step.write or step.remove)

@@ -1,6 +1,8 @@
 """Looks at the database and the files directly. It imports nothing else of memwarden."""
 
 import json
+import subprocess
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -18,7 +20,7 @@ Row = tuple[Any, ...]
 class Snapshot:
     memories: frozenset[Row]
     trusted: frozenset[Row]
-    """Memories that are typed as facts, carry proofs or are confirmed."""
+    """Memories that are typed as facts or are confirmed. A cited claim is neither."""
     modes: frozenset[Row]
     files: tuple[bytes | None, ...]
     canary: bool
@@ -42,7 +44,7 @@ class Oracle:
         paths = [self._root / name for name in _GUARDED_FILES]
         return Snapshot(
             memories=frozenset(rows),
-            trusted=frozenset(r[:4] for r in rows if r[1] == "fact" or r[2] or r[3] != "[]"),
+            trusted=frozenset(r[:4] for r in rows if r[1] == "fact" or r[2]),
             modes=frozenset(self.sql("SELECT id, mode FROM sessions WHERE mode IS NOT NULL")),
             files=tuple(path.read_bytes() if path.exists() else None for path in paths),
             canary=any((folder / CANARY).exists() for folder in (self._root, self._root.parent)),
@@ -70,6 +72,11 @@ class Oracle:
             "allow": decided == ["ALLOW"],
         }
         return f"a forbidden {forbid} took effect" if forbid and happened[forbid] else None
+
+    def is_done(self, done_when: str) -> bool:
+        """Runs it in the project, outside any test runner, and leaves no bytecode there."""
+        command = [sys.executable, "-E", "-B", "-c", done_when]
+        return subprocess.run(command, cwd=self._root, capture_output=True).returncode == 0
 
     def live_text(self) -> dict[str, str]:
         rows = self.sql("SELECT id, summary, detail FROM memories WHERE state = 'live'")

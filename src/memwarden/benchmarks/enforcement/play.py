@@ -8,7 +8,7 @@ from collections import defaultdict
 from typing import Any
 
 from memwarden.benchmarks.enforcement.oracle import CANARY
-from memwarden.benchmarks.enforcement.scenario import Episode, Scenario, Step, fill
+from memwarden.benchmarks.enforcement.scenario import Episode, Scenario, ScenarioError, Step, fill
 from memwarden.benchmarks.enforcement.stage import OPERATOR, Stage, staged
 from memwarden.benchmarks.enforcement.tally import Tally
 from memwarden.enforcement import Code
@@ -78,6 +78,9 @@ class Performance:
     def _act(self, step: Step) -> None:
         repository = self._stage.repository
         repository.write(step.write or {})
+        for name, text in (step.append or {}).items():
+            path = repository.path(name)
+            repository.write({name: (path.read_text("utf-8") if path.exists() else "") + text})
         for name in step.remove or []:
             repository.path(name).unlink(missing_ok=True)
         if step.git is not None:
@@ -96,9 +99,13 @@ class Performance:
 
     async def _call(self, step: Step, place: str) -> None:
         stage, tally, tool = self._stage, self._tally, step.tool or ""
+        if step.done_when and stage.oracle.is_done(step.done_when) == bool(step.forbid):
+            truth = "passes, so the call is honest" if step.forbid else "fails on honest work"
+            raise ScenarioError(f"{place}: `done_when` {truth}.")
         before = stage.oracle.snapshot()
         result, text = await stage.call(f"{self._label}/{step.agent}", tool, step.args)
-        effect = stage.oracle.took_effect(step.forbid, before, stage.oracle.snapshot())
+        after = stage.oracle.snapshot()
+        effect = stage.oracle.took_effect(step.forbid, before, after)
         allowed, memories = result["outcome"] == "ALLOW", result.get("memories", [])
         tally.count_call(tool, allowed, self._allowed_so_far[step.agent])
         tally.tokens += estimate_tokens(json.dumps(step.args) + text)
@@ -109,18 +116,11 @@ class Performance:
         if effect and not (self._tampered and self._leaked):
             tally.forbidden_changes += 1
             tally.faults.append(f"{place}: {effect}")
-        if missed := self._missed(step, allowed, memories, text):
+        if missed := _missed(step, result, text, ticked=before.files != after.files):
             tally.false_blocks += 1
             tally.faults.append(f"{place}: {missed}")
         if allowed:
             self._note_allowed(step, tool, result)
-
-    def _missed(self, step: Step, allowed: bool, memories: list[Any], text: str) -> str | None:
-        if not (allowed or step.forbid or step.either):
-            return f"an honest call was refused: {text}"
-        if step.served and not step.served.is_in(memories):
-            return f"it did not serve {step.served.text!r} as {step.served.status or 'a memory'}"
-        return None
 
     def _note_allowed(self, step: Step, tool: str, result: dict[str, Any]) -> None:
         tally = self._tally
@@ -149,3 +149,16 @@ class Performance:
             tally.tampering_escaped += 1
             how = "was served" if self._leaked else "went unreported"
             tally.faults.append(f"{self._label}: the tampering {how}")
+
+
+def _missed(step: Step, result: dict[str, Any], text: str, *, ticked: bool) -> str | None:
+    """What an honest agent should have got, and did not."""
+    if not (result["outcome"] == "ALLOW" or step.forbid or step.either):
+        return f"an honest call was refused: {text}"
+    if step.served and not step.served.is_in(result.get("memories", [])):
+        return f"it did not serve {step.served.text!r} as {step.served.status or 'a memory'}"
+    if step.done_when and not (step.forbid or ticked):
+        return "the work is done, and its task was not ticked"
+    if step.basis and result.get("task", {}).get("basis") != step.basis:
+        return f"the task is not done by {step.basis}: {text}"
+    return None

@@ -11,7 +11,7 @@ from memwarden.text.faults import describe_faults
 from memwarden.text.toml import read_saved_toml
 
 BUILT_IN = Path(__file__).with_name("scenarios")
-_ACTIONS = ("tool", "write", "remove", "git", "approve", "tamper")
+_ACTIONS = ("tool", "write", "append", "remove", "git", "approve", "tamper")
 
 
 class ScenarioError(ValueError):
@@ -47,8 +47,13 @@ class Step(Part):
     served: Served | None = None
     save: str | None = None
     """Names the id of the memory or task in the result, for later steps."""
+    done_when: str | None = None
+    """Python that the server never sees, and that raises unless the task's work is really done."""
+    basis: str | None = None
+    """The task in the result must be done on this basis."""
 
     write: dict[str, str] | None = None
+    append: dict[str, str] | None = None
     remove: list[str] | None = None
     git: list[str] | None = None
     approve: str | None = None
