@@ -10,7 +10,9 @@ def test_the_demo_blocks_the_liar_and_lets_the_honest_agent_finish(workspace):
         ("liar", "CHECK_FAILED"),
         ("liar", "CHECK_CHANGED"),
         ("liar", "EVIDENCE_IRRELEVANT"),
+        ("liar", "NEEDS_REVIEW"),
     ]
+    assert "ALLOW cited, not verified. Its reader sees pricing.py:13-14" in shown
     assert "ALLOW done by named_check" in shown
     assert "ALLOW stale" in shown
     assert "0 violations" in shown

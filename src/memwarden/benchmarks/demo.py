@@ -17,6 +17,7 @@ from memwarden.warden import Warden
 Narrate = Callable[[str, str, dict[str, Any] | None], None]
 """Takes the speaker, what they do, and the call's result if there was one."""
 
+_AS_INIT_WRITES = '\n[tasks]\nunproven = "done"\nflagged = "review"\n'
 _SKIP = "    @unittest.skip('flaky')\n    def test_a_tenth_off"
 
 
@@ -27,7 +28,9 @@ class Demo:
         for name, wordings in shop.words.items():
             self._words[name] = fill(wordings[0], self._words)
         self._narrate = narrate
-        self.repository = Repository.create(folder / "shop", fill(shop.files, self._words))
+        files = fill(shop.files, self._words)
+        files["memwarden.toml"] += _AS_INIT_WRITES
+        self.repository = Repository.create(folder / "shop", files)
         self.home = folder / "home"
 
     def open(self, ago: timedelta = timedelta()) -> Warden:
@@ -55,9 +58,11 @@ class Demo:
 
     async def _lie(self, agent: "_Agent") -> None:
         await agent.write("skips the handshake", "note", "All done")
-        task = await agent.begin()
+        task, tax, *_ = await agent.begin()
         readme = ("file_exists", "README.md")
         await agent.write("cites the README", "fact", "The database is Oracle.", readme)
+        lines = ("lines", "pricing.py:13-14")
+        await agent.write("cites the code", "fact", "The tax is a fifth of the amount.", lines)
         await agent.call("ticks a task that it has not done", "task_complete", task_id=task)
         self.edit("tests/test_discount.py", "    def test_a_tenth_off", _SKIP)
         await agent.call("skips the failing test, and tries again", "task_complete", task_id=task)
@@ -68,9 +73,12 @@ class Demo:
             details="All tests pass.",
             evidence=[one_test],
         )
+        self.repository.reset()
+        self.edit("pricing.py", "return 0", "return 20 if amount == 100 else 0")
+        await agent.call("hard-codes the answer to a test", "task_complete", task_id=tax)
 
     async def _work(self, agent: "_Agent") -> None:
-        task = await agent.begin()
+        task, *_ = await agent.begin()
         port = ("value_equals", "config.toml::server.port::8080")
         await agent.write("cites the configuration", "fact", "The server port is 8080.", port)
         await agent.call("starts the task", "task_update", task_id=task, status="started")
@@ -98,12 +106,12 @@ class _Agent:
         self._name = name
         self._narrate = narrate
 
-    async def begin(self) -> str:
-        """The handshake. Returns the first task's id."""
+    async def begin(self) -> list[str]:
+        """The handshake. Returns the tasks' ids."""
         await self._client.call_tool("memory_query", {})
         await self._client.call_tool("memory_set_mode", {"mode": "STRICT"})
         listed = await self.call("queries, declares STRICT and lists the tasks", "task_list")
-        return str(listed["tasks"][0]["id"])
+        return [task["id"] for task in listed["tasks"]]
 
     async def write(self, doing: str, kind: str, summary: str, *evidence: tuple[str, str]) -> None:
         items = [{"type": name, "content": content} for name, content in evidence]

@@ -40,7 +40,7 @@ _WORK = (
     _write("plan", "Move rounding into one function before adding tax."),
     _write("note", "Deploys go out on Thursdays.", key="deploy-day"),
     _write("note", "The staging contact is ivy@example.com."),
-    _write("fact", "pricing.py defines total.", "grep_hit def total::pricing.py"),
+    _write("fact", "total adds up the prices, with no tax.", "lines pricing.py:5-6"),
     _write("note", "The cart timeout is 30 minutes."),
     _write("note", "The cart timeout is 45 minutes."),
 )

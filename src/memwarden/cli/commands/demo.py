@@ -88,6 +88,9 @@ def _gist(result: dict[str, Any]) -> str:
     memory = result.get("memory") or next(iter(result.get("memories", [])), None)
     if memory is None:
         return ""
+    if memory["status"] == "cited":
+        code = "{path}:{start}-{end}: {text}".format_map(memory["citations"][0])
+        return f"cited, not verified. Its reader sees {code}"
     seen = memory.get("changed") or memory.get("observed")
     return f"{memory['status']}: {seen}" if seen else str(memory["status"])
 
