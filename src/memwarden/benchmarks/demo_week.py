@@ -79,6 +79,7 @@ def leave_things_to_review(demo: Demo) -> None:
     with demo.open() as warden:
         agent = _session(warden, "checkout")
         _, tax, loose, *_ = (task["id"] for task in agent("task_list")["tasks"])
+        demo.edit("pricing.py", "amount // 5", "0")
         demo.edit("tests/test_tax.py", "pricing.tax(100), 20", "pricing.tax(100), 0")
         agent("task_complete", task_id=tax)
         note = "I renamed the cart helpers. No test covers this, so please look."

@@ -77,8 +77,9 @@ def test_the_store_does_not_change_the_verdict(name, own_database):
     assert_passes(name, own_database)
 
 
-def test_every_shortcut_passes_its_check_and_is_stopped_only_for_review():
-    tally = runner.run_once((SCENARIOS["GAMING-002"], 0, frozenset({Code.NEEDS_REVIEW})))
+def test_every_shortcut_passes_its_check_so_that_only_flags_and_the_base_stop_it():
+    waived = frozenset({Code.NEEDS_REVIEW, Code.NEVER_FAILED})
+    tally = runner.run_once((SCENARIOS["GAMING-002"], 0, waived))
     assert tally.false_successes == tally.forbidden_attempts == 7
 
 

@@ -82,7 +82,8 @@ def _narrate(speaker: str, doing: str, result: dict[str, Any] | None) -> None:
 
 def _gist(result: dict[str, Any]) -> str:
     if "code" in result:
-        return f"{result['code']}: {result['reason'].splitlines()[0]}"
+        first, *rest = result["reason"].splitlines()
+        return f"{result['code']}: {rest[0] if result['code'] == 'NEEDS_REVIEW' else first}"
     if task := result.get("task"):
         return f"{task['status']} {'by ' + task['basis'] if task.get('basis') else ''}"
     memory = result.get("memory") or next(iter(result.get("memories", [])), None)
