@@ -31,14 +31,14 @@ def test_the_demo_fills_every_page_and_leaves_nothing_behind(browser, tmp_path):
                 expect(page.locator("a.bar").nth(10)).to_be_visible()
                 page.get_by_role("link", name="Review").first.click()
                 kinds = ["violation", "command", "conflict", "decision", "proposed task", "task"]
-                expect(page.locator(".item .badge")).to_have_text([*kinds, "tests"])
+                expect(page.locator(".item .badge")).to_have_text([*kinds, "task", "tests"])
                 expect(page.locator(".diff .good")).to_contain_text("pricing.tax(100), 0")
                 page.get_by_role("link", name="Memories").click()
                 expect(page.locator(".row .badge")).to_contain_text(
                     ["unverified", "stale", re.compile("^verified"), "confirmed"]
                 )
                 page.get_by_role("link", name="Tasks").click()
-                statuses = ["done", "open", "review", "proposed"]
+                statuses = ["done", "review", "review", "proposed"]
                 expect(page.locator(".row .badge")).to_have_text(statuses)
         finally:
             demo.terminate()
