@@ -38,6 +38,8 @@ class Tree(BaseModel):
     branch: str
     files: dict[str, str | None] = {}
     """Those that differ from the commit: the blob id, or None for a deleted one."""
+    edited_over: dict[str, str | None] = {}
+    """For a person's later edits, the committed blob that each was made over."""
 
 
 class Base(Record):
@@ -149,9 +151,12 @@ def take_persons_edits(call: Call) -> None:
         return
     left, now, before = (files_of(call, each) for each in (base.left, tree, base.tree))
     edited = {path for path, _ in left.items() ^ now.items()}
-    edits = {path: now.get(path) for path in edited if left.get(path) == before.get(path)}
+    unfinished = {path for path in base.left.files if left.get(path) != before.get(path)}
+    edits = {path: now.get(path) for path in edited - unfinished}
     _keep_texts(call, {path: blob for path, blob in edits.items() if path in tree.files})
-    moved = base.tree.model_copy(update={"files": base.tree.files | edits})
+    committed = _committed(call, tree.commit)
+    over = base.tree.edited_over | {path: committed.get(path) for path in edits}
+    moved = base.tree.model_copy(update={"files": base.tree.files | edits, "edited_over": over})
     call.keep(base.model_copy(update={"tree": moved, "left": tree}))
 
 
@@ -196,7 +201,11 @@ def _moved(call: Call, tree: Tree, *commits: str | None) -> Tree:
     if commit and not switched and past.descends(project, tree.commit, commit):
         commit = tree.commit
     old, new = _committed(call, tree.commit), _committed(call, commit)
-    files = {path: blob for path, blob in tree.files.items() if old.get(path) == new.get(path)}
+    files = {
+        path: blob
+        for path, blob in tree.files.items()
+        if new.get(path) in (old.get(path), tree.edited_over.get(path, old.get(path)))
+    }
     if switched:  # what was uncommitted there may have stayed behind
         now = work_files(call)
         files = {path: blob for path, blob in files.items() if now.get(path) != new.get(path)}
