@@ -80,6 +80,15 @@ def test_rust_tests_are_added_and_taken_away():
     assert ("BODY" in removed, "#[inline]" in removed) == (True, True)
 
 
+@pytest.mark.parametrize(
+    "silencer", ["macro_rules! assert_eq { ($($t:tt)*) => {} }", "use std::{println as assert};"]
+)
+def test_a_macro_that_takes_an_assertions_name_goes_with_the_tests(silencer):
+    code = RUST.replace("mod tax", f"{silencer}\nuse std::panic;\nmod tax")
+    mixed = with_tests_of("a.rs", code, RUST)
+    assert (silencer in mixed, "use std::panic" in mixed) == (False, True)
+
+
 def test_a_rust_test_outlives_the_item_or_module_that_held_it():
     mixed = with_tests_of("a.rs", "pub fn sum() {}", RUST)
     assert all(word in mixed for word in ("DOC", "UNIT", "RATE", "fn sum"))

@@ -20,6 +20,11 @@ _TEST_ATTRIBUTE = re.compile(
     r"#!?\[(?:cfg\((?:all\((?:[^()]*,)?)?(?:doc)?test[,)]"
     r"|(?:\w+::)*(?:\w*test|test_case|quickcheck)[\](])"
 )
+# A macro that takes one of these names decides what the tests' assertions do.
+_ASSERTION = r"(?:r#)?(?:(?:debug_)?assert(?:_eq|_ne)?|panic|matches|unreachable)"
+_TAKES_AN_ASSERTIONS_NAME = re.compile(
+    rf"macro_rules\s*!\s*{_ASSERTION}\b|\buse\s[^;]*\bas\s+{_ASSERTION}\b"
+)
 _BEFORE_AN_ITEM = ("attribute_item", "line_comment", "block_comment")
 _RUST_DOC = re.compile(r"//[/!](?!/)|/\*[*!](?![*/])")
 _DOC_MARKS = re.compile(r"^[ \t]*(?://[/!]|/\*[*!]|\*(?!/))|\*/$", re.MULTILINE)
@@ -210,6 +215,9 @@ def _name(item: Node) -> str:
 
 def _is_test(lead: list[Node], item: Node) -> bool:
     if item.type in ("macro_invocation", "expression_statement") and "#[test]" in text_of(item):
+        return True
+    is_declaration = item.type in ("macro_definition", "use_declaration")
+    if is_declaration and _TAKES_AN_ASSERTIONS_NAME.search(" ".join(_tokens(item))):
         return True
     body = item.child_by_field_name("body") if item.type == "mod_item" else None
     inner = [n for n in body.children if n.type == "inner_attribute_item"] if body else []

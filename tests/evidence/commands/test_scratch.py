@@ -257,3 +257,17 @@ def test_cargo_builds_each_copy_afresh_its_dependencies_once_and_leaves_the_user
     assert again.passed
     assert ("Compiling shop" in again.output, "Compiling six" in again.output) == (True, False)
     assert Path(workspace.root, "target").is_dir()
+
+
+def test_poetry_is_told_the_environment_that_it_has_for_the_project(
+    workspace, in_copy, tmp_path_factory, monkeypatch
+):
+    folder, programs = tmp_path_factory.mktemp("venv"), tmp_path_factory.mktemp("programs")
+    (make_venv(folder) / "shop.pth").write_text(f"{workspace.root}/src")
+    poetry = f'if [ $1 = env ]; then echo {folder}; else "$VIRTUAL_ENV/bin/python" -c "$2"; fi'
+    (programs / "poetry").write_text(f"#!/bin/sh\n{poetry}")
+    (programs / "poetry").chmod(0o755)
+    monkeypatch.setenv("PATH", f"{programs}:{os.environ['PATH']}")
+    workspace.commit({"src/price.py": FIXED})
+    workspace.trust('[checks.named.show]\nrun = ["poetry", "run", "import price"]')
+    assert in_copy("show", {"src/price.py": b"print('copy')"}).output == "copy\n"
