@@ -21,7 +21,7 @@ def preview_lines(
     lines = list(_counts(items, retired))
     lines += _section("Stale: correct the file and import it again", _entries(stale))
     lines += _section(
-        "No longer in their file, so retired",
+        "Retired, as their file no longer reads so",
         [shorten(f"{rule['source']}: {rule['summary']}", _WIDTH) for rule in retired],
     )
     lines += _section("Not taken as they are", _entries([i for i in new if i["note"]]), most)
