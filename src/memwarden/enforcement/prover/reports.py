@@ -3,8 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence, Set
 
-from memwarden.enforcement.prover import is_on_topic, judge
-from memwarden.enforcement.prover.seen import Answer, Finding, Run, Verdict
+from memwarden.enforcement.prover import is_on_topic, judge, shared
+from memwarden.enforcement.prover.seen import Answer, Finding, Lines, Run, Verdict
 
 _JOINT = re.compile(
     r"`[^`]*`|([.;!](?:\s+|$)|\n+(?:[-*] )?|,? (?:and|but|so|[—–]) |[,:] (?!with ))"
@@ -51,12 +51,21 @@ def judge_report(
         if verdict.answer is Answer.PROVED:
             continue
         is_cited = any(is_on_topic(terms[clause], finding) for finding in files)
+        is_quoted = any(_restates(clause, terms[clause], finding) for finding in files)
         if (
             verdict.answer is Answer.CONTRADICTED
             or _OF_A_CHECK.search(clause)
-            or not (has_ground and (is_work or is_cited))
+            or not (is_quoted or (has_ground and (is_work or is_cited)))
         ):
             reason = f'The evidence does not prove "{clause[:120]}". {verdict.reason}'
             return Verdict(verdict.answer, reason, verdict.provable)
         unchecked.append(clause)
     return unchecked if verdicts else Verdict(Answer.UNRELATED, "The report states nothing.")
+
+
+def _restates(clause: str, terms: Set[str], finding: Finding) -> bool:
+    """Whether it tells what cited lines say, in nearly their own words. They show no work."""
+    work = _OF_WORK.search(clause)
+    if not isinstance(finding, Lines) or (work and work[0].lower() not in finding.observed.lower()):
+        return False
+    return shared(terms, finding.terms) >= max(2, len(terms) - 1)

@@ -19,6 +19,7 @@ _FRAMES = (
     rf"(?P<name>.+?){_IS}(?P<value>.+) in {{file}}",
     rf"(?P<name>.+?) in {{file}}{_IS}(?P<value>.+)",
     r"{file} sets (?P<name>.+?) to (?P<value>.+)",
+    r"(?:(?P<owner>.+?) has|there are) (?P<value>\d[\d,]*) (?P<name>[a-z ]+s)",
 )
 _OF = re.compile(r"(.+?) (?:of|for|in|under) (?:the )?(.+?)(?: section| class| table)?")
 _NAME = re.compile(r"[\w .`\[\]:@/-]+")
@@ -79,7 +80,8 @@ def _statements(sentence: str, path: str) -> Iterator[_Statement]:
     for frame in _FRAMES:
         if not (found := re.fullmatch(frame.replace("{file}", file), sentence, re.IGNORECASE)):
             continue
-        name = re.sub(r"(?i)^(?:the )?(?:value of (?:the )?)?|'s(?= )", "", found["name"])
+        whole = f"{found.groupdict('').get('owner', '')} {found['name']}".strip()
+        name = re.sub(r"(?i)^(?:the )?(?:value of (?:the )?)?|'s(?= )", "", whole)
         if not _NAME.fullmatch(name):
             continue
         code = tuple((a or b).strip("[]") for a, b in _AS_CODE.findall(name))
