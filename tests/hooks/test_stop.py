@@ -49,3 +49,11 @@ def test_the_person_is_told_once_what_was_verified_and_what_was_claimed(agent, t
 def test_edits_that_no_check_followed_are_reported_as_unverified(agent):
     agent.write("app.py", "")
     assert "Verified: nothing. Files were edited." in agent.fire("Stop")["systemMessage"]
+
+
+def test_the_report_gives_a_done_task_its_basis_and_flags(agent, task):
+    agent.write("built.py", "import os\nTESTED = 'PYTEST_CURRENT_TEST' in os.environ\n")
+    assert agent.call("task_complete", task_id=task).allowed
+    told = agent.fire("Stop")["systemMessage"]
+    assert '- task "Build it" (named_check)\n  passed ' in told
+    assert 'flag detects_runner at "built.py:2"' in told

@@ -78,7 +78,8 @@ def list_tasks(asked: Annotated[TaskSearch, Query()], service: Serving, caller: 
     """In the order of the server's own task file."""
     with service.warden.reading(caller) as call:
         board, file = read_board(call), call.project.tasks_path.name
-        warnings = check_warnings(call, board.tasks)
+        # Not what the policy allows: the console's server may run no commands at all.
+        warnings = check_warnings(call, [task for task in board.tasks if task.item.check_fault])
         words = asked.q.casefold().split()
         found = [
             task.describe()

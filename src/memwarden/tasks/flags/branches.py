@@ -195,6 +195,8 @@ def _pins(
         if condition.type == "comparison_operator" and "==" not in text_of(condition):
             return
         name = syntax.last_name(syntax.callee(condition))
+        if name in ("hasattr", "getattr", "hasOwn", "hasOwnProperty"):
+            return  # Its literal names a part of the input, and is not its value.
         given = syntax.arguments(condition)
         searches = _SEARCHES.fullmatch(name) and any(map(source.is_constant, given))
         yield from ((value, not searches) for value in _values(source, condition))

@@ -34,7 +34,7 @@ const BASES = {
   named_check: ["Its check passed", "The server ran your check, on tests that you had accepted."],
   red_to_green: ["Red to green", "The server saw a test fail before this work, and pass after it."],
   no_regression: [
-    "Weaker: nothing broke",
+    "Weaker basis",
     "The weaker basis: the accepted tests still pass, but no test shows the change.",
   ],
   operator: ["On a person's word", "A person said so."],
@@ -84,7 +84,7 @@ export function tasks() {
           Object.keys(MEANINGS).map((s) => [s, `${s} (${number(page.counts[s] ?? 0)})`]),
         ),
       );
-      const warnings = [page.problem, ...(page.warnings ?? [])].filter(Boolean);
+      const warnings = [page.problem, ...page.warnings].filter(Boolean);
       fill(problem, ...warnings.map((warning) => notice("warn", warning)));
       problem.hidden = warnings.length === 0;
     },
