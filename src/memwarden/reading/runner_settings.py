@@ -88,10 +88,12 @@ def with_settings_of(path: str, text: str, other: str) -> str:
         return text
     form = _FORMATS[PurePosixPath(path).name]
     try:
-        table, wanted = _read(form, text), _settings(form, _read(form, other))
+        table, others = _read(form, text), _read(form, other)
         for key in _settings(form, table):
             del _holder(table, key)[key[-1]]
-        for key, value in wanted.items():
+            if table.get(key[0]) == {} and key[0] not in others:
+                del table[key[0]]
+        for key, value in _settings(form, others).items():
             _holder(table, key)[key[-1]] = value
         return form.write(table)
     except ValueError:
