@@ -205,8 +205,9 @@ def test_a_run_holds_for_its_tree_and_recall_never_repeats_it(workspace, counted
 
 
 def test_a_fact_is_held_to_the_accepted_tests(workspace, counted_runs):
-    test = workspace.root / "test_shop.py"
-    workspace.commit({"test_more.py": test.read_text()})
+    test = workspace.root / "test_more.py"
+    failing = "import unittest\nclass T(unittest.TestCase):\n    def test_it(self): self.fail()\n"
+    workspace.commit({test.name: failing})
     agent = workspace.agent()
     test.write_text(test.read_text().replace("    def", "    @unittest.skip('no')\n    def"))
     assert write(agent, "All tests pass.", "test_pass suite").code == "CHECK_CHANGED"

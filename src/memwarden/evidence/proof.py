@@ -13,7 +13,7 @@ from memwarden.enforcement.prover.seen import Answer, Finding, Run, Verdict
 from memwarden.evidence.checkout import note_commit
 from memwarden.evidence.citations import Citation
 from memwarden.evidence.commands.allow import resolve
-from memwarden.evidence.commands.checks import CheckRun, run_check
+from memwarden.evidence.commands.checks import run_check
 from memwarden.evidence.files.checkers import check_file
 from memwarden.evidence.files.lines import Passage
 from memwarden.evidence.files.sources import Cache, Sources, Unproven
@@ -30,8 +30,8 @@ _REPORT_REMEDY = "Say only what the evidence shows, add evidence for the rest, o
 Items = Sequence[tuple[str, str]]
 Proof = dict[str, Any]
 """`type`, `content` and `observed`; `cited` for lines of a file; `tree` and `run` for a command."""
-RequireAccepted = Callable[[Call, CheckRun | str], object]
-"""Refuses a command, or its run, if its tests are not the accepted ones."""
+RequireAccepted = Callable[[Call, str], object]
+"""Refuses a command that passes only because its tests were changed."""
 
 
 @dataclass(frozen=True)
@@ -192,8 +192,6 @@ def _run(call: Call, proof: Proof, planned: Run, accepted: RequireAccepted | Non
         output = run.output.strip()[-_OUTPUT_CHARS:]
         reason = f"{run.reason} Its output ends:\n{output}" if output else run.reason
         call.gate.refuse(Code.EVIDENCE_FAILED, reason, run.remedy)
-    elif accepted:
-        accepted(call, run)
     finished = finished_run(planned, run, is_accepted=accepted is not None)
     proof |= {"observed": finished.observed, "tree": run.tree, "run": stored_form(finished)}
     return finished if run.passed else planned
