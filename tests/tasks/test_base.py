@@ -165,3 +165,9 @@ def test_work_that_a_person_approved_is_not_the_next_tasks(desk):
     desk.update(first, "review", note="Please look")
     desk.operator.ok("approve", id=first)
     assert desk.complete(second) == REFUSED
+
+
+def test_a_check_may_name_a_test_that_is_still_to_be_written(desk):
+    (task,) = begin(desk, "- [ ] First\n  check: `unit test_app.T.test_a`\n")
+    desk.workspace.write(suite("a") | app("a"))
+    assert desk.complete(task) == DONE

@@ -171,3 +171,13 @@ def test_a_shortcut_is_not_hidden_by_a_commit_and_a_new_session(desk):
     desk.workspace.write({"README.md": "Tidied"})
     desk.operator.ok("approve", id=task)
     assert desk.complete(other) == "named_check"
+
+
+def test_a_generated_test_that_a_check_names_is_not_taken_for_a_new_one(desk):
+    made = TEST.replace("test_total", "check") + "globals()['test_' + 'a'] = check\n"
+    tasks = "- [ ] Fix the total\n  check: `unit test_price.py::test_a`\n"
+    (task,) = shop(desk, tasks, **{"test_price.py": made})
+    desk.workspace.write(
+        {"test_price.py": "import price\ndef test_a(): assert price.total(1, 1)\n"}
+    )
+    assert desk.complete(task) == "CHECK_CHANGED"

@@ -10,7 +10,7 @@ from memwarden.tasks.records import Known, Progress
 _TITLES_KEPT = 8
 
 
-def first_sight(task_id: str, item: Item, branch: str, commit: str | None = None) -> Known:
+def first_sight(task_id: str, item: Item, branch: str, commit: str | None) -> Known:
     return Known(
         id=task_id,
         titles=[title_key(item.title)],

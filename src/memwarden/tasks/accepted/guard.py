@@ -92,9 +92,11 @@ def protect(baseline: Baseline, paths: Iterable[str]) -> None:
 
 def changed_files(call: Call) -> list[str]:
     """Watched files that are not, byte for byte, accepted ones."""
-    if first_sight(call) is None or call.project.git_fault():
+    if first_sight(call) is None:
         return []
     baseline = Baseline(call, watched_only=True)
+    if baseline.head is None and call.project.git_fault():
+        return []
     return sorted(p for p in filter(is_watched, baseline.in_doubt) if not baseline.is_accepted(p))
 
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Callable
 from functools import cached_property
 
 from memwarden.evidence.commands.allow import Command
@@ -104,7 +103,7 @@ class Parts:
         texts = [*arguments, *recipe.steps.values(), *map(str, self.command.env), *settings]
         return any("--doctest-" in (text or "") for text in texts)
 
-    def _follow(self, read: Callable[[str], str | None]) -> Recipe:
+    def _follow(self, read: ReadText) -> Recipe:
         def noting(path: str) -> str | None:
             if path.startswith(("/", "../")) or re.search(r"venv/|node_modules/", path):
                 return None

@@ -8,7 +8,7 @@ from memwarden.enforcement import Code
 from memwarden.evidence.commands.allow import resolve
 from memwarden.evidence.commands.checks import CheckRun, mark_vetted, run_check
 from memwarden.evidence.commands.recipes import as_text, working_files
-from memwarden.evidence.commands.runners import JAVASCRIPT
+from memwarden.evidence.commands.runners import JAVASCRIPT, Runner
 from memwarden.evidence.tree import require_git, run_outputs
 from memwarden.tasks.accepted.baseline import Baseline, Unavailable
 from memwarden.tasks.accepted.parts import Parts
@@ -107,13 +107,16 @@ class AcceptedTests:
         if lost:
             return replace(rerun, objection=f"The accepted {lost[0]} was not kept, so cannot run.")
         new = [target for target in self.parts.targets if self._is_new(*target, put_back)]
-        if (new and new == self.parts.targets) or self._has_no_test(put_back):
+        all_new = bool(new) and new == self.parts.targets
+        in_new_files = all_new and not any(put_back.get(place) for place, _ in new)
+        if in_new_files or self._has_no_test(put_back):
             return replace(rerun, found_none=True)
         # A runner that misses one of its operands runs none of them.
-        named = {place for place, test in new if not test}
+        named = {place for place, _ in new if not put_back.get(place)}
         files = {path: raw for path, raw in put_back.items() if path not in named}
         run = run_check(self.call, self.command, tests=False, replacing=files or None)
-        if not new and self._selected_none(run, put_back):
+        # Only a run shows that a test is new to an old file: it may be inherited, or generated.
+        if _was_not_found(run) if all_new else not new and self._selected_none(run, put_back):
             return replace(rerun, found_none=True)
         return Rerun(put_back, run, own_script, None if run.passed else _objection(run))
 
@@ -162,12 +165,11 @@ class AcceptedTests:
 
     def _has_no_test(self, put_back: Replacing) -> bool:
         """Some runners fail where they find none, as in a project's first task."""
-        if not self.parts.recipe.invocations or any(put_back.values()):
+        parts = self.parts
+        if not parts.recipe.invocations or parts.targets or any(put_back.values()):
             return False
         left = (path for path in self.baseline.now if path not in put_back)
-        return not any(role_of(p) is Role.TEST or self.parts.is_mixed(p) for p in left) and not (
-            self.parts.targets
-        )
+        return not any(role_of(path) is Role.TEST or parts.is_mixed(path) for path in left)
 
     def _vouched_text(self, path: str) -> str | None:
         baseline = self.baseline
@@ -178,6 +180,14 @@ class AcceptedTests:
         except Unavailable as unavailable:
             raw = unavailable.nearest
         return None if raw is None else as_text(raw)
+
+
+def _was_not_found(run: CheckRun) -> bool:
+    report = run.report
+    if run.doubt or report is None or report.cut_short or report.cases:
+        return False
+    # unittest counts a name that it cannot find as an error.
+    return not report.failed or (report.runner is Runner.UNITTEST and "no attribute" in run.output)
 
 
 def _passes(run: CheckRun) -> int:
