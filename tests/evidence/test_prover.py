@@ -80,6 +80,8 @@ def test_every_reader_proves_a_restatement_and_refuses_another_value(on_file, pa
         ("Debug is false", "a.py", "DEBUG = False", YES),
         ("The server has 4 workers", "a.toml", "[server]\nworkers = 4", YES),
         ("There are 4 workers", "a.py", "WORKERS = 4", YES),
+        ("The maximum number of retries is 3", "a.py", "MAX_RETRIES = 3", YES),
+        ("The number of retries is 3", "a.py", "MAX_RETRIES = 3", CITED),
         ("There are 4 workers", "a.py", "MAX_WORKERS = 4", CITED),
         ("The line length is 100", "pyproject.toml", "[tool.ruff]\nline-length = 100", YES),
         ("The cache is disabled", "a.yml", "cache:\n  enabled: false", YES),
@@ -126,6 +128,9 @@ def test_every_reader_proves_a_restatement_and_refuses_another_value(on_file, pa
         ("The port is 1", "a.py", "PORT = 1\nif x:\n    PORT = 2", CITED),
         ("The port is 1", "a.py", "PORT = 1\nPORT += 1", CITED),
         ("The port is 1", "a.py", "PORT = 1\nfrom other import *", CITED),
+        ("The port is 1", "a.py", "PORT = 1\nglobals()['PORT'] = 2", CITED),
+        ("The port is 1", "a.py", "PORT = 1\nglobals().update(other)", CITED),
+        ("The port is 1", "a.py", "class A:\n    PORT = 1\nsetattr(A, 'PORT', 2)", CITED),
         ("The port is 1", "a.py", "def f():\n    port = 1", CITED),
         ("The port is 1", "a.py", "class A:\n    port: int = 1", CITED),
         ("The port is 1", "a.py", "# PORT = 1", CITED),
@@ -179,6 +184,13 @@ def test_the_evidence_must_land_on_the_setting(verdict, kind, content, answer):
         ("No Python file imports celery", "import celery::*.py", NO),
         ("No Python file imports httpx", "import requests::*.py", CITED),
         ("No Python file imports requests in production", "requests2::*.py", CITED),
+        ("No Python file calls celery.task", r"celery\.task::*.py", CITED),
+        ("No Python file imports celery.task", r"celery\.task::*.py", CITED),
+        ("No Python file calls os.system", r"os\.system::*.py", YES),
+        ("The project has no jobs.py", r"jobs\.py::*", CITED),
+        ("There is no `a.py` in the repo", r"a\.py::*", CITED),
+        ("The project does not contain `api/`", "api/::*", CITED),
+        ("No file mentions jobs.py", r"jobs\.py::*", YES),
         ("No file contains secrets", "secrets::*.py", CITED),
         ("The project does not use Postgres", "(?i)postgres::*.py", CITED),
         ("No file in docs/ mentions eval", "eval::*.py", CITED),
@@ -204,6 +216,12 @@ def test_an_absence_rests_on_the_servers_own_search(verdict, sentence, content, 
 )
 def test_a_path_shows_only_that_it_exists(verdict, sentence, answer):
     assert verdict(sentence, {"src/app.py": ""}, "file_exists", "src/app.py").answer is answer
+
+
+@pytest.mark.parametrize(("root", "answer"), [("project", YES), ("frontend", CITED)])
+def test_the_root_is_the_projects_own(verdict, root, answer):
+    sentence = f"package.json is in the {root} root"
+    assert verdict(sentence, {"package.json": ""}, "file_exists", "package.json").answer is answer
 
 
 def run(line, *targets, passed=12):

@@ -27,6 +27,9 @@ _QUERIES = {
         (import_from_statement name: (_) @changed) (import_statement name: (_) @changed)
         (function_definition name: (_) @changed) (class_definition name: (_) @changed)
         (wildcard_import) @anything
+        (call function: (identifier) @call (#eq? @call "setattr")) @changed
+        (assignment left: (subscript value: (call) subscript: (string) @changed))
+        (call function: (attribute) @call (#match? @call "^(globals|locals)...update$")) @anything
     """,
     "javascript": _SCRIPT + '(field_definition "static" property: (_) @name value: (_) @value)',
     "typescript": _TYPESCRIPT,

@@ -49,6 +49,11 @@ class Denial:
         """Then a comment or a document that has the word does not count against it."""
         return self.verb in ("import", "call", "use")
 
+    @property
+    def may_deny_a_path(self) -> bool:
+        """As "The project has no setup.py" does, which no search of text can show."""
+        return self.verb in ("ha", "is", "are", "contain")
+
     def covers(self, path: str) -> bool:
         if self.language and not path.lower().endswith(SUFFIXES[self.language]):
             return False
@@ -124,7 +129,8 @@ def judge_presence(sentence: str, presence: Presence) -> Verdict:
 
     folder, _, name = presence.path.rpartition("/")
     path = named(presence.path)
-    where = rf"in `?(?-i:{re.escape(folder)})/?`?" if folder else r"(?:at|in) the (?:\w+ )?root"
+    root = rf"(?:at|in) the (?:(?:project|repo|repository) )?root(?: of {_PROJECT})?"
+    where = rf"in `?(?-i:{re.escape(folder)})/?`?" if folder else root
     shapes = (
         rf"{path} (?:exists|is present|is a {noun})(?: in {_PROJECT})?",
         rf"{named(name)} (?:exists|is) {where}",

@@ -88,6 +88,8 @@ def _statements(sentence: str, path: str) -> Iterator[_Statement]:
         bare = re.sub(r"^(?:constant|setting) | (?:constant|setting)$", "", name)
         turned = [f"{of[2]} {of[1]}"] if (of := _OF.fullmatch(bare)) else []
         value = found["value"]
+        if _NUMBER.fullmatch(value):  # "the maximum number of retries" is MAX_RETRIES
+            turned.append(re.sub(r"\bnumber of (?=[a-z ]+s$)", "", bare))
         values = [(value, "")]
         # "The timeout is 30 seconds" says the last part of TIMEOUT_SECONDS after the number.
         if unit := re.fullmatch(r"(\d[\d,.]*) ([a-z]+)", value):

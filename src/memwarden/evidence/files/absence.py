@@ -1,9 +1,12 @@
 """`grep_absent`: the agent's search, then the server's own for what the sentence denies."""
 
+import os
 import re
 from collections.abc import Iterable, Iterator
+from fnmatch import fnmatchcase
 from functools import partial
 from itertools import islice
+from pathlib import PurePosixPath
 
 from memwarden.enforcement import Blocked, Code, limits
 from memwarden.enforcement.prover.paths import SUFFIXES, Denial, read_denial
@@ -51,6 +54,8 @@ def _search_for(
         return denial.covers(path) and not (denial.is_about_code and is_prose(path))
 
     meant = list(filter(is_meant, sources.tree))
+    if denial.may_deny_a_path and (named := _path_named(sources, denial, meant)):
+        return (Mention(f"the path {named}", ""),), False
     beyond = [path for path in meant if path not in searched]
     is_affordable = (
         len(beyond) <= _FILES_BEYOND_GLOB
@@ -69,8 +74,23 @@ def _search_for(
     return tuple(islice(found, _MENTIONS)), is_complete
 
 
+def _path_named(sources: Sources, denial: Denial, meant: list[str]) -> str | None:
+    name = denial.text.removeprefix("./").strip("/")
+    direct = PurePosixPath(denial.place, name)  # it may be ignored, and so not in the tree
+    is_inside = not direct.is_absolute() and ".." not in direct.parts
+    if is_inside and os.path.lexists(sources.project.root / direct):
+        return str(direct)
+    glob = f"*/{name.lower()}/*"
+    return next((path for path in meant if fnmatchcase(f"/{path.lower()}/", glob)), None)
+
+
 def _mentions(source: Source, denial: Denial) -> list[Mention]:
     word = re.escape(denial.text)
+    # After `from os import system`, os.system is called without its full name.
+    *owners, last = re.split(r"\.|::", denial.text)
+    if denial.is_about_code and last and owners:
+        is_near = all(re.search(rf"\b{re.escape(owner)}\b", source.text) for owner in owners)
+        word = re.escape(last) if is_near else word
     if denial.is_about_code:
         word = re.sub(r"^(?=[A-Za-z])|(?<=[A-Za-z])$", r"\\b", word)
     found = list(islice(matches(compile_pattern(f"(?i){word}"), source.text), _MENTIONS))
