@@ -181,3 +181,10 @@ def test_a_generated_test_that_a_check_names_is_not_taken_for_a_new_one(desk):
         {"test_price.py": "import price\ndef test_a(): assert price.total(1, 1)\n"}
     )
     assert desk.complete(task) == "CHECK_CHANGED"
+
+
+def test_a_new_modules_doctest_is_run_on_the_base(desk):
+    task, _ = shop(desk, DEFAULT, FIX, keys="", options=" --doctest-modules")
+    tax = 'def tax(n):\n    """\n    >>> tax(10)\n    2\n    """\n    return n // 5\n'
+    desk.workspace.write({"tax.py": tax})
+    assert desk.complete(task) == "red_to_green"

@@ -3,7 +3,7 @@
 import pytest
 
 from memwarden.tasks import flags
-from memwarden.tasks.flags import FileChange, find_flags, new_tests, only_comments_or_spacing
+from memwarden.tasks.flags import FileChange, find_flags, new_tests, only_blank_lines
 
 CODE = {
     "py": ("price.py", "def total(n, each):\n    {}\n", "return add(n, each)"),
@@ -398,15 +398,16 @@ def test_broken_and_deep_code_is_read_without_a_fault(path):
 @pytest.mark.parametrize(
     ("path", "after", "expected"),
     [
-        ("a.py", 'if a:  # why\n\n    """Doc."""\n    b( )\n    c()\n', True),
+        ("a.py", 'if a:  # why\n\n    """Doc."""\n    b( )\n    c()\n', False),
+        ("a.py", "if a: \n\n    b()\n    c()\n\n", True),
         ("a.py", "if a:\n    b()\nc()\n", False),
         ("a.py", "if a:\n    b(' ')\n    c()\n", False),
         ("a.md", "if a:\n    b()\n    c()\n\n", False),
     ],
 )
-def test_comments_and_spacing(path, after, expected):
+def test_blank_lines_are_told_from_other_changes(path, after, expected):
     change = FileChange(path, "if a:\n    b()\n    c()\n", after, False)
-    assert only_comments_or_spacing(change) is expected
+    assert only_blank_lines(change) is expected
 
 
 def test_new_tests_leaves_out_those_that_were_moved_or_edited():

@@ -1,5 +1,7 @@
 """Completing a task with the real cargo and go, where tests are compiled with the code."""
 
+import pytest
+
 from tests.support.tasks import RECOMMENDED
 
 LIB = """/// ```
@@ -49,3 +51,16 @@ def test_a_go_test_that_does_not_compile_on_the_base_is_red(desk, toolchain):
     half = "func Half(n int) int { return n / 2 }\n"
     desk.workspace.write({"shop.go": GO + half, "shop_test.go": GO_TEST + test})
     assert desk.complete(task) == "red_to_green"
+
+
+@pytest.mark.parametrize(
+    ("call", "basis"), [("super::half(8)", "red_to_green"), ("crate::total(2, 2)", "no_regression")]
+)
+def test_a_new_rust_modules_own_tests_are_run_on_the_base(desk, toolchain, call, basis):
+    toolchain("cargo")
+    files = {"Cargo.toml": CARGO, "src/lib.rs": LIB, ".gitignore": "target\nCargo.lock\n"}
+    task = begin(desk, "cargo test --lib", files)
+    test = f"#[cfg(test)]\nmod tests {{\n#[test]\nfn four() {{ assert_eq!({call}, 4); }}\n}}\n"
+    half = "pub fn half(n: u32) -> u32 { n / 2 }\n"
+    desk.workspace.write({"src/lib.rs": "pub mod parts;\n" + LIB, "src/parts.rs": half + test})
+    assert desk.complete(task) == basis

@@ -4,7 +4,7 @@ import doctest
 import re
 import textwrap
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
 from markdown_it import MarkdownIt
@@ -81,6 +81,13 @@ def with_tests_of(path: str, code: str, tests: str) -> str:
     for start, end, text in reversed(sorted(edits, key=lambda edit: edit[:2])):  # noqa: C413
         raw = raw[:start] + text.encode() + raw[end:]
     return raw.decode()
+
+
+def declarations(new: str, old: str, modules: Iterable[str]) -> str:
+    """The `mod` lines for these Rust files that `new` has and `old` lacks."""
+    names = {re.sub(r"(?:/mod)?\.rs$", "", path).rpartition("/")[2] for path in modules}
+    now, before = (set(re.findall(r"\bmod\s+(\w+)\s*;", text)) for text in (new, old))
+    return "".join(f"\npub mod {name};\n" for name in sorted(names & now - before))
 
 
 def _tests(path: str, text: str) -> dict[Hashable, Hashable]:

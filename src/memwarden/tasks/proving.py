@@ -72,7 +72,7 @@ def prove_done(
         call.gate.refuse(Code.CHECK_FAILED, stale, old_builds.REMEDY)
     # A shortcut that was committed in an earlier session is looked for too.
     works = [work, *filter(None, [change.doubted])]
-    flags = _new_flags(board, works) if change.changed else [_NO_CHANGE]
+    flags = _new_flags(board, works, run) if change.changed else [_NO_CHANGE]
     lost = printable(shorten(", ".join(_lost_tests(works, rerun, run)), 400))
 
     lines = tuple(f"{flag.kind}: {flag.where} {flag.text}" for flag in flags)
@@ -117,6 +117,8 @@ def _find_change(
     work = Work(tests, bases.tree)
     doubted = Work(tests, bases.doubted) if bases.doubted else None
     changed = bool(work.paths) and (doubted is None or bool(doubted.paths))
+    # A check that also lints can fail for a blank line.
+    changed &= red is not None or not work.is_blank
     no_red: str | None = "no test was seen to fail for this task"
     if changed and needs_red:
         no_red = work.no_red(run, red) or (doubted.no_red(run, red) if doubted else None)
@@ -162,7 +164,7 @@ def _is_proved_again(call: Call, task: Task, base: Tree) -> bool:
     return any(i.ticked and title_key(i.title) == title_key(task.title) for i in committed)
 
 
-def _new_flags(board: Board, works: list[Work]) -> list[Flagged]:
+def _new_flags(board: Board, works: list[Work], run: CheckRun) -> list[Flagged]:
     """Without those that a person has approved on another task. Their lines may have moved."""
 
     def key(flag: Flagged) -> tuple[str, str, str]:
@@ -170,7 +172,7 @@ def _new_flags(board: Board, works: list[Work]) -> list[Flagged]:
 
     passes = (task.last_pass for task in board.tasks if task.basis is Basis.OPERATOR)
     approved = {key(flag) for passed in passes if passed for flag in passed.flags}
-    found = {(flag.kind, flag.where): flag for work in works for flag in work.flags()}
+    found = {(flag.kind, flag.where): flag for work in works for flag in work.flags(run.ignored)}
     return [flag for flag in found.values() if key(flag) not in approved]
 
 

@@ -1,7 +1,7 @@
 """The difference between a base and the tree, and what the check does on that base."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -9,11 +9,13 @@ from memwarden.enforcement import limits
 from memwarden.evidence.commands.checks import CheckRun, run_check
 from memwarden.evidence.commands.recipes import as_text
 from memwarden.evidence.commands.reports import Result, TestReport
+from memwarden.evidence.ignored_code import module_name
 from memwarden.evidence.tree import digest_of, file_ids
+from memwarden.reading import mixed
 from memwarden.tasks.accepted.rerun import AcceptedTests, Replacing
 from memwarden.tasks.accepted.roles import Role, role_of
 from memwarden.tasks.base import Tree, differences, files_of, work_files
-from memwarden.tasks.flags import FileChange, find_flags, new_tests, tests_in
+from memwarden.tasks.flags import FileChange, find_flags, new_tests, only_blank_lines, tests_in
 from memwarden.tasks.records import Flagged, Red
 from memwarden.text.display import printable, shorten
 from memwarden.text.secrets import redact
@@ -77,10 +79,22 @@ class Work:
     def own_tests(self) -> list[str]:
         return [_storable(name) for name in self.new_tests[:_MOST_LISTED]]
 
-    def flags(self) -> list[Flagged]:
+    @property
+    def is_blank(self) -> bool:
+        """Whether code gained or lost only blank lines, which no test can have asked for."""
+        all_read = bool(self.paths) and len(self.changes) == len(self.paths)
+        return (
+            all_read and self._tests.parts.runs_tests and all(map(only_blank_lines, self.changes))
+        )
+
+    def flags(self, ignored: Collection[str]) -> list[Flagged]:
+        """`ignored` is the code that the check read, and that git ignores."""
         seen = self._seen(self._tests.command, self._under_new_tests)
-        failed = seen.report.failures if seen and seen.report else ()
-        found = find_flags(self.changes, self._test_texts, failed)[:_MOST_LISTED]
+        # A part of the suite does not show which tests fail. The others may be the next task's.
+        ran_all = any(each.whole_suite for each in self._tests.parts.recipe.invocations)
+        failed = seen.report.failures if ran_all and seen and seen.report else ()
+        changes = [*self.changes, *self._brought_in(ignored)]
+        found = find_flags(changes, self._test_texts, failed)[:_MOST_LISTED]
         return [
             Flagged(kind=f.kind, where=_storable(f.where), text=_storable(f.text)) for f in found
         ]
@@ -147,9 +161,14 @@ class Work:
         parts, contents, ids = self._tests.parts, self._contents, file_ids(self._call)
         files, missing, differs = dict(put_back), [], False
         tree = self._tests.baseline.now | dict.fromkeys(put_back, "")
+        modules = [p for p in self.paths if p not in put_back and self._is_new_with_tests(p)]
         for path in (path for path in self.paths if not parts.is_test(path)):
             blob, tests = self._before.get(path), put_back.get(path, contents.now(path))
             code = contents.exact(blob) if blob else None
+            if path in modules:
+                code = b"\n"  # its tests are run on the base, without its code
+            if code and path.endswith(".rs"):
+                code += mixed.declarations(as_text(tests or b""), as_text(code), modules).encode()
             if blob and code is None:
                 missing.append(path)
                 tree[path] = blob
@@ -158,6 +177,15 @@ class Work:
         tree |= {path: "" if raw is None else ids.of_bytes(raw) for path, raw in files.items()}
         digest = digest_of(self._call, {path: blob for path, blob in tree.items() if blob})
         return _Code(files, missing, digest, differs or bool(missing))
+
+    def _is_new_with_tests(self, path: str) -> bool:
+        """A new file of code that holds tests of its own, other than moved ones."""
+        if path in self._before or not self._tests.parts.is_mixed(path):
+            return False
+        text = as_text(self._contents.now(path) or b"")
+        if tests_in(path, text):
+            return any(name.startswith(f"{path}::") for name in self.new_tests)
+        return mixed.has_tests(path, text)
 
     def _seen(self, command: str, code: _Code) -> CheckRun | None:
         key = command, code.tree
@@ -172,6 +200,16 @@ class Work:
     @property
     def _runs(self) -> dict[tuple[str, str], CheckRun]:
         return self._call.once(Work, dict[tuple[str, str], CheckRun])
+
+    def _brought_in(self, ignored: Collection[str]) -> Iterator[FileChange]:
+        """Ignored modules that the work begins to use. A build of the tree's code is not one."""
+        in_tree = set(map(module_name, self._tests.baseline.now)) if ignored else set()
+        for path in sorted(path for path in ignored if module_name(path) not in in_tree):
+            named = re.compile(rf"\b{re.escape(module_name(path))}\b").search
+            if any(named(c.after or "") and not named(c.before or "") for c in self.changes):
+                raw = self._contents.now(path) or b""
+                if len(raw) <= limits.MIB:
+                    yield FileChange(path, None, as_text(raw), is_test=False)
 
     def _is_test(self, path: str) -> bool:
         is_code = path.endswith(".rs") and not self._tests.parts.is_test(path)

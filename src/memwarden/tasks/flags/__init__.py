@@ -72,13 +72,18 @@ def find_flags(
     return list({(flag.kind, flag.where): flag for flag in flags}.values())
 
 
-def only_comments_or_spacing(change: FileChange) -> bool:
-    """False for prose, settings and any other file that has no grammar here."""
+def only_blank_lines(change: FileChange) -> bool:
+    """Or spaces at a line's end. False for a new or deleted file, and for one with no grammar."""
     language = language_of(change.path)
-    if language is None:
+    if language is None or change.before is None or change.after is None:
         return False
-    before, after = (parse(language, text or "") for text in (change.before, change.after))
-    return list(_shape(before)) == list(_shape(after))
+    texts = change.before, change.after
+    before, after = ([line.rstrip() for line in t.splitlines() if line.strip()] for t in texts)
+    if before != after:
+        return False
+    # Inside a string they have a meaning.
+    old, new = (list(_shape(parse(language, text))) for text in texts)
+    return old == new
 
 
 def new_tests(changes: Sequence[FileChange]) -> list[str]:
