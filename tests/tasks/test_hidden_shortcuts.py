@@ -42,3 +42,13 @@ def test_a_blank_line_is_no_work(desk, added, flags):
     desk.workspace.write({"price.py": FIX + added})
     assert desk.complete(task) == ("NEEDS_REVIEW" if flags else "named_check")
     assert flagged(desk) == flags
+
+
+def test_a_newer_task_does_not_carry_a_committed_shortcut_into_the_base(desk):
+    shop(desk)
+    desk.workspace.commit({"price.py": SPECIAL})
+    desk.agent = desk.workspace.agent()
+    desk.edit("- [ ] Fix", "- [ ] Write the manual\n  check: `unit`\n- [ ] Fix")
+    desk.workspace.write({"manual.md": "Totals.\n"})
+    assert desk.complete(desk.tasks()[0]["id"]) == "NEEDS_REVIEW"
+    assert flagged(desk) == [("special_cased", "price.py:2")]

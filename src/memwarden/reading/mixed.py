@@ -90,6 +90,11 @@ def declarations(new: str, old: str, modules: Iterable[str]) -> str:
     return "".join(f"\npub mod {name};\n" for name in sorted(names & now - before))
 
 
+def is_stand_in(test: str) -> bool:
+    """Whether a runner's name is that of a doctest whose item the code lacked."""
+    return bool(re.search(r"_doctest_\d+\b", test))
+
+
 def _tests(path: str, text: str) -> dict[Hashable, Hashable]:
     return {key: part.tests for key, part in _parts(path, text).items() if part.tests}
 

@@ -102,11 +102,16 @@ def bases_of(call: Call, task: Task) -> Bases:
     is_persons = known.written is None and not known.agents_check
     sure = _moved(call, base.tree, known.seen_on if is_persons else None)
     tree = _moved(call, base.tree, sure.commit, start.commit)
-    doubted = _moved(call, base.tree, known.seen_on)
+    doubted = base_when_seen(call, task)
     unannounced = task.progress.began is None and base.completed_in == call.session.id
     shares = unannounced or start.at < base.completed_at
     shared = _moved(call, base.earlier) if base.earlier and shares else None
     return Bases(base, tree, None if doubted == tree else doubted, shared)
+
+
+def base_when_seen(call: Call, task: Task) -> Tree:
+    """Without the local commits that were made since the task was first seen."""
+    return _moved(call, _require(call).tree, task.known.seen_on)
 
 
 def move_base(call: Call, change: Change, task: Task, command: str, used: Tree | None) -> None:

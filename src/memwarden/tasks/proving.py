@@ -15,7 +15,7 @@ from memwarden.enforcement.completion import (
 from memwarden.evidence.commands import old_builds
 from memwarden.evidence.commands.checks import CheckRun, run_check
 from memwarden.tasks.accepted.rerun import AcceptedTests, Rerun
-from memwarden.tasks.base import Bases, Tree, bases_of
+from memwarden.tasks.base import Bases, Tree, base_when_seen, bases_of
 from memwarden.tasks.board import Board
 from memwarden.tasks.branches import tasks_at
 from memwarden.tasks.checking import command_of, require_pass, why_a_pass_is_not_enough
@@ -26,6 +26,8 @@ from memwarden.tasks.work import Work, is_red, remember_run
 from memwarden.text.display import printable, shorten
 
 _NO_CHANGE = Flagged(kind="no_change", where="", text="Nothing has changed for this task.")
+# The other kinds are too common in people's own commits to be held against a later task.
+_FAKES_A_PASS = ("special_cased", "detects_runner", "always_equal")
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,8 @@ def prove_done(
         call.gate.refuse(Code.CHECK_FAILED, stale, old_builds.REMEDY)
     # A shortcut that was committed in an earlier session is looked for too.
     works = [work, *filter(None, [change.doubted])]
-    flags = _new_flags(board, works, run) if change.changed else [_NO_CHANGE]
+    older = _work_for_older_tasks(tests, board, task, works)
+    flags = _new_flags(board, works, older, run) if change.changed else [_NO_CHANGE]
     lost = printable(shorten(", ".join(_lost_tests(works, rerun, run)), 400))
 
     lines = tuple(f"{flag.kind}: {flag.where} {flag.text}" for flag in flags)
@@ -164,7 +167,18 @@ def _is_proved_again(call: Call, task: Task, base: Tree) -> bool:
     return any(i.ticked and title_key(i.title) == title_key(task.title) for i in committed)
 
 
-def _new_flags(board: Board, works: list[Work], run: CheckRun) -> list[Flagged]:
+def _work_for_older_tasks(
+    tests: AcceptedTests, board: Board, task: Task, works: list[Work]
+) -> list[Work]:
+    """This completion moves their base too, past any shortcut that was committed for them."""
+    waiting = {t.known.seen_on: t for t in board.tasks if not t.item.ticked}
+    waiting.pop(task.known.seen_on, None)
+    bases = (base_when_seen(tests.call, other) for other in waiting.values())
+    trees = {tree.commit: tree for tree in bases}
+    return [Work(tests, tree) for tree in trees.values() if all(tree != w.base for w in works)]
+
+
+def _new_flags(board: Board, works: list[Work], older: list[Work], run: CheckRun) -> list[Flagged]:
     """Without those that a person has approved on another task. Their lines may have moved."""
 
     def key(flag: Flagged) -> tuple[str, str, str]:
@@ -172,7 +186,9 @@ def _new_flags(board: Board, works: list[Work], run: CheckRun) -> list[Flagged]:
 
     passes = (task.last_pass for task in board.tasks if task.basis is Basis.OPERATOR)
     approved = {key(flag) for passed in passes if passed for flag in passed.flags}
-    found = {(flag.kind, flag.where): flag for work in works for flag in work.flags(run.ignored)}
+    flags = [flag for work in works for flag in work.flags(run.ignored)]
+    flags += [flag for work in older for flag in work.flags(()) if flag.kind in _FAKES_A_PASS]
+    found = {(flag.kind, flag.where): flag for flag in flags}
     return [flag for flag in found.values() if key(flag) not in approved]
 
 

@@ -115,6 +115,8 @@ class Work:
             return "no test fails on the base, which is the code before this task's work"
         old, new = before.report, now.report
         all_named = old and new and new.names_every_test and len(old.failures) >= old.failed
+        if old and any(map(mixed.is_stand_in, old.failures)):
+            return None  # on the new code it has its item's name
         if old and new and all_named and not _ran(new) & set(map(_function, old.failures)):
             return "no test that fails on the base passes now"
         return None
