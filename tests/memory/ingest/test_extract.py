@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from memwarden.enforcement import limits
 from memwarden.memory.ingest.extract import extract
+from memwarden.memory.ingest.repeats import fingerprint
 
 WEDNESDAY = datetime(2026, 3, 11, 10, tzinfo=UTC)
 
@@ -267,3 +268,15 @@ def test_any_text_gives_claims_that_can_be_stored(text):
     found = extract(text, WEDNESDAY)
     assert all(0 < len(claim.text.strip()) <= limits.SUMMARY_CHARS for claim in found.claims)
     assert len(found.places) == len(found.claims)
+
+
+@pytest.mark.parametrize(
+    ("text", "stored"),
+    [
+        ("The APIs aren't running getUserById on v3.11.2", "4df1359989d77bbc"),
+        ("Café Straße in Łódź, naïve ＡＢＣ", "6aab7bca3d8900eb"),
+        ("Plan A can't use the src/App.py, it's really slow!", "698ed1e92a846656"),
+    ],
+)
+def test_fingerprints_of_repeats_are_those_that_release_0_1_0_stored(text, stored):
+    assert fingerprint(text) == stored

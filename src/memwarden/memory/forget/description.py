@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from memwarden.memory.forget.entries import Entry, outline
 from memwarden.memory.forget.names import Name, is_capitalised, is_label
 from memwarden.memory.forget.vocabulary import ALSO_WORDS, NAME_SUFFIXES, PARTIES, QUALIFIERS
-from memwarden.text.identifiers import Kind, Token, squeeze, tidy, tokens
-from memwarden.text.words import STOP_WORDS
+from memwarden.reading.identifiers import Kind, Token, squeeze, tidy, tokens
+from memwarden.reading.prose import STOP_WORDS
 
 _EVERYTHING = re.compile(
     r"(?:(?:please |forget |erase |delete |remove |purge )*)"

@@ -1,12 +1,26 @@
 """What the finders read, and what they answer. They know nothing of the store."""
 
 import re
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from memwarden.text.clauses import Clause, split_clauses
-from memwarden.text.identifiers import Token, fold, squeeze, tidy, tokens
-from memwarden.text.words import stem, terms
+from memwarden.reading.identifiers import Token, fold, squeeze, tidy, tokens
+from memwarden.reading.prose import (
+    AUXILIARIES,
+    DETERMINERS,
+    PRONOUNS,
+    Clause,
+    is_base_verb,
+    is_command,
+    split_clauses,
+    stem,
+    terms,
+    third_person,
+)
+
+_ITEM = r"[A-Z][\w+#]*(?: [A-Z]\w*)*|[a-z]+"
+_LIST = re.compile(rf"(?<= )((?:{_ITEM})(?:, (?:{_ITEM}))*,? and (?:{_ITEM}))(?= |$)")
 
 
 def term(word: str) -> str:
@@ -74,3 +88,44 @@ class Found:
         for entry in entries:
             if entry.id not in self.certain:
                 self.candidates.setdefault(entry.id, why)
+
+
+def join_clauses(clauses: Sequence[Clause]) -> str:
+    sentences: list[str] = []
+    subject = None
+    for clause in clauses:
+        if clause.subject and clause.subject == subject:
+            sentences[-1] += f" and {clause.predicate}"
+        else:
+            first = clause.text.split(" ", 1)[0]
+            ordinary = first in DETERMINERS | PRONOUNS or is_command(first)
+            sentences.append(clause.text[0].upper() + clause.text[1:] if ordinary else clause.text)
+        subject = clause.subject
+    return " ".join(s if s.endswith(("!", "?")) else s + "." for s in sentences)
+
+
+def without_items(clause: Clause, unwanted: Callable[[str], bool]) -> Clause | None:
+    """The clause less some items of its list. None unless it has a list with others too."""
+    listed = _LIST.search(clause.predicate)
+    items = re.split(r",? and |, ", listed[0]) if listed else []
+    kept = [item for item in items if not unwanted(item)]
+    if not listed or len(kept) in (0, len(items)) or len({i.islower() for i in items}) > 1:
+        return None
+    before, after = clause.predicate[: listed.start()], clause.predicate[listed.end() :]
+    if after and items[0].islower():
+        return None  # "and" may join something longer than these two words
+    rest = " and ".join(filter(None, (", ".join(kept[:-1]), kept[-1])))
+    return Clause(clause.subject, before.removesuffix("both ") + rest + after, clause.dependent)
+
+
+def without_subject(clause: Clause, unwanted: Callable[[str], bool]) -> Clause | None:
+    """Of "Ann and Bo both like tea", what it says of the one who is wanted."""
+    parties = clause.subject.removeprefix("Both ").split(" and ")
+    each = clause.subject.startswith("Both ") or "both" in clause.predicate.split(" ")[:2]
+    kept = [party for party in parties if not unwanted(party)]
+    verb, *rest = [word for word in clause.predicate.split(" ") if word != "both"] or [""]
+    if (len(parties), len(kept)) != (2, 1) or not each:
+        return None
+    if is_base_verb(verb) or verb in AUXILIARIES:
+        verb = third_person(verb)
+    return Clause(kept[0], " ".join([verb, *rest]))

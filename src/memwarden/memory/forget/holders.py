@@ -9,8 +9,8 @@ from memwarden.memory.forget.entries import Entry, Found, outline
 from memwarden.memory.forget.lookalikes import named_alike, written_alike
 from memwarden.memory.forget.names import Fit, Mention, Name, is_label, mention
 from memwarden.memory.forget.topic import has_term, is_light
-from memwarden.text.identifiers import Kind, Token, find, fold, tokens
-from memwarden.text.words import terms
+from memwarden.reading.identifiers import Kind, Token, find, fold, tokens
+from memwarden.reading.prose import terms
 
 _TITLED = re.compile(r"([A-Z][a-z]+) ([A-Z]\w+)(?:'s)? [a-z]")
 _APPOSITION = re.compile(r",? (?:the|from|in|of|at) ((?:\w+ ?){1,2})| \(([^)]+)\)")

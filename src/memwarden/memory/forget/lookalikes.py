@@ -6,7 +6,7 @@ from difflib import SequenceMatcher
 
 from memwarden.memory.forget.entries import Entry, outline
 from memwarden.memory.forget.names import Name
-from memwarden.text.identifiers import Kind, Token
+from memwarden.reading.identifiers import Kind, Token
 
 _WORD = re.compile(r"[^\s\d.,;:!?()\"'/]+")
 _DIGRAPHS = (("ph", "f"), ("kh", "h"), ("ch", "k"), ("sh", "s"), ("zh", "s"), ("x", "ks"))

@@ -15,9 +15,9 @@ from memwarden.memory.forget.vocabulary import (
     RELATIONS,
     ROLES,
 )
-from memwarden.text import grammar
-from memwarden.text.identifiers import UNSPACED, Kind, Token, squeeze
-from memwarden.text.words import STOP_WORDS, stem
+from memwarden.reading import prose
+from memwarden.reading.identifiers import UNSPACED, Kind, Token, squeeze
+from memwarden.reading.prose import STOP_WORDS, stem
 
 Name = tuple[Token, ...]
 
@@ -124,7 +124,7 @@ def _extends(entry: Entry, left: int, added: int) -> bool:
     if added > left or not _starts_sentence(entry, added):
         return True
     ordinary = token.form.endswith(_NOT_A_NAME) or token.form in ROLES
-    verb = grammar.is_base_verb(token.form) or grammar.is_finite_verb(token.form)
+    verb = prose.is_base_verb(token.form) or prose.is_finite_verb(token.form)
     return not (ordinary or verb or token.form in RELATIONS)
 
 
@@ -137,15 +137,15 @@ def _is_ordinary_word(entry: Entry, index: int) -> bool:
     token = found[index]
     before = found[index - 1].form if index else ""
     after = [t.text for t in found[index + 1 : index + 3]] + ["", ""]
-    if token.kind is not Kind.WORD or (token.possessive and before not in grammar.DETERMINERS):
+    if token.kind is not Kind.WORD or (token.possessive and before not in prose.DETERMINERS):
         return False
-    if token.text.islower() and before in grammar.DETERMINERS:
+    if token.text.islower() and before in prose.DETERMINERS:
         return True
     if token.form not in ALSO_WORDS:
         return False
     if stem(before) in _LABELS:  # "user mark has access", but not "the team will ship"
-        determined = index > 1 and found[index - 2].form in grammar.DETERMINERS
-        acts = not after[0].islower() or grammar.is_finite_verb(after[0], "the")
+        determined = index > 1 and found[index - 2].form in prose.DETERMINERS
+        acts = not after[0].islower() or prose.is_finite_verb(after[0], "the")
         return token.text.islower() and (determined or not acts)
     if token.form in ("april", "may", "june", "august") and (
         before in ("in", "since", "until", "last", "next", "by") or after[0][:1].isdigit()
@@ -155,8 +155,8 @@ def _is_ordinary_word(entry: Entry, index: int) -> bool:
         return token.text.islower()
     if not after[0].islower() or entry.text[token.end] != " ":
         return False
-    acts = grammar.is_finite_verb(after[0], after[1]) or grammar.is_adverb(after[0])
-    plain_verb = after[0].endswith("s") and not grammar.is_finite_verb(after[1])
+    acts = prose.is_finite_verb(after[0], after[1]) or prose.is_adverb(after[0])
+    plain_verb = after[0].endswith("s") and not prose.is_finite_verb(after[1])
     described = after[0] in ("and", "from", "who") or (
         after[0] == "the" and entry.clauses[0].subject.startswith(f"{token.text} the ")
     )

@@ -10,9 +10,8 @@ from memwarden.memory.forget.holders import holds, is_weak
 from memwarden.memory.forget.meaning import Meaning
 from memwarden.memory.forget.names import Fit, is_capitalised, is_label, mention
 from memwarden.memory.forget.topic import WORTH_SHOWING, Rating, Topic, is_light
-from memwarden.text.clauses import Clause
-from memwarden.text.identifiers import Kind, Token, fold, tokens
-from memwarden.text.words import terms
+from memwarden.reading.identifiers import Kind, Token, fold, tokens
+from memwarden.reading.prose import Clause, terms
 
 _SPEAKER = re.compile(r"\b(?:users?|i|my|me|he|she|they|his|her|their)\b", re.IGNORECASE)
 _TIE = 0.01

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from memwarden.memory.forget.description import Description, read_alternatives
-from memwarden.memory.forget.entries import Entry, Found, term
+from memwarden.memory.forget.entries import Entry, Found, join_clauses, term, without_subject
 from memwarden.memory.forget.holders import (
     Holder,
     add_lookalikes,
@@ -18,10 +18,8 @@ from memwarden.memory.forget.meaning import NO_MEANING, Meaning
 from memwarden.memory.forget.names import Fit, is_label, mention
 from memwarden.memory.forget.topic import WORTH_SHOWING, Rating, Topic, has_term, is_light
 from memwarden.memory.forget.vocabulary import PARTIES
-from memwarden.text.clauses import Clause, join_clauses, without_subject
-from memwarden.text.grammar import AUXILIARIES
-from memwarden.text.identifiers import Kind, fold
-from memwarden.text.words import terms
+from memwarden.reading.identifiers import Kind, fold
+from memwarden.reading.prose import AUXILIARIES, Clause, terms
 
 _AS_GOOD = 0.04
 _SERIAL = re.compile(r"(?!(?:19|20)\d\d$)\d{4,}")

@@ -7,13 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from memwarden.memory.forget.entries import Entry, term, terms_of
+from memwarden.memory.forget.entries import Entry, join_clauses, term, terms_of, without_items
 from memwarden.memory.forget.meaning import Meaning
 from memwarden.memory.forget.names import is_label
 from memwarden.memory.forget.vocabulary import PARTIES, QUALIFIERS, RELATIONS
-from memwarden.text import grammar
-from memwarden.text.clauses import Clause, join_clauses, without_items
-from memwarden.text.words import STOP_WORDS, stem, terms, words
+from memwarden.reading import prose
+from memwarden.reading.prose import STOP_WORDS, Clause, stem, terms, words
 
 RATED_MEMORIES = 30
 _RATED_CLAUSES = 12
@@ -248,7 +247,7 @@ class Topic:
                         continue
                     if has_term(missing, own) or pair[kept] in self.owners:
                         continue
-                    if stem(pair[kept]) in _PARTIES or grammar.is_adverb(other):
+                    if stem(pair[kept]) in _PARTIES or prose.is_adverb(other):
                         continue
                     repeated = self.news and missing in words(self.news.subject)
                     if repeated or self.model.similarity(missing, other) < _SYNONYM:

@@ -1,6 +1,6 @@
 """Classes of ordinary English words that a description is read with. None names a value."""
 
-from memwarden.text.grammar import word_set
+from memwarden.reading.prose import word_set
 
 PARTIES = word_set(
     "user customer client patient employee member person people subscriber contact vendor supplier "

@@ -4,8 +4,8 @@ import re
 
 from memwarden.memory.ingest.noise import is_empty, is_specific
 from memwarden.memory.ingest.sentences import is_english, subject_of
-from memwarden.text import grammar
-from memwarden.text.words import STOP_WORDS, terms
+from memwarden.reading import prose
+from memwarden.reading.prose import STOP_WORDS, terms
 
 _YES = re.compile(r"(?:yes|yeah|yep|yup|correct)(?:,? (?:it|they|we|i) \w+)?\W*$", re.IGNORECASE)
 _NO = re.compile(r"(?:no|nope|nah|not yet)(?:,? (?:it|they|we|i)\S* ?\S*(?: not)?)?\W*$", re.I)
@@ -51,9 +51,7 @@ def answered(question: str, answer: str) -> str | None:
     if it_is := _IT_IS.match(answer):
         answer = answer[it_is.end() :]
     value = _DOUBT.sub("", answer)
-    is_clause = value.split(" ")[0].lower().partition("'")[0] in grammar.PRONOUNS or subject_of(
-        value
-    )
+    is_clause = value.split(" ")[0].lower().partition("'")[0] in prose.PRONOUNS or subject_of(value)
     if not value or is_clause or _is_evasion(value):
         return None
     if not (_OPEN.match(question) or " or " in question):
@@ -75,41 +73,41 @@ def _is_evasion(value: str) -> bool:
 
 def _confirmed(question: re.Match[str], yes: bool) -> str:
     auxiliary, words = question[1].lower(), question[2].split(" ")
-    cut = _predicate_at(words, after_do=auxiliary not in grammar.COPULAS | {"has", "have"})
+    cut = _predicate_at(words, after_do=auxiliary not in prose.COPULAS | {"has", "have"})
     if cut is None:
         return f"{question[0]}: {'yes' if yes else 'no'}"
     subject, rest = words[:cut], words[cut:]
     if yes and auxiliary in ("do", "does"):
-        verb = grammar.third_person(rest[0]) if auxiliary == "does" else rest[0]
+        verb = prose.third_person(rest[0]) if auxiliary == "does" else rest[0]
         return " ".join([*subject, verb, *rest[1:]])
     return " ".join([*subject, auxiliary, *([] if yes else ["not"]), *rest])
 
 
 def _predicate_at(words: list[str], *, after_do: bool) -> int | None:
     """Where the subject ends, if only one place fits."""
-    if words[0].lower() in grammar.PRONOUNS and len(words) > 1:
+    if words[0].lower() in prose.PRONOUNS and len(words) > 1:
         return 1
-    first = 2 if words[0].lower() in grammar.DETERMINERS else 1
+    first = 2 if words[0].lower() in prose.DETERMINERS else 1
     if len(words) == first + 1:
         return first
     fits = [
         index
         for index, word in enumerate(words[first:], first)
-        if (grammar.is_base_verb(word) or word == "have" if after_do else _opens_a_state(word))
+        if (prose.is_base_verb(word) or word == "have" if after_do else _opens_a_state(word))
     ]
     return fits[0] if fits and fits[-1] - fits[0] <= (0 if after_do else 1) else None
 
 
 def _opens_a_state(word: str) -> bool:
-    return word.endswith("ed") or word in grammar.ARTICLES | {"behind", "still"}
+    return word.endswith("ed") or word in prose.ARTICLES | {"behind", "still"}
 
 
 def _filled(question: str, value: str) -> str | None:
     if asked := _WHAT_IS.fullmatch(question):
         last = asked[2].split(" ")[-1]
-        if last in grammar.PREPOSITIONS or last.endswith(("ed", "ing")):
+        if last in prose.PREPOSITIONS or last.endswith(("ed", "ing")):
             return None
-        if asked[2].split(" ")[0] in grammar.PREPOSITIONS:
+        if asked[2].split(" ")[0] in prose.PREPOSITIONS:
             return f"{value} {asked[1] or 'is'} {asked[2]}"
         return f"{asked[2]} {asked[1] or 'is'} {value}"
     if asked := _WHO_DOES.fullmatch(question):
@@ -119,14 +117,14 @@ def _filled(question: str, value: str) -> str | None:
         if (cut := _predicate_at(words, after_do=True)) is None:
             return None
         if asked[2].lower() == "does":
-            words[cut] = grammar.third_person(words[cut])
+            words[cut] = prose.third_person(words[cut])
         kind = asked[1] or ""
         needs_preposition = question.lower().startswith(("where", "when"))
-        if needs_preposition and value.split(" ")[0].lower() not in grammar.PREPOSITIONS:
+        if needs_preposition and value.split(" ")[0].lower() not in prose.PREPOSITIONS:
             return None
         if kind and kind.lower() not in value.lower():
             value = f"{kind} {value}" if value[0].isdigit() else f"{value} ({kind})"
-        at_end = words[-1] in grammar.PREPOSITIONS or not kind
+        at_end = words[-1] in prose.PREPOSITIONS or not kind
         place = len(words) if at_end else cut + 1
         return " ".join([*words[:place], value, *words[place:]])
     return None

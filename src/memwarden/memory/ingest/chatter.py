@@ -1,6 +1,6 @@
 """The words of conversation that say nothing about a project when they stand alone."""
 
-from memwarden.text.grammar import word_set
+from memwarden.reading.prose import word_set
 
 GREETINGS = word_set(
     "hi hello hey heya hiya howdy yo greetings morning afternoon evening night goodnight bye "

@@ -3,7 +3,7 @@
 import re
 from datetime import date, timedelta
 
-from memwarden.text import grammar
+from memwarden.reading import prose
 
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _MONTHS = (
@@ -120,4 +120,4 @@ def _is_past(sentence: str) -> bool:
     """A participle after "is" tells no time: "is reset on Sunday"."""
     words = re.findall(r"[\w']+", sentence.lower())
     present = not {"is", "are", "be", "get", "gets"}.isdisjoint(words)
-    return not present and any(map(grammar.is_past_verb, words))
+    return not present and any(map(prose.is_past_verb, words))

@@ -15,10 +15,9 @@ from memwarden.memory.ingest.passwords import holds_secret
 from memwarden.memory.ingest.sentences import is_english, sentences, statements, subject_of
 from memwarden.memory.ingest.turns import Turn, read_turns
 from memwarden.memory.transfer.markdown import without_contract
+from memwarden.reading.prose import STOP_WORDS, find_hedge, terms, words
 from memwarden.text.canonical import timestamp
 from memwarden.text.display import shorten
-from memwarden.text.hedges import find_hedge
-from memwarden.text.words import STOP_WORDS, terms, words
 
 _BINDING = re.compile(
     r"\b(?:must|never|always|don't|do not|decided|decisions?|agreed|required|deadline|important"

@@ -5,9 +5,7 @@ from collections.abc import Iterable
 
 from memwarden.memory.beliefs.detect.contradiction import contradiction
 from memwarden.memory.beliefs.detect.vocabulary import vocabulary
-from memwarden.text.grammar import NEGATIONS
-from memwarden.text.hedges import find_hedge
-from memwarden.text.words import STOP_WORDS, terms, words
+from memwarden.reading.prose import NEGATIONS, STOP_WORDS, find_hedge, terms, words
 
 _SHARE_OF_WORDS = 0.75
 _TOKEN = re.compile(r"[-+]?\w+(?:[-./:@+#'’]\w+)*[+#]*")

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from memwarden.memory.ingest.noise import is_code, is_recalled
-from memwarden.text.words import STOP_WORDS
+from memwarden.reading.prose import STOP_WORDS
 
 _FENCE = re.compile(r"\s*(?:```+[^`]*|~~~+\w*)$")
 _HEADING = re.compile(r" {0,3}(#{1,6}) +(.*)|()\*\*([^*.!?]{2,60})\*\*$")

@@ -8,8 +8,7 @@ from memwarden.memory.ingest import chatter
 from memwarden.memory.ingest.claims import Why
 from memwarden.memory.ingest.sentences import subject_of
 from memwarden.memory.present import NOTICE
-from memwarden.text.grammar import NEGATIONS
-from memwarden.text.words import STOP_WORDS, fold, stem, terms, words
+from memwarden.reading.prose import NEGATIONS, STOP_WORDS, fold, stem, terms, words
 
 _OUR_OUTPUT = re.compile(
     rf"^(?:Stored |May conflict with )?\[m_[0-9a-f]{{12}}\]|\"id\": ?\"m_[0-9a-f]{{12}}\""

@@ -4,7 +4,7 @@ import re
 
 from memwarden.memory.ingest.sentences import subject_of
 from memwarden.memory.ingest.turns import ASSISTANTS, USERS
-from memwarden.text import grammar
+from memwarden.reading import prose
 
 _QUOTED = r"`[^`]*`|\"[^\"]*\"|“[^”]*”"
 _ADVERBS = (
@@ -84,7 +84,7 @@ def addressed(question: str, listener: str) -> str:
     name = called(listener)
 
     def inverted(found: re.Match[str]) -> str:
-        return f"{grammar.third_person(found[1].lower())} {name}"
+        return f"{prose.third_person(found[1].lower())} {name}"
 
     question = re.sub(r"(?i)\b(do|are|were|have) you\b", inverted, question)
     return re.sub(r"(?i)\byour\b", lambda _: f"{name}'s", question)
@@ -108,7 +108,7 @@ def _named(sentence: str, person: int, name: str) -> str:
         elif "do not" in adverbs and not plural:
             adverbs = adverbs.replace("do not", "does not")
         elif verb and not plural:
-            verb = grammar.third_person(verb.replace("’", "'"))
+            verb = prose.third_person(verb.replace("’", "'"))
         return f"{joint}{name} {adverbs}{verb}".rstrip()
 
     named = _PERSONS[person].sub(put, sentence)
@@ -131,7 +131,7 @@ def resolved(sentence: str, previous: str) -> str | None:
     if not opens or not subject or ". " in previous or re.search(r"[,:]", subject):
         return None
     pronoun, predicate = opens[1].lower(), previous[len(subject) :].strip()
-    if subject.lower().split(" ")[-1] in grammar.PRONOUNS | {"there", "this", "that"}:
+    if subject.lower().split(" ")[-1] in prose.PRONOUNS | {"there", "this", "that"}:
         return None
     if pronoun in ("he", "she", "his", "her"):
         name = _person_in(subject, predicate)
@@ -161,12 +161,12 @@ def _person_in(subject: str, predicate: str) -> str | None:
 def _is_only_thing(subject: str, predicate: str, plural: bool) -> bool:
     """In "The API uses Redis. It listens on 6379", "it" may be either."""
     verb, _, rest = predicate.partition(" ")
-    many = verb in ("are", "were", "have") or grammar.is_base_verb(verb)
+    many = verb in ("are", "were", "have") or prose.is_base_verb(verb)
     if many != plural or " of " in subject:
         return False
-    if verb in grammar.COPULAS:
+    if verb in prose.COPULAS:
         rest = re.sub(r"^an? ", "", rest)  # "is a Go service" names the same thing
-    elif rest.split(" ")[0] not in grammar.PREPOSITIONS and not rest[:1].isdigit():
+    elif rest.split(" ")[0] not in prose.PREPOSITIONS and not rest[:1].isdigit():
         return False
     on_a_name = re.search(r"\b(?<!written )(?:on|in|into|via) [A-Z]", rest)
     return not _RIVAL.search(rest) and not on_a_name

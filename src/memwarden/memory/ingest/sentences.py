@@ -4,9 +4,7 @@ import re
 import textwrap
 from collections.abc import Iterator
 
-from memwarden.text.clauses import Clause, split_clauses
-from memwarden.text.grammar import PREPOSITIONS, word_set
-from memwarden.text.words import STOP_WORDS
+from memwarden.reading.prose import PREPOSITIONS, STOP_WORDS, Clause, split_clauses, word_set
 
 LONGEST = 3000
 """Leaves room in a summary for the heading and the names that are put in."""

@@ -11,7 +11,7 @@ from typing import Any
 
 from memwarden.memory.ingest.layout import fenced_lines
 from memwarden.memory.ingest.sentences import subject_of
-from memwarden.text.grammar import word_set
+from memwarden.reading.prose import word_set
 
 USERS = word_set("user human customer")
 ASSISTANTS = word_set("assistant ai agent bot model chatgpt claude gemini copilot")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from memwarden.memory.beliefs.detect.vocabulary import vocabulary
 from memwarden.memory.beliefs.detect.wording import sentences, split_heading
-from memwarden.text.words import STOP_WORDS, fold
+from memwarden.reading.prose import STOP_WORDS, fold
 
 _WORD = re.compile(r"[^\W\d]\w*")
 _CHANGE = "~change"

@@ -7,7 +7,7 @@ from functools import lru_cache
 from memwarden.memory.beliefs.detect.tokens import Kind, Token, tokenize
 from memwarden.memory.beliefs.detect.vocabulary import vocabulary
 from memwarden.memory.beliefs.detect.wording import clauses, split_off_former
-from memwarden.text.words import STOP_WORDS, stem
+from memwarden.reading.prose import STOP_WORDS, stem
 
 _MOST_TOKENS = 32
 

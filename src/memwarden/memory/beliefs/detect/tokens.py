@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from memwarden.memory.beliefs.detect.vocabulary import vocabulary
-from memwarden.text.words import STOP_WORDS, fold
+from memwarden.reading.prose import STOP_WORDS, fold
 
 
 class Kind(Enum):

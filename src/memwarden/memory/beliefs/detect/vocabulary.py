@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from importlib.resources import files
 
-from memwarden.text.words import stem
+from memwarden.reading.prose import stem
 
 
 @dataclass(frozen=True)

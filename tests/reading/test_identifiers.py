@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memwarden.text.identifiers import find, fold, tidy, tokens
+from memwarden.reading.identifiers import find, fold, tidy, tokens
 
 
 def holds(text, wanted):
