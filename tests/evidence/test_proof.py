@@ -211,3 +211,20 @@ def test_a_fact_is_held_to_the_accepted_tests(workspace, counted_runs):
     agent = workspace.agent()
     test.write_text(test.read_text().replace("    def", "    @unittest.skip('no')\n    def"))
     assert write(agent, "All tests pass.", "test_pass suite").code == "CHECK_CHANGED"
+
+
+@pytest.mark.parametrize(
+    ("details", "allowed"),
+    [
+        ("total returns the sum of the prices with tax.", False),
+        ("a.py says `return sum`", True),
+        ("a.py says tax", False),
+    ],
+)
+def test_lines_alone_show_no_success_but_their_own_text(workspace, details, allowed):
+    workspace.commit({"a.py": "def total(prices): return sum(prices)\n"})
+    evidence = [{"type": "lines", "content": "a.py:1"}]
+    assert (
+        workspace.agent()("memory_claim_success", details=details, evidence=evidence).allowed
+        is allowed
+    )

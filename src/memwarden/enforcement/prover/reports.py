@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence, Set
 
-from memwarden.enforcement.prover import is_on_topic, judge, shared
+from memwarden.enforcement.prover import is_on_topic, judge
 from memwarden.enforcement.prover.seen import Answer, Finding, Lines, Run, Verdict
 
 _JOINT = re.compile(
@@ -18,6 +18,7 @@ _OF_WORK = re.compile(
     r"|\b(?:done|now|works?|working|ready|fixed|implemented|completed?|finished|resolved|added"
     r"|removed|updated)\b"
 )
+_QUOTE = re.compile(r"`?(?P<file>[^\s`]+)`? (?:says|reads|contains) (?P<text>.+)")
 
 
 def clauses(report: str) -> list[tuple[str, bool]]:
@@ -51,7 +52,7 @@ def judge_report(
         if verdict.answer is Answer.PROVED:
             continue
         is_cited = any(is_on_topic(terms[clause], finding) for finding in files)
-        is_quoted = any(_restates(clause, terms[clause], finding) for finding in files)
+        is_quoted = any(_quotes(clause, finding) for finding in files)
         if (
             verdict.answer is Answer.CONTRADICTED
             or _OF_A_CHECK.search(clause)
@@ -63,9 +64,10 @@ def judge_report(
     return unchecked if verdicts else Verdict(Answer.UNRELATED, "The report states nothing.")
 
 
-def _restates(clause: str, terms: Set[str], finding: Finding) -> bool:
-    """Whether it tells what cited lines say, in nearly their own words. They show no work."""
-    work = _OF_WORK.search(clause)
-    if not isinstance(finding, Lines) or (work and work[0].lower() not in finding.observed.lower()):
+def _quotes(clause: str, finding: Finding) -> bool:
+    """Whether it says only that a file holds a text, which the server saw there."""
+    said = _QUOTE.fullmatch(clause)
+    if said is None or not isinstance(finding, Lines):
         return False
-    return shared(terms, finding.terms) >= max(2, len(terms) - 1)
+    seen = finding.observed.partition(": ")[2]
+    return said["file"] == finding.path and said["text"].strip("`'\"") in seen
