@@ -7,7 +7,7 @@ from memwarden.enforcement.prover.seen import Answer, Run
 from memwarden.evidence.files.checkers import check_file
 from memwarden.evidence.files.sources import Cache, Sources
 from memwarden.project.layout import Project
-from memwarden.text.words import terms
+from memwarden.reading.prose import terms
 
 YES, CITED, NO = Answer.PROVED, Answer.UNPROVED, Answer.CONTRADICTED
 SERVER = "[server]\nport = 8080\n"

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memwarden.enforcement import Code, Gate, Mode, Needs, Request, Role, gate
-from memwarden.tools import registry
+from memwarden.tools import table
 from memwarden.tools.contract import LISTED, NoArguments
 from memwarden.tools.declaration import Tool
 
@@ -115,7 +115,7 @@ def test_an_agent_cannot_widen_its_authority(agent, request_, arguments):
     needed = request_.needs.mode
     if request_.needs.operator or (needed and not request_.ceiling.covers(needed)):
         assert Gate().decide(replace(request_, mode=Mode.STRICT, queried=True)) is not None
-    for name, (handler, *_) in registry.HANDLERS.items():
+    for name, handler in table.HANDLERS.items():
         if handler.tool.needs.operator:
             assert make(agent, (name, arguments)).code is Code.OPERATOR_ONLY
 

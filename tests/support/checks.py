@@ -11,8 +11,9 @@ from memwarden.enforcement import Needs
 from memwarden.evidence.commands.checks import run_check
 from memwarden.evidence.tree import tree_digest
 from memwarden.tasks.accepted import guard
-from memwarden.tools import registry
+from memwarden.tools import table
 from memwarden.tools.declaration import Arguments, Tool
+from memwarden.tools.handler import Handler, answer
 from tests.support.workspace import Client
 
 POLICY = """
@@ -36,12 +37,12 @@ class Checks:
 
     def call(self, work):
         """A Result whose `value` is what `work(call)` returned."""
-        handler = registry.Handler(
+        handler = Handler(
             Tool("probe", _Nothing, Needs()),
-            lambda call, _: registry.answer({"value": work(call)}),
+            lambda call, _: answer({"value": work(call)}),
             None,
         )
-        self._monkeypatch.setitem(registry.HANDLERS, "probe", [handler])
+        self._monkeypatch.setitem(table.HANDLERS, "probe", handler)
         return Client(self.workspace.warden, self.caller)("probe")
 
     def value(self, work):

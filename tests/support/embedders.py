@@ -8,7 +8,7 @@ import pytest
 
 from memwarden.memory.recall.embedder import OnnxEmbedder
 from memwarden.memory.recall.models import DEFAULT_MODEL, Model, ModelError
-from memwarden.text.words import terms
+from memwarden.reading.prose import terms
 
 _SYNONYMS = {"automobil": "car", "physician": "doctor"}
 

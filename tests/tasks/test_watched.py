@@ -3,8 +3,9 @@ from dataclasses import replace
 import pytest
 
 from memwarden.tasks import watched
-from memwarden.tools import contract, registry
+from memwarden.tools import contract, table
 from memwarden.tools.declaration import Tool
+from memwarden.tools.handler import Handler
 from tests.support.tasks import CHECK, EASY, ONE_TASK
 
 
@@ -21,7 +22,7 @@ def in_a_call(desk, monkeypatch):
             return lambda change: apply(change) or {}
 
         tool = Tool("probe", contract.NoArguments, contract.READS)
-        monkeypatch.setitem(registry.HANDLERS, "probe", [registry.Handler(tool, prepare, None)])
+        monkeypatch.setitem(table.HANDLERS, "probe", Handler(tool, prepare, None))
         desk.agent.ok("probe")
         return found[0]
 

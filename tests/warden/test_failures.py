@@ -6,7 +6,8 @@ import pytest
 from sqlalchemy import event
 
 from memwarden.enforcement import Code, limits
-from memwarden.tools import memory_set_mode, registry
+from memwarden.tools import session, table
+from memwarden.tools.handler import Handler
 
 NOTE = {"type": "note", "summary": "Deploys go out on Tuesdays"}
 
@@ -65,14 +66,14 @@ def test_a_handler_that_fails_halfway_changes_nothing_and_logs_no_text(
 ):
     def prepare(call, args):
         def apply(change):
-            memory_set_mode.memory_set_mode(call, args)(change)
+            session.memory_set_mode(call, args)(change)
             raise RuntimeError("private words")
 
         return apply
 
-    (handler,) = registry.HANDLERS["memory_set_mode"]
-    broken = registry.Handler(handler.tool, prepare, None)
-    monkeypatch.setitem(registry.HANDLERS, "memory_set_mode", [broken])
+    handler = table.HANDLERS["memory_set_mode"]
+    broken = Handler(handler.tool, prepare, None)
+    monkeypatch.setitem(table.HANDLERS, "memory_set_mode", broken)
     agent = workspace.agent(None)
     assert agent("memory_set_mode", mode="STRICT").code is Code.INTERNAL_ERROR
     assert agent.ok("memory_status")["mode"] is None

@@ -19,7 +19,7 @@ from memwarden.evidence.citations import (
     safe_scope,
 )
 from memwarden.evidence.files.sources import Source
-from memwarden.text.words import terms
+from memwarden.reading.prose import terms
 
 _WORD = re.compile(r'\w+|[^\s"]')
 _CANDIDATES = 12

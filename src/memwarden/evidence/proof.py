@@ -19,9 +19,9 @@ from memwarden.evidence.files.lines import Passage
 from memwarden.evidence.files.sources import Cache, Sources, Unproven
 from memwarden.evidence.runs import finished_run, planned_run, stored_form, stored_run
 from memwarden.evidence.tree import require_git, tree_digest
+from memwarden.reading.prose import terms
 from memwarden.text.display import printable
 from memwarden.text.secrets import redact
-from memwarden.text.words import terms
 
 COMMAND_TYPES = ("cmd_exit0", "test_pass")
 _OUTPUT_CHARS = 1500

@@ -13,8 +13,8 @@ from memwarden.enforcement.prover.seen import Run
 from memwarden.evidence.commands.allow import Command
 from memwarden.evidence.commands.checks import CheckRun
 from memwarden.evidence.commands.runners import recognise
+from memwarden.reading.prose import terms
 from memwarden.text.secrets import redact
-from memwarden.text.words import terms
 
 _ABOUT_ANY_RUN = "test suite check pass green build compile lint"
 _FIELDS = ("is_filtered", "is_whole", "tests_passed", "is_default", "is_accepted")

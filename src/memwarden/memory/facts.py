@@ -3,7 +3,7 @@
 from memwarden.call import Call
 from memwarden.enforcement import Code
 from memwarden.evidence.proof import Established, Items, RequireAccepted, prove
-from memwarden.text.hedges import find_hedge
+from memwarden.reading.prose import find_hedge
 
 
 def establish_fact(

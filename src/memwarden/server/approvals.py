@@ -20,7 +20,7 @@ from memwarden.project.caller import Caller
 from memwarden.text.display import printable
 
 if TYPE_CHECKING:
-    from memwarden.tools.registry import ReviewItem
+    from memwarden.tools.handler import ReviewItem
     from memwarden.warden import Warden
 
 _STATELESS_REVISION = "2026-07-28"

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection, TextClause, bindparam, delete, text
 
+from memwarden.reading.prose import index_terms, whole_term
 from memwarden.store import direct, tables
 from memwarden.store.models import TOPIC, Memory
-from memwarden.text.words import index_terms, whole_term
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 from memwarden.enforcement import limits
+from memwarden.reading.prose import terms
 from memwarden.tasks.markdown import Item
 from memwarden.tasks.records import Known
-from memwarden.text.words import terms
 
 # Looking for reworded titles compares every pair, so it is left out when a whole list is replaced.
 _MOST_PAIRS = 40_000

@@ -1,1 +1,1 @@
-"""One declaration and one handler a tool. Every module here is loaded by the registry."""
+"""The tools: `table.py` lists them, and each has one handler."""

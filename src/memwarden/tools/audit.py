@@ -1,9 +1,8 @@
-"""`audit_verify` and `restore`; violations and unknown signers as review items; the backup."""
+"""Audits and backups, violations and signers for review, and records of work on the store."""
 
 from collections.abc import Iterator
 
 from memwarden.auditor.backup import back_up
-from memwarden.auditor.restore import RESTORE
 from memwarden.auditor.signers import describe_signer, signer_id, unknown_signers
 from memwarden.auditor.verify import audit
 from memwarden.auditor.violations import ACKNOWLEDGED, Violation, open_violations
@@ -11,9 +10,9 @@ from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked, Code
 from memwarden.ledger.change import Change
 from memwarden.store.models import Json
-from memwarden.tools.contract import OPERATOR, READS, NoArguments
-from memwarden.tools.declaration import Arguments, Tool
-from memwarden.tools.registry import Host, ReviewItem, answer, chore, handles, review_source
+from memwarden.tools.contract import Label, NoArguments
+from memwarden.tools.declaration import Arguments, Text
+from memwarden.tools.handler import Host, ReviewItem, answer
 
 
 class RestoreArguments(Arguments):
@@ -22,7 +21,6 @@ class RestoreArguments(Arguments):
     """Those that were open in the replaced store, whose entries go with it."""
 
 
-@handles(Tool("audit_verify", NoArguments, READS, effect="reads"))
 def audit_verify(call: Call, args: NoArguments) -> Apply:
     found = audit(call)
     call.read.findings += found.findings
@@ -30,19 +28,18 @@ def audit_verify(call: Call, args: NoArguments) -> Apply:
     return answer({"entries": found.entries, "rows": found.rows, "notes": [*filter(None, notes)]})
 
 
-@handles(Tool(RESTORE, RestoreArguments, OPERATOR))
 def restore(call: Call, args: RestoreArguments) -> Apply:
     """Records that the operator has put a backup in place."""
     return answer({"restored": args.backup})
 
 
-def _pending_violations(call: Call) -> Iterator[ReviewItem]:
+def pending_violations(call: Call) -> Iterator[ReviewItem]:
     for found in open_violations(call.read):
         detail = f"{found['code']}, recorded in entry {found['entry']} at {found['at'][:19]}Z."
         yield ReviewItem(found["id"], "violation", found["reason"], detail, "acknowledge it")
 
 
-def _acknowledge(call: Call, item_id: str, approved: bool) -> Apply | None:
+def acknowledge(call: Call, item_id: str, approved: bool) -> Apply | None:
     """A violation has happened either way, so `reject` acknowledges it too."""
     violation = call.read.record(Violation, item_id) if item_id.startswith("v_") else None
     if violation is None:
@@ -55,13 +52,13 @@ def _acknowledge(call: Call, item_id: str, approved: bool) -> Apply | None:
     return apply
 
 
-def _pending_signers(call: Call) -> Iterator[ReviewItem]:
+def pending_signers(call: Call) -> Iterator[ReviewItem]:
     for signer, count in unknown_signers(call).items():
         detail = describe_signer(call, signer, count) or ""
         yield ReviewItem(signer_id(signer), "signer", f"Unknown key {signer}", detail, "adopt it")
 
 
-def _adopt(call: Call, item_id: str, approved: bool) -> Apply | None:
+def adopt(call: Call, item_id: str, approved: bool) -> Apply | None:
     signers = unknown_signers(call) if item_id.startswith("k_") else {}
     signer = next((signer for signer in signers if signer_id(signer) == item_id), None)
     if signer is None:
@@ -77,11 +74,26 @@ def _adopt(call: Call, item_id: str, approved: bool) -> Apply | None:
     return apply
 
 
-review_source(_pending_violations, _acknowledge)
-review_source(_pending_signers, _adopt)
-
-
-@chore(idle=5, every=60)
 def renew_backup(host: Host) -> None:
     with host.reading() as call:
         back_up(call, host.call)
+
+
+STORE_COPY = "store_copy"
+
+
+class CopyArguments(Arguments):
+    to: Text | None = None
+
+
+def store_copy(call: Call, args: CopyArguments) -> Apply:
+    """Records that the operator is about to copy the store."""
+    return answer({"to": args.to})
+
+
+class UninstallArguments(Arguments):
+    files: list[Label]
+
+
+def uninstall(call: Call, args: UninstallArguments) -> Apply:
+    return answer({})

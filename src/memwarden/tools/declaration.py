@@ -1,13 +1,11 @@
 """What declares a tool. Light to import: `tools/list` is answered before the store loads."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from memwarden.enforcement import Blocked, Code, Needs
-from memwarden.project.policy import Policy
 from memwarden.text.faults import describe_faults
 
 _OVER_LIMIT = {"string_too_long", "too_long", "less_than_equal", "over_limit"}
@@ -48,8 +46,6 @@ class Tool(Generic[A]):
     effect: Literal["reads", "adds", "destroys"] = "adds"
     stores_text: bool = False
     """Whether its arguments may end up in a memory or the task file, and so may hold no secret."""
-    when: Callable[[Policy], bool] | None = None
-    """Exists only under such a policy, and then stands in for a plain tool of its name."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.needs, Needs):

@@ -18,13 +18,13 @@ from memwarden.ledger.keys import KEY_FILE, Keys
 from memwarden.memory.recall.models import model_status
 from memwarden.project.findings import Finding
 from memwarden.project.layout import POLICY_FILE, Project
+from memwarden.project.membership import DATABASE_VARIABLE, derived_name, read_membership
 from memwarden.project.policy import Policy, parse_policy
 from memwarden.project.trust import read_policy_file
 from memwarden.store import tables
 from memwarden.tasks.board import read_board
 from memwarden.tools.advice import advise
-from memwarden.tools.registry import Host
-from memwarden.tools.team_health import check_team
+from memwarden.tools.handler import Host
 
 _TRUST = "The person must run `memwarden trust` in their own terminal."
 _POLICY_FIXES = {
@@ -164,3 +164,21 @@ def _without_store(project: Project) -> list[Finding]:
         policy = Policy()
         found = Finding("policy", "fault", blocked.refusal.reason, _POLICY_FIXES["broken"])
     return [found, check_model(policy, project.root)]
+
+
+def check_team(call: Call) -> Iterator[Finding]:
+    if (membership := read_membership(call.project)) is None:
+        return
+    name, team = membership.name, call.policy.team
+    if not call.site.store.is_shared:
+        detail = f"This clone has used PostgreSQL, but {DATABASE_VARIABLE} is not set here."
+        yield Finding("team", "warning", detail, "Set it, unless you have gone back to SQLite.")
+    elif name != (team.project or derived_name(call.project)):
+        detail = f"This clone is in the project {name}, which another clone would not find."
+        fix = f'Put project = "{name}" under [team] in {POLICY_FILE}, and run `memwarden trust`.'
+        yield Finding("team", "warning", detail, fix)
+    elif (key := call.site.keys.public) not in team.keys:
+        detail = "The policy does not list your key, so teammates see your facts as unverified."
+        yield Finding("team", "warning", detail, f'Add "{key}" to [team] keys in {POLICY_FILE}.')
+    else:
+        yield Finding("team", "ok", f"Project {name}. Keys in the policy: {len(team.keys)}")

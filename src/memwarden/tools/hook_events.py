@@ -5,7 +5,7 @@ import re
 from memwarden.auditor.verify import audit
 from memwarden.auditor.violations import count_open, open_violations
 from memwarden.call import Apply, Call
-from memwarden.enforcement import Code, Needs
+from memwarden.enforcement import Code
 from memwarden.evidence.commands.checks import checks_running
 from memwarden.hooks.action import Action
 from memwarden.hooks.after import after_tool
@@ -21,8 +21,8 @@ from memwarden.store.models import Json
 from memwarden.tasks.accepted.guard import remember_first_sight
 from memwarden.tasks.base import note_agent_at_work, note_turn_end, take_persons_edits
 from memwarden.tools.contract import NoArguments
-from memwarden.tools.declaration import A, Arguments, Tool
-from memwarden.tools.registry import answer, handles
+from memwarden.tools.declaration import Arguments
+from memwarden.tools.handler import answer
 
 _NAMES_THE_STORE = re.compile(
     r"store\.db|\.git/memwarden|\.memwarden\b|MEMWARDEN_DATABASE_URL|\bmemwarden_\w"
@@ -45,11 +45,6 @@ class StopArguments(Arguments):
     matching: Matching
 
 
-def _hook(moment: str, arguments: type[A]) -> Tool[A]:
-    return Tool(f"hook_{moment}", arguments, Needs(), reach="hook")
-
-
-@handles(_hook("start", NoArguments))
 def hook_start(call: Call, args: NoArguments) -> Apply:
     # It also fires after compaction, in the middle of a turn.
     remember_first_sight(call)
@@ -57,7 +52,6 @@ def hook_start(call: Call, args: NoArguments) -> Apply:
     return _briefed(call, _catch_up(call, between_turns=False))
 
 
-@handles(_hook("prompt", NoArguments))
 def hook_prompt(call: Call, args: NoArguments) -> Apply:
     hooked_session(call)
     _credit_persons_code(call)
@@ -65,13 +59,11 @@ def hook_prompt(call: Call, args: NoArguments) -> Apply:
     return _catch_up(call, between_turns=True)
 
 
-@handles(_hook("before", BeforeArguments))
 def hook_before(call: Call, args: BeforeArguments) -> Apply:
     note_agent_at_work(call)
     return before_tool(call, args.client, args.action, args.matching)
 
 
-@handles(_hook("after", AfterArguments))
 def hook_after(call: Call, args: AfterArguments) -> Apply:
     if _NAMES_THE_STORE.search(args.action.command):
         _audit_store(call)
@@ -79,14 +71,12 @@ def hook_after(call: Call, args: AfterArguments) -> Apply:
     return _briefed(call, apply) if hooked_session(call).compacted else apply
 
 
-@handles(_hook("compact", NoArguments))
 def hook_compact(call: Call, args: NoArguments) -> Apply:
     """For clients with no event after compaction: the next tool's result brings the briefing."""
     call.keep(hooked_session(call).model_copy(update={"compacted": True}))
     return answer({})
 
 
-@handles(_hook("stop", StopArguments))
 def hook_stop(call: Call, args: StopArguments) -> Apply:
     session, agent = hooked_session(call), as_the_agent(call, args.matching)
     sent_back = session.sent_back if args.aborted else send_back_if_unfinished(agent, session)

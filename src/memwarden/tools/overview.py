@@ -13,7 +13,7 @@ from memwarden.memory.sleep.health import HealthCache
 from memwarden.store import tables
 from memwarden.store.models import Json
 from memwarden.tools.review import pending
-from memwarden.tools.served_commit import checkout
+from memwarden.tools.session import checkout
 
 _M = tables.memories.c
 _LIVE_BY_TYPE = select(_M.type, func.count()).where(_M.state == "live").group_by(_M.type)

@@ -7,9 +7,22 @@ from memwarden.enforcement import Blocked, Code
 from memwarden.ledger.change import Change
 from memwarden.store.models import Json
 from memwarden.text.display import shorten
-from memwarden.tools.contract import OPERATOR, Id, NoArguments
-from memwarden.tools.declaration import Arguments, Tool
-from memwarden.tools.registry import REVIEW_SOURCES, ReviewItem, answer, handles
+from memwarden.tools import audit, forgetting, memory_review, task_review, trust
+from memwarden.tools.contract import Id, NoArguments
+from memwarden.tools.declaration import Arguments
+from memwarden.tools.handler import ReviewItem, ReviewSource, answer
+
+REVIEW_SOURCES = (
+    ReviewSource(audit.pending_violations, audit.acknowledge),
+    ReviewSource(audit.pending_signers, audit.adopt),
+    ReviewSource(trust.untrusted_policy, trust.settle_policy),
+    ReviewSource(forgetting.pending_purges, forgetting.settle_purge),
+    ReviewSource(memory_review.pending_conflicts, memory_review.settle_conflict),
+    ReviewSource(memory_review.pending_rules, memory_review.settle_rule),
+    ReviewSource(task_review.pending_commands, task_review.settle_command),
+    ReviewSource(task_review.pending_tests, task_review.settle_tests),
+    ReviewSource(task_review.pending_tasks, task_review.settle_task),
+)
 
 
 class SettleArguments(Arguments):
@@ -26,7 +39,6 @@ def pending(call: Call) -> list[ReviewItem]:
     return sorted(items, key=lambda item: (item.kind != "violation", item.kind))
 
 
-@handles(Tool("review", NoArguments, OPERATOR, effect="reads"))
 def review(call: Call, args: NoArguments) -> Apply:
     return answer({"items": [asdict(item) for item in pending(call)]})
 
@@ -44,11 +56,9 @@ def _settle(call: Call, item_id: str, approved: bool) -> Apply:
     return apply
 
 
-@handles(Tool("approve", SettleArguments, OPERATOR))
 def approve(call: Call, args: SettleArguments) -> Apply:
     return _settle(call, args.id, approved=True)
 
 
-@handles(Tool("reject", SettleArguments, OPERATOR))
 def reject(call: Call, args: SettleArguments) -> Apply:
     return _settle(call, args.id, approved=False)

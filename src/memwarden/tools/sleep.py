@@ -15,9 +15,9 @@ from memwarden.memory.sleep.records import progress_in
 from memwarden.memory.sleep.schedule import IDLE_SECONDS, is_due
 from memwarden.memory.sleep.undo import undo_cycle
 from memwarden.store.models import Json
-from memwarden.tools.contract import GUARDED, READS, NoArguments
-from memwarden.tools.declaration import Arguments, Tool
-from memwarden.tools.registry import Host, answer, chore, handles, status_section
+from memwarden.tools.contract import GUARDED, NoArguments
+from memwarden.tools.declaration import Arguments
+from memwarden.tools.handler import Host, answer
 
 _COUNTED = {
     "taken_up": "Memories from pending text",
@@ -39,7 +39,7 @@ class _Woken(Exception):
     """A call arrived while an idle cycle was being planned."""
 
 
-def _render(fields: Json) -> str:
+def render(fields: Json) -> str:
     if fields.get("woken"):
         return "The cycle gave way to a call, and changed nothing."
     lines = ["A dry run: nothing was changed."] if fields["dry_run"] else []
@@ -60,7 +60,6 @@ def _item(item: Json | list[str] | str) -> str:
     return item if isinstance(item, str) else " and ".join(item)
 
 
-@handles(Tool("sleep", SleepArguments, READS), _render)
 def sleep(call: Call, args: SleepArguments) -> Apply:
     if args.dry_run:
         state = {"dry_run": True, "pending": count_waiting(call), "health": asdict(measure(call))}
@@ -109,25 +108,22 @@ def _already_sleeping() -> Blocked:
     return Blocked(Code.WRONG_STATE, "Another process is running a sleep cycle.", "Let it finish.")
 
 
-def _render_undo(fields: Json) -> str:
+def render_undo(fields: Json) -> str:
     counts = ", ".join(
         f"{name}: {len(fields[name])}" for name in ("conflicts", "summaries", "rules")
     )
     return f"Undid the cycle of {fields['undone'][:19]}Z ({counts})."
 
 
-@handles(Tool("sleep_undo", NoArguments, GUARDED), _render_undo)
 def sleep_undo(call: Call, args: NoArguments) -> Apply:
     return lambda change: undo_cycle(call, change)
 
 
-@status_section
-def _health(call: Call) -> Json:
+def health_status(call: Call) -> Json:
     fields: Json = {"health": dict(vars(call.shared(HealthCache).current(call)))}
     return fields | ({"conflict_prompt": PROMPT.label} if call.policy.judge else {})
 
 
-@chore(idle=IDLE_SECONDS, every=IDLE_SECONDS)
 def sleep_when_idle(host: Host) -> None:
     def give_way(_: str) -> None:
         if host.idle_seconds < IDLE_SECONDS:

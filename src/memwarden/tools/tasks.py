@@ -1,4 +1,6 @@
-"""task_list, task_add, task_update and task_complete, and the rerun behind `tasks --verify`."""
+"""The task tools, memory_claim_success, and the rerun behind `tasks --verify`."""
+
+import json
 
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked
@@ -7,22 +9,25 @@ from memwarden.store.models import Json
 from memwarden.tasks.accepted.guard import remember_first_sight
 from memwarden.tasks.add import add
 from memwarden.tasks.board import Authority, read_authority, read_board
+from memwarden.tasks.claim import check_claim
 from memwarden.tasks.complete import complete
-from memwarden.tasks.present import board_text, task_line
+from memwarden.tasks.present import task_line
 from memwarden.tasks.task import Status
 from memwarden.tasks.update import update
 from memwarden.tasks.verify import verify
 from memwarden.tasks.warnings import check_warnings
+from memwarden.text.display import printable, shorten
 from memwarden.tools import contract
-from memwarden.tools.declaration import Arguments, Tool
-from memwarden.tools.registry import answer, handles, status_section
+from memwarden.tools.contract import ClaimSuccessArguments, pairs
+from memwarden.tools.declaration import Arguments
+from memwarden.tools.handler import answer
 
 
 class VerifyArguments(Arguments):
     policy_from: contract.Label | None = None
 
 
-def _render_task(fields: Json) -> str:
+def render_task(fields: Json) -> str:
     task = fields["task"]
     lines = [task_line(task), fields.get("observed")]
     if task["status"] == Status.PROPOSED:
@@ -32,7 +37,6 @@ def _render_task(fields: Json) -> str:
     return "\n".join(filter(None, lines))
 
 
-@handles(contract.TASK_LIST, board_text)
 def task_list(call: Call, args: contract.NoArguments) -> Apply:
     board = read_board(call)
     remember_first_sight(call)
@@ -45,7 +49,6 @@ def task_list(call: Call, args: contract.NoArguments) -> Apply:
     return answer(fields | {"problem": board.problem} if board.problem else fields)
 
 
-@handles(contract.TASK_ADD, _render_task)
 def task_add(call: Call, args: contract.TaskAddArguments) -> Apply:
     def apply(change: Change) -> Json:
         task = add(
@@ -61,18 +64,15 @@ def task_add(call: Call, args: contract.TaskAddArguments) -> Apply:
     return apply
 
 
-@handles(contract.TASK_UPDATE, _render_task)
 def task_update(call: Call, args: contract.TaskUpdateArguments) -> Apply:
     status = Status(args.status) if args.status else None
     return update(call, args.task_id, args.title, status, args.note)
 
 
-@handles(contract.TASK_COMPLETE, _render_task)
 def task_complete(call: Call, args: contract.TaskCompleteArguments) -> Apply:
     return complete(call, args.task_id)
 
 
-@handles(Tool("tasks_verify", VerifyArguments, contract.READS))
 def tasks_verify(call: Call, args: VerifyArguments) -> Apply:
     # Ticked or not: a check line that cannot be read would otherwise pass CI unseen.
     unread = check_warnings(call, [t for t in read_board(call).tasks if t.item.check_fault])
@@ -85,9 +85,27 @@ def tasks_verify(call: Call, args: VerifyArguments) -> Apply:
     return apply
 
 
-@status_section
-def _authority(call: Call) -> Json:
+def authority_status(call: Call) -> Json:
     try:
         return {"authority": read_authority(call).value}
     except Blocked as fault:
         return {"authority": Authority.UNAUTHORIZED.value, "task_file": fault.refusal.reason}
+
+
+def render_claim(fields: Json) -> str:
+    seen = [fields.get("observed")]
+    seen += [proof.get("observed") or proof["content"] for proof in fields.get("evidence", ())]
+    lines = ["The server's own check passed. Report no more than it shows:"]
+    lines += [f"- {printable(shorten(text, 400))}" for text in seen if text]
+    if fields["unchecked"]:
+        own = json.dumps(shorten("; ".join(fields["unchecked"]), 400), ensure_ascii=False)
+        lines.append(f"Not checked, and only your word: {own}")
+    if task := fields.get("task"):
+        lines.append(task_line(task))
+        if task["status"] != Status.DONE:
+            lines.append("The task is unchanged: call task_complete to finish it.")
+    return "\n".join(lines)
+
+
+def memory_claim_success(call: Call, args: ClaimSuccessArguments) -> Apply:
+    return answer(check_claim(call, args.details, pairs(args.evidence), args.task_id))

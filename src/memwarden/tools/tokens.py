@@ -1,6 +1,8 @@
-"""Bearer tokens: stored hashed, each with a role and a mode ceiling."""
+"""Credentials: tokens for `serve` and for scripts, and the console's sign-ins."""
 
+import hmac
 import secrets
+from datetime import timedelta
 from typing import Annotated, ClassVar
 
 from pydantic import StringConstraints
@@ -10,10 +12,10 @@ from memwarden.enforcement import Blocked, Code, Mode, Role
 from memwarden.ledger.change import Change
 from memwarden.project.caller import Channel
 from memwarden.store.models import Json, Record
-from memwarden.text.canonical import sha256
-from memwarden.tools.contract import OPERATOR, NoArguments
-from memwarden.tools.declaration import Arguments, Tool
-from memwarden.tools.registry import answer, handles
+from memwarden.text.canonical import sha256, timestamp
+from memwarden.tools.contract import Id, NoArguments
+from memwarden.tools.declaration import Arguments
+from memwarden.tools.handler import answer
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$")]
 
@@ -61,7 +63,6 @@ def _named(change: Change, name: str) -> Token | None:
     return next((token for token in change.records(Token) if token.name == name), None)
 
 
-@handles(Tool("token_create", CreateArguments, OPERATOR))
 def token_create(call: Call, args: CreateArguments) -> Apply:
     if args.role is Role.OPERATOR and args.ceiling is not Mode.STRICT:
         reason = "An operator declares no mode, so a ceiling would not limit this token."
@@ -78,7 +79,6 @@ def token_create(call: Call, args: CreateArguments) -> Apply:
     return apply
 
 
-@handles(Tool("token_revoke", RevokeArguments, OPERATOR), lambda f: f"Revoked {f['name']}.")
 def token_revoke(call: Call, args: RevokeArguments) -> Apply:
     def apply(change: Change) -> Json:
         if (token := _named(change, args.name)) is None:
@@ -90,6 +90,68 @@ def token_revoke(call: Call, args: RevokeArguments) -> Apply:
     return apply
 
 
-@handles(Tool("token_list", NoArguments, OPERATOR, effect="reads"))
 def token_list(call: Call, args: NoArguments) -> Apply:
     return answer({"tokens": [token.describe() for token in call.read.records(Token)]})
+
+
+LIFETIME = timedelta(days=7)
+_FROM_TOKEN = "token:"
+
+
+class ConsoleSession(Record):
+    """Its id is the cookie's SHA-256."""
+
+    kind: ClassVar[str] = "console_session"
+    grants_authority: ClassVar[bool] = True
+    key_hash: str
+    name: str
+    token: str | None
+    """The token that it was opened with. Revoking that ends the session."""
+    expires_at: str
+
+
+class SignOutArguments(Arguments):
+    id: Id
+
+
+def session_caller(call: Call, cookie: str, key: str | None) -> Caller | None:
+    """The key is not checked if it is None."""
+    session = call.read.record(ConsoleSession, sha256(cookie))
+    if session is None or session.expires_at <= call.at:
+        return None
+    if key is not None and not hmac.compare_digest(sha256(key), session.key_hash):
+        return None
+    if session.token and call.read.record(Token, session.token) is None:
+        return None
+    name = f"{_FROM_TOKEN}{session.token}" if session.token else f"console:{session.id}"
+    return Caller(role=Role.OPERATOR, name=session.name, session=name, channel="http", waits=False)
+
+
+def sign_in(call: Call, args: NoArguments) -> Apply:
+    cookie, key = secrets.token_hex(24), secrets.token_hex(24)
+    _, from_token, token = call.caller.session.partition(_FROM_TOKEN)
+    session = ConsoleSession(
+        id=sha256(cookie),
+        key_hash=sha256(key),
+        name=call.caller.name,
+        token=token if from_token else None,
+        expires_at=timestamp(call.now + LIFETIME),
+    )
+
+    def apply(change: Change) -> Json:
+        for earlier in change.records(ConsoleSession):
+            if earlier.expires_at <= call.at:
+                change.delete(earlier)
+        change.put(session)
+        return {"cookie": cookie, "key": key}
+
+    return apply
+
+
+def sign_out(call: Call, args: SignOutArguments) -> Apply:
+    def apply(change: Change) -> Json:
+        if session := change.record(ConsoleSession, args.id):
+            change.delete(session)
+        return {}
+
+    return apply

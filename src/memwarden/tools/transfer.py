@@ -16,9 +16,8 @@ from memwarden.store.models import Json, Memory
 from memwarden.tasks.accepted.guard import require_accepted
 from memwarden.text.display import shorten
 from memwarden.text.secrets import redact
-from memwarden.tools.contract import GUARDED, READS
-from memwarden.tools.declaration import Arguments, Tool
-from memwarden.tools.registry import answer, handles
+from memwarden.tools.declaration import Arguments
+from memwarden.tools.handler import answer
 
 _ACTIONS = ("add", "known", "refuse")
 
@@ -33,16 +32,14 @@ class ExportArguments(Arguments):
     format: Literal["jsonl", "markdown"] = "jsonl"
 
 
-def _render(fields: Json) -> str:
+def render_import(fields: Json) -> str:
     return "{add} new, {known} known already, {refuse} refused.".format_map(fields["counts"])
 
 
-@handles(Tool("import_preview", ImportArguments, READS, effect="reads"), _render)
 def import_preview(call: Call, args: ImportArguments) -> Apply:
     return answer(_report(call, *_decided(call, args)))
 
 
-@handles(Tool("memory_import", ImportArguments, GUARDED), _render)
 def memory_import(call: Call, args: ImportArguments) -> Apply:
     verdicts, revisions = _decided(call, args)
     importing.recheck_evidence(call, verdicts, require_accepted)
@@ -56,7 +53,6 @@ def memory_import(call: Call, args: ImportArguments) -> Apply:
     return apply
 
 
-@handles(Tool("memory_export", ExportArguments, READS, effect="reads"), lambda _: "Exported.")
 def memory_export(call: Call, args: ExportArguments) -> Apply:
     lines = exporting.json_lines if args.format == "jsonl" else exporting.markdown_lines
     return answer({"text": "".join(f"{line}\n" for line in lines(call))})

@@ -13,9 +13,9 @@ from memwarden.project.trust import read_policy_file
 from memwarden.store.models import Json
 from memwarden.text.canonical import sha256
 from memwarden.text.encoding import decode
-from memwarden.tools.contract import OPERATOR, Id
-from memwarden.tools.declaration import Arguments, Tool
-from memwarden.tools.registry import ReviewItem, handles, review_source
+from memwarden.tools.contract import Id
+from memwarden.tools.declaration import Arguments
+from memwarden.tools.handler import ReviewItem
 
 
 class TrustArguments(Arguments):
@@ -37,7 +37,6 @@ def untrusted_policy(call: Call) -> Iterator[ReviewItem]:
         )
 
 
-@handles(Tool("trust", TrustArguments, OPERATOR), lambda _: f"{POLICY_FILE} is trusted.")
 def trust(call: Call, args: TrustArguments) -> Apply:
     raw = read_policy_file(call.project)
     if raw is None:
@@ -61,7 +60,7 @@ def trust(call: Call, args: TrustArguments) -> Apply:
     return apply
 
 
-def _settle(call: Call, item_id: str, approved: bool) -> Apply | None:
+def settle_policy(call: Call, item_id: str, approved: bool) -> Apply | None:
     if not item_id.startswith("policy_"):
         return None
     if not approved:
@@ -70,4 +69,5 @@ def _settle(call: Call, item_id: str, approved: bool) -> Apply | None:
     return trust(call, TrustArguments(id=item_id))
 
 
-review_source(untrusted_policy, _settle)
+def render(fields: Json) -> str:
+    return f"{POLICY_FILE} is trusted."

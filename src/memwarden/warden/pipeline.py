@@ -22,9 +22,10 @@ from memwarden.store.sessions import load_session
 from memwarden.tasks.accepted.guard import remember_first_sight
 from memwarden.tasks.board import remember_tasks
 from memwarden.text.display import shorten
-from memwarden.tools import registry
+from memwarden.tools import table
 from memwarden.tools.contract import LISTED
 from memwarden.tools.declaration import Tool
+from memwarden.tools.handler import Handler
 from memwarden.warden.arguments import refuse_secrets
 from memwarden.warden.failures import logged_as_warning, refusal_for
 from memwarden.warden.recording import Recording
@@ -50,7 +51,6 @@ class Warden:
         clock: Callable[[], datetime] = lambda: datetime.now(UTC),
         services: Iterable[object] = (),
     ) -> None:
-        registry.load()
         self.project = Project.find(project)
         self.home = Path(home) if home else find_home()
         named = os.environ.get(DATABASE_VARIABLE, "") if database_url is None else database_url
@@ -71,7 +71,7 @@ class Warden:
                 if not call.session.counts and caller.channel != "upkeep":
                     _take_first_sight(call)
                 call.asked = tool, args
-                handler = registry.find(tool, call.policy)
+                handler = table.find(tool, call.policy)
                 recording = Recording(call, handler, tool, args)
                 return recording.finish(_prepare(call, handler, tool, args))
         except Exception as error:
@@ -96,7 +96,7 @@ class Warden:
     def listed_tools(self) -> list[Tool[Any]]:
         try:
             with self.reading() as call:
-                return registry.listed(call.policy)
+                return table.listed(call.policy)
         except Blocked:  # each call will say why
             return list(LISTED)
 
@@ -156,11 +156,11 @@ def _take_first_sight(call: Call) -> None:
 
 
 def _prepare(
-    call: Call, handler: registry.Handler[Any] | None, name: object, given: object
+    call: Call, handler: Handler[Any] | None, name: object, given: object
 ) -> Apply | Refusal:
     try:
         if handler is None or not _reaches(call.caller, handler.tool):
-            names = ", ".join(sorted(tool.name for tool in registry.listed(call.policy)))
+            names = ", ".join(sorted(tool.name for tool in table.listed(call.policy)))
             reason = f"There is no tool {shorten(str(name), 60)!r}."
             raise Blocked(Code.UNKNOWN_TOOL, reason, f"Call one of: {names}.")
         tool = handler.tool

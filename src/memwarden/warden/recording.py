@@ -19,7 +19,7 @@ from memwarden.ledger.log import SUCCESS_TOOLS
 from memwarden.project.logs import log, logs_calls
 from memwarden.store.models import Json
 from memwarden.store.sessions import load_session, save_session
-from memwarden.tools.registry import Handler
+from memwarden.tools.handler import Handler
 from memwarden.warden.arguments import Recordable
 from memwarden.warden.failures import logged_as_warning, refusal_for
 

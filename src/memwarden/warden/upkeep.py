@@ -1,14 +1,22 @@
-"""Run the registered chores while a server is idle."""
+"""Run the chores while a server is idle."""
 
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from memwarden.memory.sleep.schedule import IDLE_SECONDS
 from memwarden.project.heap import return_freed_memory
-from memwarden.tools.registry import CHORES, Chore, Host
+from memwarden.tools import audit, forgetting, recall, sleep
+from memwarden.tools.handler import Chore, Host
 from memwarden.warden.failures import logged_as_warning
 
+CHORES = (
+    Chore(audit.renew_backup, idle=5, every=60),
+    Chore(forgetting.finish_purges, idle=1, every=2),
+    Chore(recall.keep_index_up, idle=0, every=0),
+    Chore(sleep.sleep_when_idle, idle=IDLE_SECONDS, every=IDLE_SECONDS),
+)
 _TICK_SECONDS = 1
 _STOP_SECONDS = 5
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from memwarden.benchmarks.stdio_client import StdioClient
 from memwarden.enforcement import Code
 from memwarden.memory.forget import scrubbing
-from memwarden.tools.memory_forget import finish_purges
+from memwarden.tools.forgetting import finish_purges
 from tests.support.traces import files_holding
 from tests.support.workspace import Workspace
 

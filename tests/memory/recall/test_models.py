@@ -5,7 +5,7 @@ import pytest
 from memwarden.memory.recall import models
 from memwarden.memory.recall.models import DEFAULT_MODEL, MODEL_VARIABLE, Model, model_status
 from memwarden.project.policy import Policy
-from memwarden.tools.memory_query import keep_index_up
+from memwarden.tools.recall import keep_index_up
 from tests.support.embedders import default_model_files
 
 QUESTION = "How are login credentials protected?"

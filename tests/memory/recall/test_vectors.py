@@ -8,7 +8,7 @@ import pytest
 from memwarden.memory.recall import indexes
 from memwarden.memory.recall.loader import ModelLoader
 from memwarden.memory.recall.matrix import Matrix, pack, unit
-from memwarden.tools.memory_query import keep_index_up
+from memwarden.tools.recall import keep_index_up
 from tests.support.embedders import WordEmbedder
 from tests.support.workspace import Workspace
 

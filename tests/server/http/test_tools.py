@@ -10,7 +10,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from memwarden import Warden
 from memwarden.tools.contract import LISTED
-from memwarden.tools.registry import HANDLERS
+from memwarden.tools.table import HANDLERS
 from memwarden.tools.tokens import caller_for
 from tests.support.served import Served
 

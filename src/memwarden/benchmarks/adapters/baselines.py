@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from memwarden.benchmarks.adapters.targets import POOL, Row, Take, targets
-from memwarden.text.words import STOP_WORDS
+from memwarden.reading.prose import STOP_WORDS
 
 _SCHEMA = "CREATE VIRTUAL TABLE IF NOT EXISTS notes USING fts5(text, tokenize='porter unicode61')"
 _SEARCH = "SELECT text, rowid, -rank FROM notes WHERE notes MATCH ? ORDER BY rank LIMIT ?"

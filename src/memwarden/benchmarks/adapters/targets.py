@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
-from memwarden.text.words import fold
+from memwarden.reading.prose import fold
 
 Take = Literal["first", "gap", "all"]
 POOL = 20

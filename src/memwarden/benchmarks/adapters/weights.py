@@ -5,8 +5,8 @@ from pathlib import Path
 
 from memwarden.benchmarks.adapters.interface import AdapterError
 from memwarden.memory.recall.models import DEFAULT_MODEL
+from memwarden.reading.prose import STOP_WORDS
 from memwarden.text.display import shorten
-from memwarden.text.words import STOP_WORDS
 
 _FILES = (
     "onnx/model.onnx",

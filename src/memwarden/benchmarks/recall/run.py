@@ -8,8 +8,8 @@ from statistics import fmean, stdev
 from memwarden.benchmarks.adapters.interface import Adapter, AdapterError, Reply, ask, describe
 from memwarden.benchmarks.adapters.ours import Memwarden
 from memwarden.benchmarks.recall.datasets import Corpus, Question
+from memwarden.reading.prose import fold
 from memwarden.text.display import estimate_tokens
-from memwarden.text.words import fold
 
 _KNOWN_BY_CHARS = 1000
 

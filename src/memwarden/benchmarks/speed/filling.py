@@ -20,8 +20,8 @@ from memwarden.memory.recall.indexes import Indexes
 from memwarden.memory.recall.matrix import Floats
 from memwarden.memory.recall.models import Model
 from memwarden.memory.recall.vectors import VectorIndex
+from memwarden.reading.prose import STOP_WORDS, words
 from memwarden.store.models import Json, Memory
-from memwarden.text.words import STOP_WORDS, words
 
 T = TypeVar("T")
 

@@ -124,7 +124,3 @@ def _about(line: dict[str, Any]) -> str:
         )
     code = f"{line['code']}: " if line["code"] else ""
     return code + shorten(str(about or ""))
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(log)

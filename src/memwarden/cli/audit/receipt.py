@@ -75,7 +75,3 @@ def _faults(read: "Receipt", key: str | None, project: Path | None, in_store: bo
             known = known or call.read.knows(read.signer)
     unknown = "Its signer is not known here. Get the public key from its owner, and pass --key."
     return faults + [unknown] * (not known)
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(receipt)

@@ -37,7 +37,3 @@ def _verdict(violated: bool, shared: bool) -> str:
         return "The ledger and the store agree, and no violation is open."
     way_back = "the server's backup" if shared else "`memwarden restore`"
     return f"Acknowledge each with `memwarden approve ID`, or go back with {way_back}."
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(verify)

@@ -4,8 +4,6 @@ from dataclasses import asdict
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-import typer
-
 from memwarden.cli.options import JsonOption
 from memwarden.cli.output import fail, say, say_json, table
 
@@ -55,7 +53,3 @@ def _print(report: "Report") -> None:
     say()
     table(["", *report.systems], rows, f"Belief Maintenance Benchmark, {report.recall} recall")
     say("The stub's score shows that the scenarios test conformance, and prove little more.")
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(beliefs)

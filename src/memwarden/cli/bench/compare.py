@@ -108,7 +108,3 @@ def _print(columns: dict[str, "Column"]) -> None:
         table(["", *ran], report.rows(ran), report.TITLE)
     for note in report.notes(columns):
         say(note)
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(compare)

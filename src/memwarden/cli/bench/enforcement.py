@@ -98,7 +98,3 @@ def _save(path: Path, text: str) -> None:
         path.write_text(text, encoding="utf-8")
     except OSError as error:
         fail(f"{path} cannot be written: {error.strerror}.")
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(enforcement)

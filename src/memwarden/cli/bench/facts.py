@@ -69,7 +69,3 @@ def _rows(scores: list["Score"]) -> Iterator[list[object]]:
         for code in sorted(set().union(*blocks)):
             yield [f"{label} ones blocked, {code}", *(b.get(code, 0) for b in blocks), ""]
     yield ["Tokens a citation", *(score.tokens_per_citation or "-" for score in scores), ""]
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(facts)

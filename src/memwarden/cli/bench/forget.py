@@ -90,7 +90,3 @@ def _print(results: dict[str, dict[str, "Tally"]], verbose: bool) -> None:
     for total in totals[:-2] if verbose else []:
         for case, faults in total.failures.items():
             say(f"{case}: {'; '.join(faults)}")
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(forget)

@@ -51,7 +51,3 @@ def ingest(
             say(f"The judge gave no answer in {total.unanswered} conversations.")
     if total.kept_share < LEAST_KEPT or total.junk_share > MOST_JUNK:
         fail(f"The target is at least {LEAST_KEPT:.0%} kept and at most {MOST_JUNK:.0%} junk.")
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(ingest)

@@ -64,7 +64,3 @@ def _print(report: "Report") -> None:
     table(["Mean a question", *report.scores], rows, title)
     if report.writes_refused:
         say(f"{report.writes_refused} writes were refused, and count as misses.")
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(recall)

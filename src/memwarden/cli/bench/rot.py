@@ -38,7 +38,3 @@ def rot(
     )
     table(_COLUMNS, rows, f"{turns} turns, seed {seed}, {scores['on'].recall} recall, no judge")
     say(_LIMIT)
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(rot)

@@ -83,7 +83,3 @@ def _cells(row: "Row") -> list[str | None]:
         None if row.target is None else f"{row.target:g}",
         None if row.met is None else "PASS" if row.met else "FAIL",
     ]
-
-
-def register(app: typer.Typer) -> None:
-    app.command()(speed)

@@ -94,7 +94,3 @@ def _gist(result: dict[str, Any]) -> str:
         return f"cited, not verified. Its reader sees {code}"
     seen = memory.get("changed") or memory.get("observed")
     return f"{memory['status']}: {seen}" if seen else str(memory["status"])
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Run")(demo)

@@ -28,7 +28,3 @@ def doctor(project: ProjectOption = None, json: JsonOption = False) -> None:
         show_findings(findings)
         say(f"\nFaults: {faults}." if faults else "\nNo faults.")
     raise typer.Exit(1 if faults else 0)
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Set up")(doctor)

@@ -33,7 +33,3 @@ def _assumption(text: str) -> tuple[str, bool]:
     if value.lower() not in ("true", "false"):
         raise typer.BadParameter(f"{text!r} is neither ID=true nor ID=false")
     return memory_id, value.lower() == "true"
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Memory")(explain)

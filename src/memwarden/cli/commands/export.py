@@ -48,7 +48,3 @@ def export(
         else:
             write_atomically(file, text.encode())
             say(f"Exported to {file}.", error=True)
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Memory")(export)

@@ -87,7 +87,3 @@ def _show(shown: Result, how: str, to_stderr: bool) -> None:
         lines.append("Left alone unless you give their ids:")
     lines += [f"  {c['id']}  {shorten(c['summary'])} ({c['why']})" for c in shown["candidates"]]
     say("\n".join(lines), error=to_stderr)
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Memory")(forget)

@@ -24,7 +24,3 @@ def hook(client: ClientOption = "", project: ProjectOption = None) -> None:
     from memwarden.clients.hooks.entry import main
 
     raise typer.Exit(main(["--client", client, "--project", str(project or "")]))
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Run")(hook)

@@ -38,7 +38,3 @@ def import_(
             actor.confirm("Import these?", yes)
             job.carry_out()
     job.finish(dry_run=dry_run)
-
-
-def register(app: typer.Typer) -> None:
-    app.command("import", rich_help_panel="Memory")(import_)

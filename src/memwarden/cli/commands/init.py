@@ -140,7 +140,3 @@ def _closing(clients: list[Client], failed: bool) -> str:
     if failed:
         return "\nNot finished: put right what is named above, then run `memwarden init` again."
     return "\n".join(["\nNext:", *(f"  {client.next_step}" for client in clients)])
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Set up")(init)

@@ -13,7 +13,3 @@ def mcp(project: ProjectOption = None) -> None:
     from memwarden.server.stdio import serve
 
     raise typer.Exit(serve(str(project) if project else None))
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Run")(mcp)

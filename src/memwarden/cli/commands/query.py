@@ -39,7 +39,3 @@ def query(
             hops=hops,
         )
     report(result, json)
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Memory")(query)

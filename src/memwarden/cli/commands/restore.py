@@ -60,7 +60,3 @@ def restore(
         say_json(result.data | {"replaced": kept})
     else:
         say("Restored." + (f" The store that it replaced is at {kept}." if kept else ""))
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Memory")(restore)

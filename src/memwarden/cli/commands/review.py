@@ -96,8 +96,3 @@ def reject(
     Example: memwarden reject t_4f2a
     """
     _settle("reject", ids, project, json)
-
-
-def register(app: typer.Typer) -> None:
-    for command in (review, approve, reject):
-        app.command(rich_help_panel="Review")(command)

@@ -50,7 +50,3 @@ def serve(
     )
     with acting(project) as actor:
         serve_until_interrupted(actor, settings)
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Run")(serve)

@@ -25,7 +25,3 @@ def sleep(
     with acting(project, mode) as actor:
         result = actor.call("sleep_undo") if undo else actor.call("sleep", dry_run=dry_run)
     report(result, json)
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Memory")(sleep)

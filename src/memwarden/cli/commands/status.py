@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import typer
-
 from memwarden.cli.actor import acting
 from memwarden.cli.options import JsonOption, ModeOption, ProjectOption
 from memwarden.cli.output import require_allowed, say, say_json
@@ -44,7 +42,3 @@ def status(
 
 def _counts(counts: dict[str, int]) -> str:
     return ", ".join(f"{number} {name}" for name, number in counts.items()) or "none"
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Set up")(status)

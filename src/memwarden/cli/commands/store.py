@@ -19,7 +19,7 @@ def copy(project: ProjectOption = None, yes: YesOption = False, json: JsonOption
     Example: MEMWARDEN_DATABASE_URL=postgresql://me@db.example.com/team memwarden store copy
     """
     from memwarden.project.membership import DATABASE_VARIABLE
-    from memwarden.tools.store_copy import STORE_COPY
+    from memwarden.tools.audit import STORE_COPY
 
     if not (path := find_project(project).store_path).exists():
         fail(f"There is no SQLite store to copy at {path}.")
@@ -40,7 +40,7 @@ def copy(project: ProjectOption = None, yes: YesOption = False, json: JsonOption
 def _copy(actor: Actor, url: str, yes: bool, as_json: bool) -> dict[str, Any]:
     from memwarden.project.membership import join, save_membership
     from memwarden.store.opening import open_postgres
-    from memwarden.tools.store_copy import STORE_COPY
+    from memwarden.tools.audit import STORE_COPY
 
     project = actor.warden.project
     with closing(open_postgres(project, url)) as target, actor.warden.reading() as call:
@@ -82,10 +82,3 @@ def _print(copied: dict[str, Any]) -> None:
     say(f"Add your key to [team] keys in memwarden.toml: {copied['public_key']}")
     say(f"Restart your clients with the variable set, then delete {copied['from']}:")
     say("no purge will reach it.")
-
-
-def register(app: typer.Typer) -> None:
-    store = typer.Typer(no_args_is_help=True)
-    store.command()(copy)
-    summary = "Move the store to PostgreSQL.\n\nExample: memwarden store copy"
-    app.add_typer(store, name="store", help=summary, rich_help_panel="Memory")

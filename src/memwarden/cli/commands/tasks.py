@@ -96,7 +96,3 @@ def _show_reruns(fields: dict[str, Any]) -> None:
     say(", ".join(f"{number} {result.replace('_', ' ')}" for result, number in counts.items()))
     if counts["not_run"] and not fields["policy_trusted"]:
         say("No policy is trusted here. Run `memwarden trust`, or in CI add --policy-from REF.")
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Review")(tasks)

@@ -62,12 +62,3 @@ def list_tokens(project: ProjectOption = None, json: JsonOption = False) -> None
     else:
         columns = ("name", "role", "ceiling", "created_at")
         table(columns, ([token[name] for name in columns] for token in result["tokens"]))
-
-
-def register(app: typer.Typer) -> None:
-    tokens = typer.Typer(no_args_is_help=True)
-    tokens.command()(create)
-    tokens.command()(revoke)
-    tokens.command("list")(list_tokens)
-    summary = "Manage tokens for `serve` and for scripts.\n\nExample: memwarden token list"
-    app.add_typer(tokens, name="token", help=summary, rich_help_panel="Set up")

@@ -1,7 +1,5 @@
 """memwarden trust."""
 
-import typer
-
 from memwarden.cli.actor import acting
 from memwarden.cli.options import JsonOption, ProjectOption, YesOption
 from memwarden.cli.output import report, say
@@ -21,7 +19,3 @@ def trust(project: ProjectOption = None, yes: YesOption = False, json: JsonOptio
             say(shown.detail, error=json)
             actor.confirm("Trust this policy?", yes)
         report(actor.call("trust", id=shown and shown.id), json)
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Set up")(trust)

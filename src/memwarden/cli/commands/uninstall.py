@@ -47,7 +47,3 @@ def _ask_the_gate(actor: Actor, files: list[str], as_json: bool) -> None:
     # A damaged store must not keep a person from leaving.
     if not (actor.caller.is_operator and result.code is Code.STORE_UNAVAILABLE):
         require_allowed(result, as_json)
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Set up")(uninstall)

@@ -54,7 +54,3 @@ def _evidence_item(text: str) -> dict[str, str]:
     if not (parts := re.fullmatch(r"(\w+)[:=](.+)", text, re.DOTALL)):
         raise typer.BadParameter(f"{text!r} is not TYPE:CONTENT, as in file_exists:Makefile")
     return {"type": parts[1], "content": parts[2]}
-
-
-def register(app: typer.Typer) -> None:
-    app.command(rich_help_panel="Memory")(write)

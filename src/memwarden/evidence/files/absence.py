@@ -15,9 +15,9 @@ from memwarden.evidence.files.kinds import is_prose
 from memwarden.evidence.files.patterns import compile_pattern, first_line, matches, split_pattern
 from memwarden.evidence.files.sources import Source, Sources, Unproven
 from memwarden.reading.code import language_of, parse
+from memwarden.reading.prose import terms
 from memwarden.text.display import counted
 from memwarden.text.secrets import redact
-from memwarden.text.words import terms
 
 _GLOB_BYTES = 200 * limits.MIB
 _FILES_BEYOND_GLOB = 2000

@@ -7,8 +7,8 @@ from memwarden.evidence.files.kinds import is_prose
 from memwarden.evidence.files.lines import grep_hit, lines
 from memwarden.evidence.files.sources import UNCOMMITTED, Sources, Unproven
 from memwarden.evidence.files.values import value_equals
+from memwarden.reading.prose import terms
 from memwarden.text.display import printable
-from memwarden.text.words import terms
 
 
 def check_file(sources: Sources, sentence: str, kind: str, content: str) -> Finding:

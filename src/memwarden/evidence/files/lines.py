@@ -22,8 +22,8 @@ from memwarden.reading.code import language_of
 from memwarden.reading.config import format_of
 from memwarden.reading.config_keys import Configuration, read_configuration
 from memwarden.reading.constants import Constants, read_constants
+from memwarden.reading.prose import terms
 from memwarden.text.secrets import redact
-from memwarden.text.words import terms
 
 Span = tuple[int, int]
 

@@ -12,9 +12,9 @@ from memwarden.memory.beliefs.truth import Reasoner, half_life, reasons_for, wor
 from memwarden.memory.present import present
 from memwarden.memory.recall.search import similar
 from memwarden.memory.standing import RULE_TYPES, freshness
+from memwarden.reading.prose import terms
 from memwarden.store import tables
 from memwarden.store.models import Json, Memory
-from memwarden.text.words import terms
 
 _MOST_VERSIONS = 50
 _MOST_CHANGES = 50

@@ -8,8 +8,8 @@ from memwarden.memory.beliefs.detect.vocabulary import vocabulary
 from memwarden.memory.beliefs.pagerank import Graph
 from memwarden.memory.beliefs.records import beliefs_in
 from memwarden.memory.recall.search import similar
+from memwarden.reading.prose import STOP_WORDS, fold, stem, terms
 from memwarden.store.models import Memory
-from memwarden.text.words import STOP_WORDS, fold, stem, terms
 
 # The graph is grown around the seeds, so these bound the work whatever the store's size.
 _FRONTIER = 8

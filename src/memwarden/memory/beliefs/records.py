@@ -9,9 +9,9 @@ from pydantic import BaseModel, ConfigDict
 from memwarden.call import Call
 from memwarden.ledger.change import Change
 from memwarden.ledger.reader import Reader
+from memwarden.reading.prose import find_hedge
 from memwarden.store.models import Memory, Record
 from memwarden.text.canonical import short_hash
-from memwarden.text.hedges import find_hedge
 
 Stance = Literal["support", "attack"]
 Stage = Literal["open", "dated", "closed"]

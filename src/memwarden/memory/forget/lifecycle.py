@@ -7,9 +7,9 @@ from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code, Mode, Needs, Role
 from memwarden.ledger.change import Change
 from memwarden.ledger.entries import MEMORY, target
+from memwarden.reading.prose import terms
 from memwarden.store import erasure
 from memwarden.store.models import Memory
-from memwarden.text.words import terms
 
 REMAINDER = "remainder"
 """The attribute of a retired compound memory that names what was left of it."""

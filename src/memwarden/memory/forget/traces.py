@@ -10,8 +10,8 @@ from memwarden.memory.forget.holders import embedded, holds, is_weak, needle, wr
 from memwarden.memory.forget.names import Fit, mention
 from memwarden.memory.forget.targets import without_exception
 from memwarden.memory.forget.topic import has_term, is_light
+from memwarden.reading.identifiers import UNSPACED, Token, fold, identifiers
 from memwarden.store.models import Memory
-from memwarden.text.identifiers import UNSPACED, Token, fold, identifiers
 
 ERASED = "(erased)"
 """What stands in a record for a text that was purged."""

@@ -11,8 +11,8 @@ import numpy as np
 from memwarden.memory.recall.matrix import Floats, unit
 from memwarden.memory.recall.models import ModelError, ModelFiles
 from memwarden.project.heap import return_freed_memory
+from memwarden.reading.prose import without_unspaced
 from memwarden.text.display import shorten
-from memwarden.text.words import without_unspaced
 
 _MAX_TOKENS = 256
 _MAX_CHARS = 16 * _MAX_TOKENS  # spares the tokenizer text that would be cut anyway

@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 from sqlalchemy import Connection
 
 from memwarden.memory.recall.matrix import Seqs
+from memwarden.reading.prose import index_terms, terms, whole_term
 from memwarden.store import search
-from memwarden.text.words import index_terms, terms, whole_term
 
 Postings = NDArray[np.int32]
 

@@ -12,9 +12,9 @@ from memwarden.memory.recall.lexical import Matches
 from memwarden.memory.recall.matrix import Floats, Matrix, Seqs
 from memwarden.memory.recall.vectors import VectorIndex
 from memwarden.memory.recall.weights import weights
+from memwarden.reading.prose import stem, words
 from memwarden.store import search_rows
 from memwarden.store.search_rows import Candidate, Scope
-from memwarden.text.words import stem, words
 
 _SEEDS = 6  # from each search: the hits whose neighbours join the shortlist
 _WIDEST = 2000

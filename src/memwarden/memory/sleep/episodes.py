@@ -10,11 +10,11 @@ from memwarden.call import Call
 from memwarden.memory.beliefs.detect.contradiction import contradiction
 from memwarden.memory.beliefs.records import beliefs_in, is_backed, is_guess, is_summary
 from memwarden.memory.recall.repeats import EPISODIC_TYPES
+from memwarden.reading.prose import terms
 from memwarden.store import tables
 from memwarden.store.models import Memory
 from memwarden.text.canonical import new_id
 from memwarden.text.display import shorten
-from memwarden.text.words import terms
 
 AUTHOR = "sleep"
 _FEWEST = 3

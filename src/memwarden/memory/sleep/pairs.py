@@ -26,9 +26,9 @@ from memwarden.memory.beliefs.records import (
 from memwarden.memory.judge import Prompt, ask
 from memwarden.memory.recall.search import similar
 from memwarden.memory.sleep.records import Restaging
+from memwarden.reading.prose import terms
 from memwarden.store import tables
 from memwarden.store.models import Memory
-from memwarden.text.words import terms
 
 PROMPT = Prompt(
     "conflict",

@@ -18,8 +18,7 @@ from memwarden.server.http.credentials import cookie_name
 from memwarden.server.http.replies import Refused
 from memwarden.server.http.service import Operator, Service, Serving
 from memwarden.text.canonical import sha256
-from memwarden.tools.console_sessions import LIFETIME
-from memwarden.tools.tokens import caller_for
+from memwarden.tools.tokens import LIFETIME, caller_for
 
 SIGN_IN = "/sign-in"
 _STATIC = Path(__file__).with_name("static")

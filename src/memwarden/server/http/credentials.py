@@ -5,8 +5,7 @@ from starlette.requests import HTTPConnection
 from memwarden.project.caller import Caller
 from memwarden.server.http.service import Service
 from memwarden.text.canonical import short_hash
-from memwarden.tools.console_sessions import session_caller
-from memwarden.tools.tokens import caller_for
+from memwarden.tools.tokens import caller_for, session_caller
 
 KEY_HEADER = "Memwarden-Console"
 

@@ -18,7 +18,7 @@ from memwarden.enforcement.result import Result
 from memwarden.ledger.timeline import last_entry
 from memwarden.memory.sleep.health import count_live
 from memwarden.project.logs import log
-from memwarden.tools.registry import HANDLERS
+from memwarden.tools.table import WITH_TINYMEM
 
 _QUIET_SECONDS = 10
 _BUCKETS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10, 60)
@@ -48,7 +48,7 @@ class Metrics:
         self._quiet_until: dict[str, float] = {}
 
     def decided(self, tool: object, result: Result, seconds: float) -> None:
-        name = tool if isinstance(tool, str) and tool in HANDLERS else "unknown"
+        name = tool if isinstance(tool, str) and tool in WITH_TINYMEM else "unknown"
         self._calls.labels(name, result.outcome, result.code or "").inc()
         self._seconds.labels(name).observe(seconds)
 

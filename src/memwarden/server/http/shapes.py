@@ -8,7 +8,7 @@ from memwarden.enforcement import Mode
 from memwarden.memory.browse import Status as MemoryStatus
 from memwarden.tasks.board import Authority
 from memwarden.tasks.task import Status as TaskStatus
-from memwarden.tools.registry import ReviewItem
+from memwarden.tools.handler import ReviewItem
 
 T = TypeVar("T")
 Counts = dict[str, int]

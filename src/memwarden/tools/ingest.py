@@ -15,8 +15,7 @@ from memwarden.memory.recall.budget import fit
 from memwarden.store.models import Json
 from memwarden.text.canonical import new_id
 from memwarden.text.display import shorten
-from memwarden.tools.contract import MEMORY_INGEST, IngestArguments
-from memwarden.tools.registry import handles, status_section
+from memwarden.tools.contract import IngestArguments
 
 _MEMORIES_SHOWN = 100
 _MEMORY_TOKENS = 6000
@@ -26,7 +25,7 @@ _LINES = 20
 _YEARS = range(1000, 9000)
 
 
-def _render(fields: Json) -> str:
+def render(fields: Json) -> str:
     counts, memories = fields["counts"], fields["memories"]
     reasons = ", ".join(f"{reason} {count}" for reason, count in counts["dropped"].items())
     lines = [f"Ingested: {counts['stored']} stored as unverified claims; dropped: {reasons or 0}."]
@@ -57,7 +56,6 @@ def _quoted(text: str, width: int) -> str:
     return json.dumps(shorten(text, width), ensure_ascii=False)
 
 
-@handles(MEMORY_INGEST, _render)
 def memory_ingest(call: Call, args: IngestArguments) -> Apply:
     # Its patterns take long to compile, and most processes never ingest.
     from memwarden.memory.ingest.extract import extract
@@ -111,6 +109,5 @@ def _describe(dropped: Dropped) -> Json:
     return described | ({"id": dropped.id} if dropped.id else {})
 
 
-@status_section
-def _prompt(call: Call) -> Json:
+def ingest_status(call: Call) -> Json:
     return {"extraction_prompt": PROMPT.label} if call.policy.judge else {}

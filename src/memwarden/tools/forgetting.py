@@ -15,20 +15,15 @@ from memwarden.memory.present import present
 from memwarden.store import erasure
 from memwarden.store.models import Json
 from memwarden.text.display import counted, shorten
-from memwarden.tools.contract import MEMORY_FORGET, OPERATOR, STRICT, ForgetArguments
-from memwarden.tools.declaration import Tool
-from memwarden.tools.registry import (
+from memwarden.tools.contract import STRICT, ForgetArguments
+from memwarden.tools.handler import (
     Host,
     ReviewItem,
     answer,
-    chore,
-    handles,
-    review_source,
-    status_section,
 )
 
 
-def _render(fields: Json) -> str:
+def render(fields: Json) -> str:
     ids, receipt = ", ".join(fields["forgotten"]), fields["receipt"]
     if receipt:
         payloads = counted(len(receipt["payloads"]), "ledger payload")
@@ -42,7 +37,6 @@ def _render(fields: Json) -> str:
     return "\n".join([*lines, *render_kept(fields), *doubts])
 
 
-@handles(MEMORY_FORGET, _render)
 def memory_forget(call: Call, args: ForgetArguments) -> Apply:
     if args.how == "release":
         return _release(call, _to_release(call, args))
@@ -50,7 +44,6 @@ def memory_forget(call: Call, args: ForgetArguments) -> Apply:
     return lambda change: purge.carry_out(call, change, planned)
 
 
-@handles(Tool("forget_preview", ForgetArguments, OPERATOR, effect="reads"))
 def forget_preview(call: Call, args: ForgetArguments) -> Apply:
     if args.how == "release":
         found, payloads = _to_release(call, args), 0
@@ -107,7 +100,7 @@ def _plan_purge(call: Call, args: ForgetArguments) -> purge.Purge:
     return planned
 
 
-def _pending(call: Call) -> Iterator[ReviewItem]:
+def pending_purges(call: Call) -> Iterator[ReviewItem]:
     for request in call.read.records(PurgeRequest):
         reach = purge.plan(call, request.ids, request.about).reach
         payloads = counted(len(reach.payloads), "ledger payload")
@@ -118,7 +111,7 @@ def _pending(call: Call) -> Iterator[ReviewItem]:
         yield ReviewItem(request.id, "purge", title, "\n".join(lines), "erase all this for good")
 
 
-def _settle(call: Call, item_id: str, approved: bool) -> Apply | None:
+def settle_purge(call: Call, item_id: str, approved: bool) -> Apply | None:
     request = call.read.record(PurgeRequest, item_id) if item_id.startswith("p_") else None
     if request is None:
         return None
@@ -132,15 +125,10 @@ def _settle(call: Call, item_id: str, approved: bool) -> Apply | None:
     return apply
 
 
-review_source(_pending, _settle)
-
-
-@status_section
-def _unfinished(call: Call) -> Json:
+def purge_status(call: Call) -> Json:
     return {"purge_pending": scrubbing.HELD_UP} if scrubbing.pending(call.site) else {}
 
 
-@chore(idle=1, every=2)
 def finish_purges(host: Host) -> None:
     with host.reading() as call:
         scrubbing.finish(call.site, patience=0.1)

@@ -1,4 +1,4 @@
-"""memory_query, and the upkeep and status of the index behind it."""
+"""memory_query and memory_explain, and the upkeep of the index behind them."""
 
 import json
 from contextlib import suppress
@@ -8,6 +8,7 @@ from memwarden.auditor.restore import GET_IT_BACK, lost_store
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked, Code
 from memwarden.ledger.change import Change
+from memwarden.memory.beliefs.explanation import explain
 from memwarden.memory.beliefs.records import Belief
 from memwarden.memory.present import NOTICE, present, present_all, render
 from memwarden.memory.recall.budget import fit
@@ -19,13 +20,13 @@ from memwarden.store.models import Json, Memory
 from memwarden.store.search_rows import Scope
 from memwarden.text.canonical import timestamp
 from memwarden.text.display import estimate_tokens
-from memwarden.tools.contract import MEMORY_QUERY, QueryArguments
-from memwarden.tools.registry import Host, chore, handles, status_section
+from memwarden.tools.contract import ExplainArguments, QueryArguments
+from memwarden.tools.handler import Host, answer
 
 _ENVELOPE_TOKENS = 28  # the outcome, the entry number, and the line that says what was cut
 
 
-def _render(fields: Json) -> str:
+def render_query(fields: Json) -> str:
     lines = [NOTICE, *map(render, fields["memories"])] if fields["memories"] else []
     if cut := fields.get("cut"):
         lines.append(
@@ -37,7 +38,6 @@ def _render(fields: Json) -> str:
     return "\n".join(lines)
 
 
-@handles(MEMORY_QUERY, _render)
 def memory_query(call: Call, args: QueryArguments) -> Apply:
     scope = Scope(_moment(args.at) if args.at else call.at, bool(args.at), tuple(args.types))
     if query := (args.query or "").strip():
@@ -79,12 +79,44 @@ def _shown(call: Call, memories: list[Memory], scope: Scope) -> list[Json]:
     return present_all(call, memories)
 
 
-@status_section
 def recall_status(call: Call) -> Json:
     return current_method(call).fields()
 
 
-@chore(idle=0, every=0)
 def keep_index_up(host: Host) -> None:
     with suppress(Blocked), host.reading() as call:  # calls report a broken store; this need not
         call.shared(Indexes).keep_up(call)
+
+
+_SECTIONS = {
+    "evidence": "Evidence",
+    "derived_from": "Derived from",
+    "look_alikes": "Alike, but kept apart",
+    "history": "History, oldest first",
+    "changes": "Ledger entries",
+}
+
+
+def _lines(title: str, items: list[Json]) -> list[str]:
+    rows = [
+        "  " + ", ".join(f"{k}: {json.dumps(v, ensure_ascii=False)}" for k, v in item.items())
+        for item in items
+    ]
+    return [f"{title}:", *rows] if rows else []
+
+
+def render_explanation(fields: Json) -> str:
+    belief = "Belief: {state}, confidence {confidence}, {tier}, half-life {half_life_days} days"
+    lines = [NOTICE, render(fields["memory"]), belief.format_map(fields["belief"])]
+    for name, title in _SECTIONS.items():
+        lines += _lines(title, fields[name])
+    if supposed := fields.get("what_if"):
+        assumed = ", ".join(f"{i} were {str(v).lower()}" for i, v in supposed["assumed"].items())
+        outcome = "{state}, confidence {confidence}".format_map(supposed)
+        lines.append(f"If {assumed}, it would be {outcome}. Nothing was changed.")
+        lines += _lines("That would also change", supposed["affected"])
+    return "\n".join(lines)
+
+
+def memory_explain(call: Call, args: ExplainArguments) -> Apply:
+    return answer(explain(call, call.read.require_memory(args.id), args.assume))

@@ -1,3 +1,0 @@
-"""MOVED memwarden.reading.prose"""
-
-from memwarden.reading.prose import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""MOVED memwarden.reading.identifiers"""
-
-from memwarden.reading.identifiers import *  # noqa: F403
