@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memwarden.enforcement import Code, Gate, Mode, Needs, Request, Role, gate
+from memwarden.enforcement import Code, Mode, Needs, Rights, Role
+from memwarden.enforcement.modes import admission
 from memwarden.tools import table
 from memwarden.tools.contract import LISTED, NoArguments
 from memwarden.tools.declaration import Tool
@@ -30,13 +31,13 @@ def calls(draw):
     return draw(st.just(tool.name) | st.just(tool.name) | st.text()), draw(plausible | values)
 
 
-requests = st.builds(
-    Request,
-    needs=st.builds(Needs, st.none() | st.sampled_from(Mode), st.booleans()),
-    role=st.just(Role.AGENT),
-    mode=st.none() | st.sampled_from(Mode),
-    ceiling=st.sampled_from(Mode),
-    queried=st.booleans(),
+all_needs = st.builds(Needs, st.none() | st.sampled_from(Mode), st.booleans())
+agents_rights = st.builds(
+    Rights,
+    st.just(Role.AGENT),
+    st.none() | st.sampled_from(Mode),
+    st.sampled_from(Mode),
+    st.booleans(),
 )
 
 
@@ -60,11 +61,11 @@ def test_one_outcome_one_entry(workspace, agent, call):
     ]
 
 
-@given(requests, st.sampled_from(list(gate.ADMISSION)))
-def test_default_deny(request_, broken):
+@given(calls())
+def test_default_deny(agent, call):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setitem(gate.ADMISSION, broken, lambda request: 1 / 0)
-        assert Gate().decide(request_) is not None
+        patch.setattr("memwarden.call.context.admission", lambda needs, rights: 1 / 0)
+        assert not make(agent, call).allowed
     with pytest.raises(TypeError, match="declares no rule"):
         Tool("lawless", NoArguments, None)
 
@@ -110,11 +111,10 @@ def test_rank_is_respected(workspace, agent, unique, rank, by):
     assert agent.ok("memory_explain", id=old)["memory"]["status"] == rank
 
 
-@given(requests, values)
-def test_an_agent_cannot_widen_its_authority(agent, request_, arguments):
-    needed = request_.needs.mode
-    if request_.needs.operator or (needed and not request_.ceiling.covers(needed)):
-        assert Gate().decide(replace(request_, mode=Mode.STRICT, queried=True)) is not None
+@given(all_needs, agents_rights, values)
+def test_an_agent_cannot_widen_its_authority(agent, needs, rights, arguments):
+    if needs.operator or (needs.mode and not rights.ceiling.covers(needs.mode)):
+        assert list(admission(needs, replace(rights, mode=Mode.STRICT, queried=True)))
     for name, handler in table.HANDLERS.items():
         if handler.tool.needs.operator:
             assert make(agent, (name, arguments)).code is Code.OPERATOR_ONLY

@@ -11,7 +11,8 @@ from pathlib import Path
 from filelock import FileLock
 
 from memwarden.call import Call
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement import Blocked
+from memwarden.enforcement.failures import FileUnreadable
 from memwarden.ledger.backups import backup_files, copy_database
 from memwarden.project.home import private_folder
 from memwarden.project.layout import Project
@@ -42,7 +43,7 @@ def read_backup(path: Path) -> Backup:
             raise sqlite3.DatabaseError("its id is malformed")
     except (sqlite3.Error, ValueError) as error:
         reason = f"{path} is not a usable backup: {error}."
-        raise Blocked(Code.FILE_UNREADABLE, reason, "Name another file.") from error
+        raise FileUnreadable(reason, "Name another file.") from error
     return Backup(path, store_id[0], memories[0], datetime.fromtimestamp(path.stat().st_mtime, UTC))
 
 

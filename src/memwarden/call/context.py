@@ -7,15 +7,16 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from memwarden.call.site import Site
-from memwarden.enforcement import Code, Gate, Mode, Needs, Request
+from memwarden.enforcement import Code, Gate, Mode, Needs, Rights
+from memwarden.enforcement.modes import admission
 from memwarden.ledger.change import Change
-from memwarden.ledger.findings import Finding
+from memwarden.ledger.pending import Pending
 from memwarden.ledger.reader import Reader
 from memwarden.project.caller import Caller
 from memwarden.project.layout import Project
 from memwarden.project.policy import Policy
 from memwarden.project.trust import PolicyInForce
-from memwarden.store.models import Json, Record
+from memwarden.store.models import Json
 from memwarden.store.sessions import Session
 from memwarden.text.canonical import short_hash, timestamp
 
@@ -26,7 +27,7 @@ Apply = Callable[[Change], Json]
 
 
 @dataclass(kw_only=True)
-class Call:
+class Basics:
     site: Site
     caller: Caller
     gate: Gate
@@ -36,10 +37,7 @@ class Call:
     read: Reader
     asked: object = None
     """The tool and its arguments, as they came."""
-    notes: Json = field(default_factory=dict)
-    kept: list[Record] = field(default_factory=list)
-    refusal_fields: Json = field(default_factory=dict)
-    """Added to the result if the call ends in BLOCK."""
+    pending: Pending
     _memo: dict[Hashable, Any] = field(default_factory=dict)
 
     @property
@@ -80,22 +78,12 @@ class Call:
     def commands_allowed(self) -> bool:
         return self.caller.channel != "http" or self.policy.serve.commands
 
+    @property
+    def rights(self) -> Rights:
+        return Rights(self.caller.role, self.mode, self.ceiling, self.session.queried)
+
     def require(self, needs: Needs) -> None:
-        """Ask the gate. A handler calls it when its arguments need more than its tool does."""
-        role, queried = self.caller.role, self.session.queried
-        self.gate.admit(Request(needs, role, self.mode, self.ceiling, queried))
-
-    def note(self, **facts: object) -> None:
-        """Add to this entry's erasable payload."""
-        self.notes.update(facts)
-
-    def keep(self, record: Record) -> None:
-        """Store a record with this entry, even if the call ends in BLOCK."""
-        self.kept.append(record)
-
-    def violation(self, code: Code, reason: str, fingerprint: str) -> None:
-        """Record a VIOLATION in an entry of its own, once for each fingerprint."""
-        self.read.findings.append(Finding(code, reason, fingerprint))
+        self.gate.enforce(admission(needs, self.rights))
 
     def progress(self, message: str) -> None:
         if self.caller.progress:

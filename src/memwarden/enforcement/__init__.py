@@ -1,7 +1,18 @@
-"""Modes, codes and the decision: pure, and standard library only."""
+"""Every rule and every code: pure, and standard library only."""
 
 from memwarden.enforcement.codes import Code, Outcome
-from memwarden.enforcement.gate import Blocked, Gate, Needs, Refusal, Request
-from memwarden.enforcement.modes import Mode, Role
+from memwarden.enforcement.gate import Blocked, Gate, Refusal, Refusals
+from memwarden.enforcement.modes import Mode, Needs, Rights, Role
 
-__all__ = ["Blocked", "Code", "Gate", "Mode", "Needs", "Outcome", "Refusal", "Request", "Role"]
+__all__ = [
+    "Blocked",
+    "Code",
+    "Gate",
+    "Mode",
+    "Needs",
+    "Outcome",
+    "Refusal",
+    "Refusals",
+    "Rights",
+    "Role",
+]

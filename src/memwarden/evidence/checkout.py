@@ -11,5 +11,5 @@ def commit_of(project: Project) -> str | None:
 
 def note_commit(call: Call) -> None:
     """It goes into the entry and the result, whether the evidence then holds or not."""
-    if call.caller.channel == "http" and "commit" not in call.notes:
-        call.note(commit=commit_of(call.project))
+    if call.caller.channel == "http" and "commit" not in call.pending.notes:
+        call.pending.note(commit=commit_of(call.project))

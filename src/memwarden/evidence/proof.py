@@ -8,6 +8,7 @@ from typing import Any
 
 from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code, limits, prover
+from memwarden.enforcement.failures import LimitExceeded
 from memwarden.enforcement.prover.reports import clauses, judge_report
 from memwarden.enforcement.prover.seen import Answer, Finding, Run, Verdict
 from memwarden.evidence.checkout import note_commit
@@ -144,7 +145,7 @@ def _sources(call: Call) -> Sources:
 def _inspect(call: Call, sentence: str, items: Items) -> tuple[list[Proof], list[Finding] | None]:
     """Commands are only planned. No findings, if an item fails and its rule is waived."""
     if len(items) > limits.EVIDENCE_ITEMS:
-        raise Blocked(Code.LIMIT_EXCEEDED, f"More than {limits.EVIDENCE_ITEMS} evidence items.")
+        raise LimitExceeded(f"More than {limits.EVIDENCE_ITEMS} evidence items.")
     note_commit(call)
     sources, proofs = _sources(call), []
     findings: list[Finding] = []

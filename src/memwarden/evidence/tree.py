@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from memwarden.call import Call
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement.failures import FileUnreadable
 from memwarden.evidence.file_ids import FileIds
 from memwarden.project.layout import Project
 from memwarden.store.models import Record
@@ -52,7 +52,7 @@ class RunOutputs(Record):
 def require_git(call: Call) -> None:
     """To its callers, a git that fails looks like a repository with no history."""
     if fault := call.once(require_git, call.project.git_fault):
-        raise Blocked(Code.FILE_UNREADABLE, shorten(printable(redact(fault)), 500), REPAIR_GIT)
+        raise FileUnreadable(shorten(printable(redact(fault)), 500), REPAIR_GIT)
 
 
 def outside_sparse_checkout(project: Project) -> frozenset[str]:
@@ -109,7 +109,9 @@ def settle_run(
     outputs = {path: after.get(path, "") for path in changed if is_output(path)}
     if outputs:
         present = [item for item in {**known, **outputs}.items() if item[0] in after]
-        call.keep(RunOutputs(id=call.site.worktree, files=dict(present[-_REMEMBERED_OUTPUTS:])))
+        call.pending.keep(
+            RunOutputs(id=call.site.worktree, files=dict(present[-_REMEMBERED_OUTPUTS:]))
+        )
     return [path for path in changed if path not in outputs]
 
 
@@ -138,7 +140,7 @@ def walk(root: Path, start: str = "") -> Iterator[str]:
 
 
 def run_outputs(call: Call) -> Mapping[str, str]:
-    kept = [record for record in call.kept if isinstance(record, RunOutputs)]
+    kept = [record for record in call.pending.kept if isinstance(record, RunOutputs)]
     record = kept[-1] if kept else call.read.record(RunOutputs, call.site.worktree)
     return record.files if record else {}
 

@@ -37,7 +37,7 @@ def after_tool(call: Call, action: Action, began: float | None) -> Apply:
         names, used_git = _within_reach(call, action, window, began), effect is not Effect.ANY
         verdict = judge(call, Suspicion(before, history, names, used_git), now)
     if window and window.tree and effect is not Effect.HISTORY and window.tree != tree_digest(call):
-        call.note(compliance="Files were changed with no mode declared.")
+        call.pending.note(compliance="Files were changed with no mode declared.")
     update = _close(call, window, now)
     if action.background or programs.detaches:
         files = compared_files(call.project).items()

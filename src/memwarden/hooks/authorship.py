@@ -80,4 +80,4 @@ def credit_the_person(call: Call, *, between_turns: bool = False) -> Update:
 def _accept(call: Call, paths: Iterable[str]) -> None:
     if paths := list(paths):
         accept_person_edits(call, paths)
-        call.note(persons_edits=paths)
+        call.pending.note(persons_edits=paths)

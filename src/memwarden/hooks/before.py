@@ -1,10 +1,12 @@
 """Before an agent's own tool runs."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from memwarden.call import Apply, Call
-from memwarden.enforcement import Code, Mode, Needs, Request
+from memwarden.enforcement import Code, Mode, Needs
+from memwarden.enforcement.modes import admission
 from memwarden.evidence.tree import tree_digest
 from memwarden.hooks.action import Action
 from memwarden.hooks.authorship import Update, credit_the_person
@@ -28,7 +30,7 @@ def before_tool(call: Call, client: str, action: Action, matching: Matching) -> 
     paths = _in_project(call, action)
     if paths:
         _require_authority(agent)
-        call.note(edited=paths)
+        call.pending.note(edited=paths)
     watched = list(filter(is_watched, paths))
     if watched:
         remember_first_sight(call)
@@ -52,7 +54,7 @@ def _require_authority(agent: Call) -> None:
     if needed == "free":
         return
     needs = Needs(Mode.GUARDED)
-    agent.gate.admit(Request(needs, agent.caller.role, agent.mode, agent.ceiling, queried=True))
+    agent.gate.enforce(admission(needs, replace(agent.rights, queried=True)))
     if needed == "task":
         board = read_board(agent)
         # Editing is how a conflicted task file gets repaired.

@@ -138,7 +138,9 @@ def _judge_tasks(call: Call, suspicion: Suspicion, name: str, now: Sight) -> Ver
         marked = task.item.proposed or task in edits.proposed
         when = None if marked else changed_at(call.project.tasks_path)
         reason = f"An agent ticked {task.id} in {name} itself. It shows as `unverified`."
-        call.violation(Code.TICK_FORGED, reason, f"tick:{call.site.worktree}:{task.id}:{when}")
+        call.pending.violation(
+            Code.TICK_FORGED, reason, f"tick:{call.site.worktree}:{task.id}:{when}"
+        )
     return Verdict(edits, set(now.tasks).difference(*surveys))
 
 
@@ -150,4 +152,4 @@ def _without_agents_lines(call: Call, tasks: dict[str, bool]) -> dict[str, bool]
 def _accuse(call: Call, name: str, reason: str, state: str) -> None:
     path = call.project.root / name
     when = changed_at(path) or changed_at(path.parent)
-    call.violation(Code.PROTECTED_FILE_CHANGED, reason, f"{path}:{state}:{when}")
+    call.pending.violation(Code.PROTECTED_FILE_CHANGED, reason, f"{path}:{state}:{when}")

@@ -23,5 +23,5 @@ def as_the_agent(call: Call, matching: Matching) -> Call:
         return call  # that is another agent's
     if matching == "sure" and (other.declared_at or "") < began_at:
         return call
-    call.note(mode_from_session=other.id)
+    call.pending.note(mode_from_session=other.id)
     return replace(call, session=other)

@@ -98,5 +98,5 @@ def hooked_session(call: Call) -> HookedSession:
     session = call.read.record(HookedSession, call.session.id)
     if session is None:
         session = HookedSession(id=call.session.id, began_at=call.at)
-        call.keep(session)
+        call.pending.keep(session)
     return session

@@ -25,7 +25,7 @@ def send_back_if_unfinished(agent: Call, session: HookedSession) -> int:
     if not tasks:
         return 0
     if session.sent_back < _SEND_BACKS:
-        agent.keep(session.model_copy(update={"sent_back": session.sent_back + 1}))
+        agent.pending.keep(session.model_copy(update={"sent_back": session.sent_back + 1}))
         names = ", ".join(f"{task.id} {quoted(task.title, 60)}" for task in tasks[:_LISTED])
         reason = f"Your last attempt to complete {names} was refused, and it is still `started`."
         agent.gate.refuse(Code.TASK_LEFT_STARTED, reason)

@@ -3,12 +3,11 @@
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Any, TypeVar, overload
+from typing import TypeVar, overload
 
-from sqlalchemy import Select, bindparam, delete, update
+from sqlalchemy import bindparam, delete, update
 
 from memwarden.enforcement import Blocked, Code
-from memwarden.ledger.chain import Attestation
 from memwarden.ledger.entries import DELETED, MEMORY, PAYLOAD, Entry, row_digest, target
 from memwarden.ledger.reader import Reader
 from memwarden.store import search, tables
@@ -29,7 +28,7 @@ _ERASE_PAYLOAD = update(_P).where(_P.c.entry == bindparam("which"))
 
 
 class Change(Reader):
-    """Also a Reader, which sees what this transaction has put."""
+    """Also a Reader. It and the reader that it was made from see what has been put."""
 
     def __init__(self, reader: Reader, entry: int, session: Session, held: ExitStack) -> None:
         super().__init__(reader.connection, reader.chain, reader.team)
@@ -41,7 +40,8 @@ class Change(Reader):
         """The caller's session. What is set on it is saved."""
         self.held = held
         """Enter a lock here to hold it until the commit and its follow-ups are over."""
-        self.effects: dict[str, str] = {}
+        reader.effects = self.effects
+        reader.change = self.change = self
         self.follow_ups: list[Callable[[Entry], Json | None]] = []
 
     @overload
@@ -94,14 +94,3 @@ class Change(Reader):
         if memory.id in self.held_back:
             reason = f"{memory.id} is signed by a key that has not been adopted here."
             raise Blocked(Code.NEEDS_REVIEW, reason)
-
-    def _signer(
-        self, name: str, digest: str, number: int | None, attested: dict[int, Attestation]
-    ) -> str | None:
-        if self.effects.get(name) == digest:
-            return self.chain.keys.public
-        return super()._signer(name, digest, number, attested)
-
-    def _notice_deletion(self, name: str, statement: Select[Any], wanted: Json) -> None:
-        if name not in self.effects:
-            super()._notice_deletion(name, statement, wanted)

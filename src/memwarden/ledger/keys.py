@@ -8,7 +8,7 @@ from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey, Ed25519PublicKey
 from filelock import FileLock
 
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement.failures import StoreUnavailable
 from memwarden.project.files import write_atomically
 from memwarden.project.home import private_folder
 
@@ -55,8 +55,7 @@ def _load_or_create(path: Path) -> Ed25519PrivateKey:
     try:
         return Ed25519PrivateKey.from_private_bytes(bytes.fromhex(path.read_text()))
     except ValueError as error:
-        raise Blocked(
-            Code.STORE_UNAVAILABLE,
+        raise StoreUnavailable(
             f"The signing key at {path} is damaged.",
             "Ask the person to move it aside: a new key is made, and nothing is lost.",
         ) from error

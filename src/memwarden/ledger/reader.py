@@ -4,17 +4,21 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from itertools import islice
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, select
 
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement import Code
+from memwarden.enforcement.failures import NotFound
 from memwarden.ledger.chain import Attestation, Chain
 from memwarden.ledger.entries import DELETED, MEMORY, row_digest, target
 from memwarden.ledger.findings import Finding, ledger_finding, row_finding
 from memwarden.store import direct, tables
 from memwarden.store.models import Memory, Record
 from memwarden.text.display import shorten
+
+if TYPE_CHECKING:
+    from memwarden.ledger.change import Change
 
 R = TypeVar("R", bound=Record)
 Row = Mapping[Any, Any]
@@ -44,6 +48,10 @@ class Reader:
         self.findings: list[Finding] = []
         self.held_back: set[str] = set()
         """Memories read with less trust than is stored, as their signer is not known."""
+        self.effects: dict[str, str] = {}
+        """What the open transaction has put, which no entry seals yet."""
+        self.change: Change | None = None
+        """The open transaction, once the call has come to apply its change."""
 
     def memory(self, memory_id: str) -> Memory | None:
         """In any state. None if it never existed, was purged, or fails its seal."""
@@ -54,7 +62,7 @@ class Reader:
 
     def require_memory(self, memory_id: str) -> Memory:
         if (memory := self.memory(memory_id)) is None:
-            raise Blocked(Code.NOT_FOUND, f"There is no memory {shorten(memory_id, 60)!r}.")
+            raise NotFound(f"There is no memory {shorten(memory_id, 60)!r}.")
         return memory
 
     def memories(self, ids: Iterable[str]) -> list[Memory]:
@@ -140,6 +148,8 @@ class Reader:
     def _signer(
         self, name: str, digest: str, number: int | None, attested: dict[int, Attestation]
     ) -> str | None:
+        if self.effects.get(name) == digest:
+            return self.chain.keys.public
         if number is None:
             self.findings.append(row_finding(Code.ROW_INSERTED, name, digest))
             return None
@@ -159,6 +169,8 @@ class Reader:
         return self.chain.attestations(self.connection, {number}, afresh=True).get(number)
 
     def _notice_deletion(self, name: str, statement: Select[Any], wanted: dict[str, Any]) -> None:
+        if name in self.effects:
+            return
         number = self._sealed_by(name)
         attestation = None if number is None else self._afresh(number)
         if attestation is None or attestation.effects.get(name, DELETED) == DELETED:

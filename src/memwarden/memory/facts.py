@@ -25,5 +25,5 @@ def establish_fact(
     must_prove = must_prove or call.policy.facts.unproven == "block"
     established = prove(call, summary, evidence, accepted, must_prove=must_prove)
     observed = [{k: v for k, v in p.items() if k != "cited"} for p in established.proofs]
-    call.note(observed=observed)
+    call.pending.note(observed=observed)
     return established

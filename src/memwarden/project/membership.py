@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement.failures import StoreUnavailable
 from memwarden.project.files import write_atomically
 from memwarden.project.home import private_folder
 from memwarden.project.layout import Project
@@ -35,7 +35,7 @@ def read_membership(project: Project) -> Membership | None:
         return None
     except ValidationError:
         remedy = "Ask the person to delete it: it is made again."
-        raise Blocked(Code.STORE_UNAVAILABLE, f"{path} is damaged.", remedy) from None
+        raise StoreUnavailable(f"{path} is damaged.", remedy) from None
 
 
 def save_membership(project: Project, membership: Membership) -> None:
@@ -70,8 +70,7 @@ def _first_name(project: Project) -> str:
     if name := policy.team.project or derived_name(project):
         return name
     if _is_shallow(project):
-        raise Blocked(
-            Code.STORE_UNAVAILABLE,
+        raise StoreUnavailable(
             "A shallow clone lacks the first commit, by which the database knows a project.",
             "Ask the person to run `git fetch --unshallow`, or set [team] project in the policy.",
         )

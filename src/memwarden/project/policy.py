@@ -15,7 +15,8 @@ from pydantic import (
     ValidationError,
 )
 
-from memwarden.enforcement import Blocked, Code, Mode, limits
+from memwarden.enforcement import Mode, limits
+from memwarden.enforcement.failures import PolicyInvalid
 from memwarden.project.layout import POLICY_FILE
 from memwarden.text.faults import describe_faults
 from memwarden.text.toml import read_saved_toml
@@ -137,11 +138,11 @@ class Policy(Section):
 
 def parse_policy(raw: bytes) -> Policy:
     if len(raw) > limits.POLICY_BYTES:
-        raise Blocked(Code.POLICY_INVALID, f"{POLICY_FILE} is larger than 1 MiB.")
+        raise PolicyInvalid(f"{POLICY_FILE} is larger than 1 MiB.")
     try:
         return Policy.model_validate(read_saved_toml(raw))
     except ValidationError as error:
         cause = describe_faults(error.errors(), "key")
     except ValueError as error:
         cause = str(error)
-    raise Blocked(Code.POLICY_INVALID, f"{POLICY_FILE} cannot be read: {cause}")
+    raise PolicyInvalid(f"{POLICY_FILE} cannot be read: {cause}")

@@ -5,7 +5,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
-from memwarden.enforcement import Blocked, Code, limits
+from memwarden.enforcement import Blocked, limits
+from memwarden.enforcement.failures import PolicyInvalid
 from memwarden.project.files import write_atomically
 from memwarden.project.home import private_folder
 from memwarden.project.layout import POLICY_FILE, Project
@@ -33,7 +34,7 @@ def read_policy_file(project: Project) -> bytes | None:
             return stream.read(limits.POLICY_BYTES + 1)
     except OSError as error:
         reason = f"{POLICY_FILE} cannot be read: {error.strerror}."
-        raise Blocked(Code.POLICY_INVALID, reason) from error
+        raise PolicyInvalid(reason) from error
 
 
 @lru_cache(maxsize=16)

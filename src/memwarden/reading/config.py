@@ -9,7 +9,8 @@ from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
-from memwarden.enforcement import Blocked, Code, limits
+from memwarden.enforcement import limits
+from memwarden.enforcement.failures import LimitExceeded
 from memwarden.text.lenient_json import as_plain_json
 from memwarden.text.toml import read_toml
 
@@ -101,7 +102,7 @@ def _yaml(text: str) -> list[Any]:
     import yaml
 
     if len(text) > _YAML_BYTES:
-        raise Blocked(Code.LIMIT_EXCEEDED, "The YAML file is larger than 1 MiB.", "Use grep_hit.")
+        raise LimitExceeded("The YAML file is larger than 1 MiB.", "Use grep_hit.")
     try:
         roots = list(yaml.compose_all(text, yaml.SafeLoader))
     except yaml.YAMLError as error:

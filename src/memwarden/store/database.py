@@ -9,7 +9,8 @@ from pathlib import Path
 from sqlalchemy import Connection, Engine, select
 from sqlalchemy.exc import DBAPIError
 
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement import Blocked
+from memwarden.enforcement.failures import StoreUnavailable
 from memwarden.store import schema, tables
 
 BUSY_SECONDS = 30
@@ -74,7 +75,7 @@ class Store(ABC):
     def unavailable(self, error: BaseException) -> Blocked:
         # Only the first line: a database's further detail can quote a row.
         cause = str(error).partition("\n")[0].rstrip(".")
-        return Blocked(Code.STORE_UNAVAILABLE, f"The store at {self.location} failed: {cause}.")
+        return StoreUnavailable(f"The store at {self.location} failed: {cause}.")
 
     def replaced(self) -> bool:
         """Whether the database that was opened is no longer the one at its location."""

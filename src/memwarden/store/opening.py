@@ -3,7 +3,7 @@
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement.failures import StoreUnavailable
 from memwarden.project.files import write_atomically
 from memwarden.project.home import private_folder
 from memwarden.project.layout import Project
@@ -26,8 +26,7 @@ def open_store(project: Project, database_url: str) -> Store:
 
 def open_postgres(project: Project, database_url: str) -> "PostgresStore":
     if find_spec("psycopg") is None:
-        raise Blocked(
-            Code.STORE_UNAVAILABLE,
+        raise StoreUnavailable(
             f"{DATABASE_VARIABLE} is set, but the PostgreSQL driver is not installed.",
             'Ask the person to run `pip install ".[postgres]"` in their clone of memwarden.',
         )

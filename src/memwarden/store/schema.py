@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, inspect, text
 
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement.failures import StoreUnavailable
 from memwarden.store import tables
 
 REVISIONS = ("0001",)
@@ -21,8 +21,7 @@ def current_revision(connection: Connection) -> str | None:
         return None
     revision: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
     if revision is not None and revision not in REVISIONS:
-        raise Blocked(
-            Code.STORE_UNAVAILABLE,
+        raise StoreUnavailable(
             f"The store has format {revision!r}, from a newer memwarden; this one reads up to "
             f"{REVISIONS[-1]!r}. It was left as it is.",
             "Ask the person to upgrade memwarden.",

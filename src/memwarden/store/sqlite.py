@@ -7,7 +7,8 @@ from pathlib import Path
 from filelock import FileLock
 from sqlalchemy import Connection, QueuePool, create_engine, inspect
 
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement import Blocked
+from memwarden.enforcement.failures import StoreUnavailable
 from memwarden.store.database import BUSY_SECONDS, Store
 
 OPEN_LOCK = "open.lock"
@@ -74,10 +75,10 @@ class SqliteStore(Store):
     def unavailable(self, error: BaseException) -> Blocked:
         if any(sign in str(error) for sign in _DAMAGED):
             reason = f"The store at {self.location} is corrupt ({error}). It was left as it is."
-            return Blocked(Code.STORE_UNAVAILABLE, reason, _RESTORE)
+            return StoreUnavailable(reason, _RESTORE)
         if "full" in str(error) or "disk I/O" in str(error):
             reason = f"The store at {self.location} cannot be written ({error}). Is the disk full?"
-            return Blocked(Code.STORE_UNAVAILABLE, reason, "Free some space, then call again.")
+            return StoreUnavailable(reason, "Free some space, then call again.")
         return super().unavailable(error)
 
     def _begin_writing(self, connection: Connection) -> None:
@@ -90,7 +91,7 @@ class SqliteStore(Store):
         names = inspect(connection).get_table_names()
         if names and "alembic_version" not in names:
             reason = f"{self.location} is a database, but not a memwarden store."
-            raise Blocked(Code.STORE_UNAVAILABLE, reason, _RESTORE)
+            raise StoreUnavailable(reason, _RESTORE)
 
 
 def _empty_log(database: sqlite3.Connection) -> bool:

@@ -3,7 +3,7 @@
 import secrets
 
 from memwarden.call import Call
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement.failures import FileUnreadable, InvalidArguments
 from memwarden.ledger.change import Change
 from memwarden.tasks.board import Board, lock_board, save
 from memwarden.tasks.complete import require_unfinished
@@ -26,9 +26,9 @@ def add(
 ) -> Task:
     title, section = one_line(title), one_line(section or "").lstrip("# ") or None
     if not title:
-        raise Blocked(Code.INVALID_ARGUMENTS, "title: it is blank.")
+        raise InvalidArguments("title: it is blank.")
     if check and (len(check.splitlines()) > 1 or printable(check) != check):
-        raise Blocked(Code.INVALID_ARGUMENTS, "check: it must be one line of plain text.")
+        raise InvalidArguments("check: it must be one line of plain text.")
     board = lock_board(call, change)
     parent = board.require(parent_id) if parent_id else None
     if parent is not None:
@@ -58,19 +58,17 @@ def add(
         draft=edit.proposed and earlier is None,
         written=None if edit.proposed else wording(title, parent is not None),
     )
-    call.note(task_id=edit.id)
+    call.pending.note(task_id=edit.id)
     saved = save(call, change, board, [known], [edit])
     if len(saved.tasks) > len(board.tasks) + 1:
-        raise Blocked(
-            Code.FILE_UNREADABLE,
+        raise FileUnreadable(
             f"The code block at line {board.document.end + 1} of the task file is never closed, "
             "and a new task would turn lines in it into tasks.",
             "Ask the person to close it.",
         )
     task = saved.by_id.get(edit.id)
     if task is None or (task.title, task.check, task.parent) != (title, edit.check, parent_id):
-        raise Blocked(
-            Code.INVALID_ARGUMENTS,
+        raise InvalidArguments(
             "The task would not read back from the task file as it was given.",
             "Use a plainer title and check.",
         )

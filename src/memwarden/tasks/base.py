@@ -82,10 +82,12 @@ def remember_base(call: Call, head: str | None, branch: str, *, first_sight: boo
             nested = {path: blob for path, blob in tree.files.items() if _is_nested(call, path)}
             tree = Tree(commit=head, branch=branch, files=nested)
         _keep_texts(call, tree.files)
-        call.keep(Base(id=call.site.worktree, tree=tree, left=tree if first_sight else None))
+        call.pending.keep(
+            Base(id=call.site.worktree, tree=tree, left=tree if first_sight else None)
+        )
     elif head and head != base.tree.commit and _is_new_agent(call, base):
         sessions = [*base.sessions.items(), (call.session.id, head)][-_MOST_SESSIONS:]
-        call.keep(base.model_copy(update={"sessions": dict(sessions)}))
+        call.pending.keep(base.model_copy(update={"sessions": dict(sessions)}))
 
 
 def began(call: Call, task: Task) -> Began:
@@ -141,12 +143,12 @@ def note_turn_end(call: Call) -> None:
     if base := _stored(call):
         left = tree_now(call)
         if left != base.left:
-            call.keep(base.model_copy(update={"left": left}))
+            call.pending.keep(base.model_copy(update={"left": left}))
 
 
 def note_agent_at_work(call: Call) -> None:
     if (base := _stored(call)) and base.left:
-        call.keep(base.model_copy(update={"left": None}))
+        call.pending.keep(base.model_copy(update={"left": None}))
 
 
 def take_persons_edits(call: Call) -> None:
@@ -162,7 +164,7 @@ def take_persons_edits(call: Call) -> None:
     committed = _committed(call, tree.commit)
     over = base.tree.edited_over | {path: committed.get(path) for path in edits}
     moved = base.tree.model_copy(update={"files": base.tree.files | edits, "edited_over": over})
-    call.keep(base.model_copy(update={"tree": moved, "left": tree}))
+    call.pending.keep(base.model_copy(update={"tree": moved, "left": tree}))
 
 
 def files_of(call: Call, tree: Tree) -> Snapshot:
@@ -228,7 +230,7 @@ def _committed(call: Call, commit: str | None) -> dict[str, str | None]:
 
 
 def _stored(call: Call) -> Base | None:
-    kept = (record for record in reversed(call.kept) if isinstance(record, Base))
+    kept = (record for record in reversed(call.pending.kept) if isinstance(record, Base))
     return next(kept, None) or call.read.record(Base, call.site.worktree)
 
 
@@ -261,4 +263,4 @@ def _keep_texts(call: Call, files: dict[str, str | None]) -> None:
         text = None if call.read.record(BaseText, id_) else contents.storable(path)
         if text is not None and len(text) <= room:
             room -= len(text)
-            call.keep(BaseText(id=id_, scope=worktree, text=text))
+            call.pending.keep(BaseText(id=id_, scope=worktree, text=text))

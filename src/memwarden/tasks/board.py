@@ -9,7 +9,8 @@ from functools import cached_property, partial
 from typing import TypeVar
 
 from memwarden.call import Call
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement import Blocked
+from memwarden.enforcement.failures import NotFound
 from memwarden.evidence.tree import tree_digest
 from memwarden.ledger.change import Change
 from memwarden.store.models import Record
@@ -57,7 +58,7 @@ class Board:
     def require(self, task_id: str) -> Task:
         if (task := self.by_id.get(task_id)) is None:
             reason = f"There is no task {shorten(task_id, 60)!r} in this tree's task file."
-            raise Blocked(Code.NOT_FOUND, reason, "Use an id from task_list.")
+            raise NotFound(reason, "Use an id from task_list.")
         return task
 
     def subtasks(self, task: Task) -> list[Task]:
@@ -74,8 +75,8 @@ class Board:
 
 def read_board(call: Call) -> Board:
     """Never rewrites the file. What is seen for the first time is stored with this call."""
-    if isinstance(call.read, Change):
-        return _look_and_store(call, call.read)
+    if call.read.change:
+        return _look_and_store(call, call.read.change)
     while True:
         # A write between reading the file and reading its records would teach something false.
         last_write = call.read.record(Intent, call.site.worktree)
@@ -83,7 +84,7 @@ def read_board(call: Call) -> Board:
         if not news or last_write == call.read.record(Intent, call.site.worktree):
             break
     for record in news:
-        call.keep(record)
+        call.pending.keep(record)
     return board
 
 
@@ -172,7 +173,7 @@ def _tree_now(call: Call) -> str | None:
 
 def _records(call: Call, model: type[R]) -> dict[str, R]:
     """With those that this call is about to store."""
-    pending = [] if isinstance(call.read, Change) else call.kept
+    pending = [] if call.read.change else call.pending.kept
     records = (*call.read.records(model), *(r for r in pending if isinstance(r, model)))
     return {record.id: record for record in records}
 

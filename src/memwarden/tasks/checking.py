@@ -58,7 +58,7 @@ def require_pass(call: Call, run: CheckRun) -> None:
 
 def latest_progress(call: Call, task: Task) -> Progress:
     """A check can run for minutes, in which another call may have changed the record."""
-    kept = (r for r in reversed(call.kept) if isinstance(r, Progress) and r.id == task.id)
+    kept = (r for r in reversed(call.pending.kept) if isinstance(r, Progress) and r.id == task.id)
     return next(kept, None) or call.read.record(Progress, task.id) or task.progress
 
 
@@ -70,5 +70,5 @@ def noting_refusal(call: Call, tasks: Sequence[Task]) -> Iterator[None]:
     except Blocked:
         for task in tasks:
             if task.status is Status.STARTED:
-                call.keep(latest_progress(call, task).but(refused_in=call.session.id))
+                call.pending.keep(latest_progress(call, task).but(refused_in=call.session.id))
         raise

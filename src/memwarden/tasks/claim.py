@@ -21,7 +21,7 @@ def check_claim(
 ) -> Json:
     concerned = [read_board(call).require(task_id)] if task_id else _under_way(call)
     if task_id:
-        call.note(task_id=task_id)
+        call.pending.note(task_id=task_id)
     with checking.noting_refusal(call, concerned):
         if not evidence and not task_id:
             call.gate.refuse(
@@ -38,10 +38,10 @@ def check_claim(
         else:
             fields["unchecked"] = [details]
     seen = [fields.get("observed"), *(p.get("observed") for p in fields.get("evidence", ()))]
-    call.note(shown=[text for text in seen if text], unchecked=fields["unchecked"])
+    call.pending.note(shown=[text for text in seen if text], unchecked=fields["unchecked"])
     for task in concerned:
         if task.progress.refused_in == call.session.id:
-            call.keep(checking.latest_progress(call, task).but(refused_in=None))
+            call.pending.keep(checking.latest_progress(call, task).but(refused_in=None))
     return fields
 
 

@@ -24,7 +24,7 @@ from memwarden.text.display import shorten
 def complete(call: Call, task_id: str) -> Apply:
     board = read_board(call)
     task = board.require(task_id)
-    call.note(task_id=task_id)
+    call.pending.note(task_id=task_id)
     with noting_refusal(call, [task]):
         require_unfinished(call, task)
         require_ready(call, board, task)
@@ -97,7 +97,7 @@ def _noting_try(call: Call, task: Task) -> Iterator[None]:
         yield
     except Blocked as blocked:
         if blocked.refusal.code in (Code.CHECK_FAILED, Code.CHECK_CHANGED):
-            call.keep(
+            call.pending.keep(
                 latest_progress(call, task).but(
                     began=began(call, task), held=None, left_on=task.tree_now()
                 )
@@ -110,7 +110,7 @@ def _keep_red(call: Call, task: Task, red: Red) -> None:
     done = progress.completion
     # A reopened task that fails again cannot get its old pass back by a tick.
     void = done is not None and done.branch == task.branch and not task.item.ticked
-    call.keep(progress.but(red=red, completion=None if void else done))
+    call.pending.keep(progress.but(red=red, completion=None if void else done))
 
 
 def _hold(call: Call, task: Task, refusal: Refusal, passed: Pass | None) -> None:
@@ -120,7 +120,7 @@ def _hold(call: Call, task: Task, refusal: Refusal, passed: Pass | None) -> None
     )
     if refusal.code is Code.NEEDS_REVIEW:
         progress = progress.but(said="review", said_of_tick=task.item.ticked)
-    call.keep(progress)
+    call.pending.keep(progress)
 
 
 def require_approved(call: Call, task: Task) -> None:

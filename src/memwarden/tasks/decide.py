@@ -42,7 +42,7 @@ def reject_task(call: Call, change: Change, board: Board, task: Task) -> Board:
     """A proposal leaves the file. Any other task goes back to `open`."""
     if task.status is Status.PROPOSED:
         removed = [task, *board.subtasks(task)]
-        call.note(removed=[t.describe() for t in removed])
+        call.pending.note(removed=[t.describe() for t in removed])
         return save(call, change, board, [], [Remove(place=board.place(task))])
     if task.status is Status.OPEN:
         reason = f"{task.id} is open, and awaits no decision."

@@ -10,7 +10,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement.failures import InvalidArguments
 from memwarden.tasks import check_lines, inline
 from memwarden.tasks.markdown import TASK_LINE, Document, Item, parse, stamp_of
 from memwarden.text.encoding import Decoded, decode
@@ -87,8 +87,7 @@ def edited(raw: bytes, edits: Sequence[Edit]) -> bytes:
     try:
         return file.encode("".join(lines))
     except UnicodeEncodeError:
-        raise Blocked(
-            Code.INVALID_ARGUMENTS,
+        raise InvalidArguments(
             f"The task file is saved as {file.encoding}, which cannot hold this check.",
             "Leave those characters out, or ask the person to save the file as UTF-8.",
         ) from None

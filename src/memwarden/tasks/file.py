@@ -15,6 +15,7 @@ from pathlib import Path
 
 from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code, limits
+from memwarden.enforcement.failures import FileUnreadable, LimitExceeded
 from memwarden.ledger.change import Change
 from memwarden.project.files import TEMPORARY_PREFIX
 from memwarden.tasks.edits import Edit, edited
@@ -96,9 +97,9 @@ def read_document(raw: bytes) -> Document:
         text = decode(raw).text
     except UnicodeDecodeError as error:
         reason = f"The task file is marked as {error.encoding}, but byte {error.start} is not."
-        raise Blocked(Code.FILE_UNREADABLE, reason) from None
+        raise FileUnreadable(reason) from None
     if "\0" in text:
-        raise Blocked(Code.FILE_UNREADABLE, "The task file is not text: it holds NUL bytes.")
+        raise FileUnreadable("The task file is not text: it holds NUL bytes.")
     return parse(text)
 
 
@@ -110,7 +111,7 @@ def conflict_in(document: Document) -> str | None:
 
 def require_resolved(document: Document) -> None:
     if conflict := conflict_in(document):
-        raise Blocked(Code.FILE_UNREADABLE, conflict, "Resolve the conflict, then call again.")
+        raise FileUnreadable(conflict, "Resolve the conflict, then call again.")
 
 
 def _transaction(call: Call) -> _Transaction:
@@ -131,7 +132,7 @@ def _lock(call: Call) -> Iterator[None]:
         held.acquire(timeout=_LOCK_SECONDS)
     except Timeout:
         reason = f"Another process has held the task file for {_LOCK_SECONDS} seconds."
-        raise Blocked(Code.FILE_UNREADABLE, reason, "Call again.") from None
+        raise FileUnreadable(reason, "Call again.") from None
     try:
         yield
     finally:
@@ -160,27 +161,26 @@ def _finish(path: Path, intent: Intent) -> None:
             if _read(path) == current:
                 staged.replace(path)
                 return
-    raise Blocked(Code.FILE_UNREADABLE, f"{path.name} keeps changing.", "Call again.")
+    raise FileUnreadable(f"{path.name} keeps changing.", "Call again.")
 
 
 def _read(path: Path) -> bytes:
     try:
         found = path.stat()
         if not stat.S_ISREG(found.st_mode):
-            raise Blocked(Code.FILE_UNREADABLE, f"{path.name} is not a regular file.")
+            raise FileUnreadable(f"{path.name} is not a regular file.")
         _require_size(path, found.st_size)
         return path.read_bytes()
     except FileNotFoundError:
         return b""
     except OSError as error:
         reason = f"{path.name} cannot be read: {error.strerror}."
-        raise Blocked(Code.FILE_UNREADABLE, reason) from None
+        raise FileUnreadable(reason) from None
 
 
 def _require_size(path: Path, size: int) -> None:
     if size > limits.TASK_FILE_BYTES:
-        raise Blocked(
-            Code.LIMIT_EXCEEDED,
+        raise LimitExceeded(
             f"The limit for {path.name} is {limits.TASK_FILE_BYTES // limits.MIB} MiB.",
             "Ask the person to move finished tasks to another file.",
         )
@@ -218,4 +218,4 @@ def _writing(path: Path) -> Iterator[None]:
 
 def _unwritable(path: Path, cause: str) -> Blocked:
     reason = f"{path.name} cannot be written: {cause}."
-    return Blocked(Code.FILE_UNREADABLE, reason, "Ask the person to make it writable.")
+    return FileUnreadable(reason, "Ask the person to make it writable.")

@@ -2,6 +2,7 @@
 
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement.failures import InvalidArguments
 from memwarden.evidence.commands.checks import run_check
 from memwarden.ledger.change import Change
 from memwarden.store.models import Json
@@ -25,12 +26,11 @@ def update(
 ) -> Apply:
     board = read_board(call)
     task = board.require(task_id)
-    call.note(task_id=task_id)
+    call.pending.note(task_id=task_id)
     if title is status is note is None:
-        raise Blocked(Code.INVALID_ARGUMENTS, "Give a `title`, a `status` or a `note`.")
+        raise InvalidArguments("Give a `title`, a `status` or a `note`.")
     if status in _WAYS_OUT and not note:
-        raise Blocked(
-            Code.INVALID_ARGUMENTS,
+        raise InvalidArguments(
             f"`{status}` needs a `note` for the person.",
             "Call again with a `note` that says what was done and what stands in the way.",
         )

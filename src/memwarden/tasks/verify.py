@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement.failures import NotFound
 from memwarden.evidence.commands.checks import CheckRun, run_check
 from memwarden.ledger.change import Change
 from memwarden.project.layout import POLICY_FILE
@@ -97,14 +98,15 @@ def _under_policy_of(call: Call, ref: str) -> Call:
     """A call that runs commands under a borrowed policy, and whose records are thrown away."""
     raw = file_at(call.project, ref, POLICY_FILE)
     if raw is None:
-        raise Blocked(
-            Code.NOT_FOUND,
+        raise NotFound(
             f"Git finds no {POLICY_FILE} at {shorten(ref, 80)!r}.",
             "Name a commit that has it, such as origin/main. A shallow clone must fetch it first.",
         )
-    call.note(policy=raw.decode(errors="replace"))
+    call.pending.note(policy=raw.decode(errors="replace"))
     return replace(
-        call, in_force=replace(call.in_force, policy=parse_policy(raw), note=""), kept=[]
+        call,
+        in_force=replace(call.in_force, policy=parse_policy(raw), note=""),
+        pending=replace(call.pending, kept=[]),
     )
 
 

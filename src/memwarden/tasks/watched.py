@@ -102,7 +102,7 @@ def person_wrote(call: Call, before: Survey) -> None:
         theirs = checked not in before and not item.proposed and not board.problem
         agents = task.check is not None and task.check == task.known.check_from_agent
         if theirs and not agents and (task.check_changed or task.known.agents_check):
-            call.keep(task.known.accepting(task.check, board.branch))
+            call.pending.keep(task.known.accepting(task.check, board.branch))
 
 
 def left_started(call: Call) -> list[Task]:

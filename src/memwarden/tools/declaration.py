@@ -5,7 +5,8 @@ from typing import Annotated, Any, Generic, Literal, TypeVar
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
-from memwarden.enforcement import Blocked, Code, Needs
+from memwarden.enforcement import Code, Needs
+from memwarden.enforcement.failures import InvalidArguments, LimitExceeded
 from memwarden.text.faults import describe_faults
 
 _OVER_LIMIT = {"string_too_long", "too_long", "less_than_equal", "over_limit"}
@@ -53,20 +54,20 @@ class Tool(Generic[A]):
 
     def parse(self, given: object) -> A:
         if isinstance(given, Unreadable):
-            raise Blocked(Code.INVALID_ARGUMENTS, str(given), "Send one JSON object.")
+            raise InvalidArguments(str(given), "Send one JSON object.")
         try:
             return self.arguments.model_validate(self._without_blanks(given))
         except ValidationError as error:
             if (count := error.error_count()) > _MOST_FAULTS:
                 reason = f"{count:,} of the arguments or their items are unknown or invalid."
-                raise Blocked(Code.INVALID_ARGUMENTS, reason) from None
+                raise InvalidArguments(reason) from None
             faults = error.errors(include_url=False, include_input=False)
         reason = describe_faults(faults, "argument") + "."
         if all(fault["type"] in _OVER_LIMIT for fault in faults):
-            raise Blocked(Code.LIMIT_EXCEEDED, f"Past a limit. {reason}")
+            raise LimitExceeded(f"Past a limit. {reason}")
         names = ", ".join(self.arguments.model_fields) or "no arguments"
         remedy = f"{self.name} takes {names}. {Code.INVALID_ARGUMENTS.remedy}"
-        raise Blocked(Code.INVALID_ARGUMENTS, reason, remedy)
+        raise InvalidArguments(reason, remedy)
 
     def _without_blanks(self, given: object) -> object:
         """Many models fill in every argument, with null or "" for those that they do not mean."""

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 
 from memwarden.call import Apply, Call
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement.failures import InvalidArguments
 from memwarden.ledger.change import Change
 from memwarden.memory.forget import finding, lifecycle, purge, scrubbing
 from memwarden.memory.forget.entries import Found
@@ -62,7 +62,7 @@ def forget_preview(call: Call, args: ForgetArguments) -> Apply:
 
 def _require_a_target(args: ForgetArguments) -> None:
     if not args.ids and not args.about:
-        raise Blocked(Code.INVALID_ARGUMENTS, "Say what to forget, with `ids` or `about`.")
+        raise InvalidArguments("Say what to forget, with `ids` or `about`.")
 
 
 def _to_release(call: Call, args: ForgetArguments) -> Found:
@@ -88,7 +88,7 @@ def _release(call: Call, found: Found) -> Apply:
 
 def _plan_purge(call: Call, args: ForgetArguments) -> purge.Purge:
     # The request names what is to go, so its own entry never holds it.
-    call.note(arguments={"how": args.how, "about": args.about and ERASED})
+    call.pending.note(arguments={"how": args.how, "about": args.about and ERASED})
     call.require(STRICT)
     _require_a_target(args)
     for memory_id in args.ids:

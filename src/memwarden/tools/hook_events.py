@@ -73,7 +73,7 @@ def hook_after(call: Call, args: AfterArguments) -> Apply:
 
 def hook_compact(call: Call, args: NoArguments) -> Apply:
     """For clients with no event after compaction: the next tool's result brings the briefing."""
-    call.keep(hooked_session(call).model_copy(update={"compacted": True}))
+    call.pending.keep(hooked_session(call).model_copy(update={"compacted": True}))
     return answer({})
 
 
@@ -99,7 +99,7 @@ def _audit_store(call: Call) -> None:
     call.read.findings += found.findings
     if found.entries == 0:  # the entry made before this command is gone too
         reason = "An agent's command deleted the store. `memwarden restore` brings back its backup."
-        call.violation(Code.PROTECTED_FILE_CHANGED, reason, "store deleted")
+        call.pending.violation(Code.PROTECTED_FILE_CHANGED, reason, "store deleted")
 
 
 def _credit_persons_code(call: Call) -> None:

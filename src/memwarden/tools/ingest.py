@@ -4,7 +4,7 @@ import json
 from collections import Counter
 
 from memwarden.call import Apply, Call
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement.failures import InvalidArguments
 from memwarden.ledger.change import Change
 from memwarden.memory.ingest.claims import Dropped, Why
 from memwarden.memory.ingest.pending import Document
@@ -61,16 +61,18 @@ def memory_ingest(call: Call, args: IngestArguments) -> Apply:
     from memwarden.memory.ingest.extract import extract
 
     if args.occurred_at and args.occurred_at.year not in _YEARS:
-        raise Blocked(Code.INVALID_ARGUMENTS, "occurred_at: that time is out of range.")
+        raise InvalidArguments("occurred_at: that time is out of range.")
     found = extract(args.text, args.occurred_at)
     if any(dropped.reason is Why.SECRET for dropped in found.dropped):
-        call.note(arguments={"source": args.source, "text": "(not recorded: it held a secret)"})
+        call.pending.note(
+            arguments={"source": args.source, "text": "(not recorded: it held a secret)"}
+        )
     claims, judge = found.claims, {}
     if call.policy.judge:
         refining = Refining(call, found)
         claims = refining.claims()
         if refining.asked:
-            call.note(prompt=PROMPT.label)
+            call.pending.note(prompt=PROMPT.label)
             judge = {"judge": PROMPT.label if refining.answered else "no answer; rules were used"}
     author = call.caller.label
     document = Document(thread=new_id("d"), author=author, source=args.source, received_at=call.at)

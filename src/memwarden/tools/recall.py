@@ -6,7 +6,8 @@ from datetime import datetime
 
 from memwarden.auditor.restore import GET_IT_BACK, lost_store
 from memwarden.call import Apply, Call
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement import Blocked
+from memwarden.enforcement.failures import InvalidArguments
 from memwarden.ledger.change import Change
 from memwarden.memory.beliefs.explanation import explain
 from memwarden.memory.beliefs.records import Belief
@@ -53,7 +54,7 @@ def memory_query(call: Call, args: QueryArguments) -> Apply:
     if fitted.omitted or fitted.shortened:
         fields["cut"] = {"omitted": fitted.omitted, "shortened": fitted.shortened}
     returned = [shown["id"] for shown in fitted.memories]
-    call.note(returned=returned)
+    call.pending.note(returned=returned)
     # Browsing, or looking back, is no sign that a memory is still wanted.
     used = [m.seq for m in memories if m.id in returned] if query and not args.at else []
 
@@ -70,7 +71,7 @@ def _moment(at: datetime) -> str:
     try:
         return timestamp(at if at.microsecond else at.replace(microsecond=999_999))
     except OverflowError:
-        raise Blocked(Code.INVALID_ARGUMENTS, "at: that time is out of range.") from None
+        raise InvalidArguments("at: that time is out of range.") from None
 
 
 def _shown(call: Call, memories: list[Memory], scope: Scope) -> list[Json]:

@@ -3,7 +3,8 @@
 from dataclasses import asdict
 
 from memwarden.call import Apply, Call
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement import Blocked
+from memwarden.enforcement.failures import NotFound
 from memwarden.ledger.change import Change
 from memwarden.store.models import Json
 from memwarden.text.display import shorten
@@ -48,7 +49,7 @@ def _settle(call: Call, item_id: str, approved: bool) -> Apply:
     settle = next(filter(None, applies), None)
     if settle is None:
         reason = f"Nothing with the id {shorten(item_id, 60)!r} awaits review."
-        raise Blocked(Code.NOT_FOUND, reason, "Run `memwarden review` to see the ids.")
+        raise NotFound(reason, "Run `memwarden review` to see the ids.")
 
     def apply(change: Change) -> Json:
         return {"id": item_id, "approved": approved} | settle(change)

@@ -5,6 +5,7 @@ import json
 from memwarden.auditor.violations import count_open
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Code, Outcome
+from memwarden.enforcement.modes import declaration
 from memwarden.evidence.checkout import commit_of
 from memwarden.ledger.change import Change
 from memwarden.store.models import Json
@@ -14,12 +15,7 @@ from memwarden.tools.handler import answer
 
 
 def memory_set_mode(call: Call, args: SetModeArguments) -> Apply:
-    if not call.ceiling.covers(args.mode):
-        call.gate.refuse(
-            Code.MODE_ABOVE_CEILING,
-            f"{args.mode} is above the ceiling, which is {call.ceiling}.",
-            f"Declare {call.ceiling} or lower, and tell the person what you cannot do in it.",
-        )
+    call.gate.enforce(declaration(args.mode, call.ceiling))
 
     def apply(change: Change) -> Json:
         change.session.mode, change.session.declared_at = args.mode, call.at

@@ -74,7 +74,7 @@ def sleep(call: Call, args: SleepArguments) -> Apply:
     except _Woken:
         return answer({"woken": True})
     if plan.questions:
-        call.note(prompt=PROMPT.label)
+        call.pending.note(prompt=PROMPT.label)
 
     def apply(change: Change) -> Json:
         if progress_in(change) != started:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from memwarden.call import Apply, Call
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement import Blocked
+from memwarden.enforcement.failures import NotFound
 from memwarden.evidence.commands.allow import CommandRequest, pending_requests
 from memwarden.ledger.change import Change
 from memwarden.store.models import Json
@@ -63,7 +64,7 @@ def settle_task(call: Call, item_id: str, approved: bool) -> Apply | None:
             board = settle_check(call, change, board, task, approved)
         else:
             reason = f"The check line of {task.id} is no longer the one that {item_id} names."
-            raise Blocked(Code.NOT_FOUND, reason, "Run `memwarden review` to see it now.")
+            raise NotFound(reason, "Run `memwarden review` to see it now.")
         left = board.by_id.get(task.id)
         return {"task": left.describe()} if left else {"removed": task.id}
 
@@ -104,9 +105,9 @@ def settle_tests(call: Call, item_id: str, approved: bool) -> Apply | None:
     request = next((r for r in call.read.records(ChangeRequest) if r.item == item_id), None)
     if request is None:
         reason = f"No changed tests wait under {item_id}: they were settled, or changed again."
-        raise Blocked(Code.NOT_FOUND, reason, "Run `memwarden review` for the current id.")
+        raise NotFound(reason, "Run `memwarden review` for the current id.")
     for version in request.versions if approved else ():
-        call.keep(version)
+        call.pending.keep(version)
     finish = _complete_again(call, request) if approved else answer({})
 
     def apply(change: Change) -> Json:

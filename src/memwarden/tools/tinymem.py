@@ -57,7 +57,7 @@ def task_add(call: Call, args: TaskAddArguments) -> Apply:
         subtasks = [
             tasks.task_add(call, contract.TASK_ADD.parse(each))(change)["task"] for each in wanted
         ]
-        call.note(task_id=parent)
+        call.pending.note(task_id=parent)
         return fields | {"subtasks": subtasks}
 
     return apply

@@ -9,6 +9,7 @@ from pydantic import StringConstraints
 
 from memwarden.call import Apply, Call, Caller
 from memwarden.enforcement import Blocked, Code, Mode, Role
+from memwarden.enforcement.failures import InvalidArguments, NotFound
 from memwarden.ledger.change import Change
 from memwarden.project.caller import Channel
 from memwarden.store.models import Json, Record
@@ -66,7 +67,7 @@ def _named(change: Change, name: str) -> Token | None:
 def token_create(call: Call, args: CreateArguments) -> Apply:
     if args.role is Role.OPERATOR and args.ceiling is not Mode.STRICT:
         reason = "An operator declares no mode, so a ceiling would not limit this token."
-        raise Blocked(Code.INVALID_ARGUMENTS, reason, "For a limited token, use the role agent.")
+        raise InvalidArguments(reason, "For a limited token, use the role agent.")
     secret = f"mwt_{secrets.token_hex(24)}"
 
     def apply(change: Change) -> Json:
@@ -83,7 +84,7 @@ def token_revoke(call: Call, args: RevokeArguments) -> Apply:
     def apply(change: Change) -> Json:
         if (token := _named(change, args.name)) is None:
             reason = f"There is no token named {args.name}."
-            raise Blocked(Code.NOT_FOUND, reason, "Run `memwarden token list`.")
+            raise NotFound(reason, "Run `memwarden token list`.")
         change.delete(token)
         return {"name": token.name}
 

@@ -60,7 +60,7 @@ def memory_export(call: Call, args: ExportArguments) -> Apply:
 
 def _decided(call: Call, args: ImportArguments) -> tuple[list[Verdict], list[Revision]]:
     # One payload for many memories could not be erased for one of them, so it holds none.
-    call.note(arguments={"memories": len(args.memories)})
+    call.pending.note(arguments={"memories": len(args.memories)})
     verdicts = importing.decide(call, args.memories)
     held = importing.files_holding(verdicts, args.rule_files)
     importing.tie_to_code(call, verdicts, held)

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement.failures import PolicyInvalid
 from memwarden.ledger.change import Change
 from memwarden.ledger.entries import Entry
 from memwarden.project.layout import POLICY_FILE
@@ -41,11 +42,11 @@ def trust(call: Call, args: TrustArguments) -> Apply:
     raw = read_policy_file(call.project)
     if raw is None:
         reason = f"There is no {POLICY_FILE} in {call.project.root}."
-        raise Blocked(Code.POLICY_INVALID, reason, "Run `memwarden init` to write one.")
+        raise PolicyInvalid(reason, "Run `memwarden init` to write one.")
     if args.id not in (None, _policy_id(raw)):
         reason = f"{POLICY_FILE} is no longer the version that was shown."
         raise Blocked(Code.WRONG_STATE, reason, "Run `memwarden trust` again.")
-    call.note(policy=parse_policy(raw).model_dump(mode="json", exclude_defaults=True))
+    call.pending.note(policy=parse_policy(raw).model_dump(mode="json", exclude_defaults=True))
 
     def put_in_force(entry: Entry) -> Json | None:
         if (left := call.site.trust(raw)) is None:

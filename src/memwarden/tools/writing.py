@@ -7,6 +7,7 @@ from functools import partial
 
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement.failures import InvalidArguments
 from memwarden.evidence.citation_tracing import trace
 from memwarden.evidence.proof import COMMAND_TYPES, gather
 from memwarden.ledger.change import Change
@@ -59,7 +60,7 @@ def _with_evidence(call: Call, new: Memory, evidence: list[tuple[str, str]]) -> 
         found = establish_fact(call, new.summary, evidence, accepted=require_accepted)
         if found.proved or new.confirmed:
             return replace(new, proofs=found.proofs), ""
-        call.note(cited=True)
+        call.pending.note(cited=True)
         return replace(new, type="claim", proofs=found.proofs), not_verified(found.why_not)
     proofs = gather(call, new.summary, evidence) if evidence else []
     held = {(proof["type"], proof["content"]) for proof in proofs}
@@ -216,7 +217,7 @@ def _renew(call: Call, memory: Memory) -> Apply:
 
 def memory_revise(call: Call, args: ReviseArguments) -> Apply:
     if args.other and args.action in (*_LIFECYCLE, "renew"):
-        raise Blocked(Code.INVALID_ARGUMENTS, f"{args.action} takes no `other`.")
+        raise InvalidArguments(f"{args.action} takes no `other`.")
     if args.action == "renew":
         return _renew(call, call.read.require_memory(args.id))
     standing(call, call.read.require_memory(args.id))  # rechecks files before the store is locked

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from memwarden.enforcement import Code, Gate, limits
+from memwarden.enforcement import Gate, limits
+from memwarden.enforcement.modes import no_secrets
 from memwarden.text.secrets import find_secret, redact
 
 _DEPTH = 8
@@ -14,9 +15,7 @@ _OVERLAP = 16 * limits.KIB
 
 
 def refuse_secrets(gate: Gate, arguments: object) -> None:
-    for text in _strings(arguments):
-        if kind := find_secret(text):
-            gate.refuse(Code.SECRET_DETECTED, f"The text holds a secret ({kind}).")
+    gate.enforce(no_secrets(filter(None, map(find_secret, _strings(arguments)))))
 
 
 def _strings(value: object) -> Iterator[str]:

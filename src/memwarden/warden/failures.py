@@ -7,7 +7,8 @@ from pathlib import Path
 
 from sqlalchemy.exc import DBAPIError
 
-from memwarden.enforcement import Blocked, Code, Refusal
+from memwarden.enforcement import Blocked, Refusal
+from memwarden.enforcement.failures import InternalError, StoreUnavailable
 from memwarden.project.logs import log
 from memwarden.store.database import Store
 
@@ -20,10 +21,10 @@ def refusal_for(error: Exception, store: Store | None = None) -> Refusal:
     log().error("call failed", **_whereabouts(error))
     if isinstance(error, OSError) and error.strerror:
         reason = f"{error.strerror}: {error.filename}." if error.filename else f"{error.strerror}."
-        return Blocked(Code.STORE_UNAVAILABLE, reason).refusal
+        return StoreUnavailable(reason).refusal
     where = _whereabouts(error)
     reason = f"memwarden failed with {where['error']} at {where['at'][-1]}. Nothing was changed."
-    return Blocked(Code.INTERNAL_ERROR, reason).refusal
+    return InternalError(reason).refusal
 
 
 @contextmanager

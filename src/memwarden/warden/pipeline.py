@@ -11,9 +11,11 @@ from typing import Any, Self
 
 from memwarden.auditor.backup import back_up
 from memwarden.call import Apply, Call, Caller, Site
-from memwarden.enforcement import Blocked, Code, Gate, Refusal
+from memwarden.enforcement import Blocked, Gate, Refusal
+from memwarden.enforcement.failures import UnknownTool
 from memwarden.enforcement.result import Result, blocked
 from memwarden.evidence.commands.checks import refuse_if_cancelled
+from memwarden.ledger.pending import Pending
 from memwarden.ledger.reader import Reader
 from memwarden.project.home import find_home
 from memwarden.project.layout import Project
@@ -83,6 +85,7 @@ class Warden:
         site, caller = self._open(), caller or self._caller
         in_force = site.policies.in_force(site.project)
         with site.store.connect() as connection:
+            read = Reader(connection, site.chain, in_force.policy.team.keys)
             yield Call(
                 site=site,
                 caller=caller,
@@ -90,7 +93,8 @@ class Warden:
                 now=self._clock(),
                 in_force=in_force,
                 session=load_session(connection, caller.session_id, site.worktree),
-                read=Reader(connection, site.chain, in_force.policy.team.keys),
+                read=read,
+                pending=Pending(read.findings),
             )
 
     def listed_tools(self) -> list[Tool[Any]]:
@@ -162,7 +166,7 @@ def _prepare(
         if handler is None or not _reaches(call.caller, handler.tool):
             names = ", ".join(sorted(tool.name for tool in table.listed(call.policy)))
             reason = f"There is no tool {shorten(str(name), 60)!r}."
-            raise Blocked(Code.UNKNOWN_TOOL, reason, f"Call one of: {names}.")
+            raise UnknownTool(reason, f"Call one of: {names}.")
         tool = handler.tool
         if tool.needs.operator:
             call.require(tool.needs)  # an agent learns nothing from its arguments' faults
@@ -171,7 +175,7 @@ def _prepare(
         if tool.stores_text:
             refuse_secrets(call.gate, given)
         prepared = handler.prepare(call, arguments)
-        if "runs" in call.notes:
+        if "runs" in call.pending.notes:
             refuse_if_cancelled(call)
         return prepared
     except Exception as error:

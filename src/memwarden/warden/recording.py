@@ -58,10 +58,10 @@ class Recording:
             if logs_calls():
                 log().info("call", entry=entry.entry, tool=entry.tool, code=entry.code)
             if isinstance(outcome, Refusal):
-                result = blocked(outcome, entry.entry, call.refusal_fields)
+                result = blocked(outcome, entry.entry, call.pending.refusal_fields)
             else:
                 result = self._allowed(entry, outcome | _follow_up(change, entry))
-            return self._with_violations(_with_commit(result, call.notes.get("commit")))
+            return self._with_violations(_with_commit(result, call.pending.notes.get("commit")))
 
     def _catch_up(self) -> None:
         """Other calls may have run since this one was first decided."""
@@ -75,15 +75,13 @@ class Recording:
             # The lost entries' numbers are never given out again.
             self._tip = Link(finding.entries[1], self._tip.hash)
         if self._name == RESTORE and call.caller.is_operator:
-            call.note(entries_left_behind=finding.entries)
+            call.pending.note(entries_left_behind=finding.entries)
         else:
             self._record(finding)
 
     def _change(self) -> Change:
         call = self._call
-        change = Change(call.read, self._tip.entry + 1, call.session, self._held)
-        call.read = change  # so that code given only the call sees this transaction's rows
-        return change
+        return Change(call.read, self._tip.entry + 1, call.session, self._held)
 
     def _apply(self, prepared: Apply | Refusal) -> tuple[Change, Json | Refusal]:
         call = self._call
@@ -95,7 +93,7 @@ class Recording:
         try:
             call.require(self._handler.tool.needs)
             change = self._keep(self._change())
-            kept = len(call.kept)
+            kept = len(call.pending.kept)
             fields = prepared(change)
             return self._keep(change, start=kept), fields
         except Exception as error:
@@ -107,7 +105,7 @@ class Recording:
             return self._keep(self._change()), refusal
 
     def _keep(self, change: Change, start: int = 0) -> Change:
-        for record in self._call.kept[start:]:
+        for record in self._call.pending.kept[start:]:
             change.put(record)
         return change
 
@@ -115,7 +113,7 @@ class Recording:
         call = self._call
         refusal = outcome if isinstance(outcome, Refusal) else None
         payload: Json = {"reason": refusal.reason, "remedy": refusal.remedy} if refusal else {}
-        payload |= {"arguments": self._given} | call.notes
+        payload |= {"arguments": self._given} | call.pending.notes
         if self._handler is None:
             payload["tool"] = self._name
         decision = self._decision(

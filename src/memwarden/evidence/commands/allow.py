@@ -9,6 +9,7 @@ from typing import ClassVar, Literal
 
 from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement.failures import LimitExceeded
 from memwarden.evidence.commands.runners import Runner, program, recognise
 from memwarden.project.policy import SHELL_OPERATOR, Checks, NamedCheck
 from memwarden.store.models import Record
@@ -98,7 +99,7 @@ def pending_requests(call: Call) -> list[CommandRequest]:
 
 def _split(line: str) -> list[str]:
     if len(line) > _LONGEST_COMMAND:
-        raise Blocked(Code.LIMIT_EXCEEDED, f"A command is at most {_LONGEST_COMMAND} characters.")
+        raise LimitExceeded(f"A command is at most {_LONGEST_COMMAND} characters.")
     try:
         words = shlex.split(line)
     except ValueError as error:
@@ -219,5 +220,5 @@ def _refuse_unless_approved(call: Call, words: list[str], objection: str) -> Non
 def _ask(call: Call, request: CommandRequest) -> bool:
     if find_secret(request.line) or len(pending_requests(call)) >= MOST_PENDING:
         return False
-    call.keep(request)
+    call.pending.keep(request)
     return True

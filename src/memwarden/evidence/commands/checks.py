@@ -7,6 +7,7 @@ from functools import partial
 
 from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code, limits
+from memwarden.enforcement.failures import Cancelled
 from memwarden.evidence.checkout import note_commit
 from memwarden.evidence.commands.allow import Command, resolve
 from memwarden.evidence.commands.background import Background, Job
@@ -110,7 +111,7 @@ def _run(
     )
     noted = {"command": run.command, "result": run.reason, "output": run.output}
     copied = {} if replacing is None else {"replaced": sorted(replacing)}
-    call.note(runs=[*call.notes.get("runs", ()), noted | copied])
+    call.pending.note(runs=[*call.pending.notes.get("runs", ()), noted | copied])
     return run, execution.left_out
 
 
@@ -183,7 +184,7 @@ def _wait(call: Call, command: Command, key: Hashable, job: Job, deadline: float
 
 def refuse_if_cancelled(call: Call) -> None:
     if call.caller.cancelled():
-        raise Blocked(Code.CANCELLED, "The client cancelled the call, so nothing was changed.")
+        raise Cancelled("The client cancelled the call, so nothing was changed.")
 
 
 def _judge(execution: Execution, tests: bool) -> tuple[bool, str, str]:

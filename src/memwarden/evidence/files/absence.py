@@ -8,7 +8,8 @@ from functools import partial
 from itertools import islice
 from pathlib import PurePosixPath
 
-from memwarden.enforcement import Blocked, Code, limits
+from memwarden.enforcement import Code, limits
+from memwarden.enforcement.failures import LimitExceeded
 from memwarden.enforcement.prover.paths import SUFFIXES, Denial, read_denial
 from memwarden.enforcement.prover.seen import Absence, Mention
 from memwarden.evidence.files.kinds import is_prose
@@ -135,7 +136,7 @@ def _expand(sources: Sources, glob: str) -> list[str]:
         raise Unproven(Code.EVIDENCE_FAILED, f"{glob} matches no file, so nothing was searched.")
     if _size(sources, paths) > _GLOB_BYTES:
         reason = f"{glob} matches more than 200 MiB of files."
-        raise Blocked(Code.LIMIT_EXCEEDED, reason, "Use a narrower glob.")
+        raise LimitExceeded(reason, "Use a narrower glob.")
     return paths
 
 

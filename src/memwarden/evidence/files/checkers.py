@@ -1,6 +1,7 @@
 """Check one item of file evidence."""
 
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement import Code
+from memwarden.enforcement.failures import InvalidArguments
 from memwarden.enforcement.prover.seen import Finding, Presence
 from memwarden.evidence.files.absence import grep_absent
 from memwarden.evidence.files.kinds import is_prose
@@ -24,8 +25,7 @@ def check_file(sources: Sources, sentence: str, kind: str, content: str) -> Find
             return grep_absent(sources, sentence, content)
         case "file_exists":
             return _file_exists(sources, content)
-    raise Blocked(
-        Code.INVALID_ARGUMENTS,
+    raise InvalidArguments(
         f"There is no evidence type {kind!r}.",
         "Use lines, value_equals, grep_hit, grep_absent, file_exists, test_pass or cmd_exit0.",
     )

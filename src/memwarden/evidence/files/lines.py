@@ -7,7 +7,8 @@ from functools import partial
 from itertools import islice
 from pathlib import PurePosixPath
 
-from memwarden.enforcement import Blocked, Code, limits, prover
+from memwarden.enforcement import Code, limits, prover
+from memwarden.enforcement.failures import InvalidArguments, LimitExceeded
 from memwarden.enforcement.prover.seen import Lines, Setting
 from memwarden.evidence.citations import MOST_LINES, Citation, cite, cite_match
 from memwarden.evidence.files.kinds import is_prose, reads_as_prose
@@ -44,13 +45,13 @@ class Passage(Lines):
 def lines(sources: Sources, sentence: str, content: str) -> Passage:
     if not (given := _RANGE.fullmatch(content.strip())):
         example = "Write it as PATH:START-END or PATH:LINE, such as `app.py:10-24`."
-        raise Blocked(Code.INVALID_ARGUMENTS, "The evidence needs a path and lines.", example)
+        raise InvalidArguments("The evidence needs a path and lines.", example)
     start, end = int(given[2]), int(given[3] or given[2])
     if not 1 <= start <= end:
-        raise Blocked(Code.INVALID_ARGUMENTS, "Lines count from 1, and the lower one comes first.")
+        raise InvalidArguments("Lines count from 1, and the lower one comes first.")
     if end - start >= MOST_LINES:
         reason = f"{end - start + 1} lines are more than the {MOST_LINES} that one item may cite."
-        raise Blocked(Code.LIMIT_EXCEEDED, reason, "Cite the lines that matter most.")
+        raise LimitExceeded(reason, "Cite the lines that matter most.")
     source = _read_text(sources, given[1])
     count = len(source.lines) - (source.lines[-1] == "")
     if end > count:

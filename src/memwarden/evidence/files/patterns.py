@@ -5,16 +5,17 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
-from memwarden.enforcement import Blocked, Code, limits
+from memwarden.enforcement import limits
+from memwarden.enforcement.failures import InvalidArguments, LimitExceeded
 
 
 def split_pattern(content: str) -> tuple[str, str]:
     pattern, _, path = content.rpartition("::")
     if not pattern or not path.strip():
         example = "Write it as REGEX::PATH, such as `PORT = 8080::app.py`."
-        raise Blocked(Code.INVALID_ARGUMENTS, "The evidence needs a regex and a path.", example)
+        raise InvalidArguments("The evidence needs a regex and a path.", example)
     if len(pattern) > limits.REGEX_CHARS:
-        raise Blocked(Code.LIMIT_EXCEEDED, "The regex is longer than 1,000 characters.")
+        raise LimitExceeded("The regex is longer than 1,000 characters.")
     return pattern, path.strip()
 
 
@@ -30,8 +31,7 @@ def compile_pattern(pattern: str) -> Any:
         cause = (
             error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
         )
-        raise Blocked(
-            Code.INVALID_ARGUMENTS,
+        raise InvalidArguments(
             f"The regex cannot be read: {str(cause).replace('(?m)', '')}.",
             r"Escape brackets and dots, as in `\(`. RE2 has no lookaround or backreferences.",
         ) from None

@@ -11,7 +11,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from memwarden.enforcement import Blocked, Code, Gate, limits
+from memwarden.enforcement import Code, Gate, limits
+from memwarden.enforcement.failures import InvalidArguments, LimitExceeded
 from memwarden.evidence.tree import outside_sparse_checkout, tree_files
 from memwarden.project.layout import Project
 from memwarden.text.display import printable, shorten
@@ -90,7 +91,7 @@ class Sources:
         """The root-relative path of something that exists, with symlinks resolved."""
         root = self.project.root
         if not given.strip() or "\0" in given:
-            raise Blocked(Code.INVALID_ARGUMENTS, "The evidence needs a path inside the project.")
+            raise InvalidArguments("The evidence needs a path inside the project.")
         real = Path(os.path.realpath(root / given.strip()))
         if not real.is_relative_to(root):
             raise Unproven(Code.PATH_OUTSIDE_PROJECT, f"{given} is outside the project.")
@@ -193,7 +194,7 @@ def _read_regular_file(location: Path, path: str) -> bytes:
         with location.open("rb") as stream:
             size = os.fstat(stream.fileno()).st_size
             if size > limits.SEARCHED_FILE_BYTES:
-                raise Blocked(Code.LIMIT_EXCEEDED, f"{path} is larger than 20 MiB.")
+                raise LimitExceeded(f"{path} is larger than 20 MiB.")
             return stream.read(size)
     except OSError as error:
         raise Unproven(Code.EVIDENCE_FAILED, f"{path} cannot be read: {error.strerror}.") from None

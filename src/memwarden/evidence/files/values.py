@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement import Code
+from memwarden.enforcement.failures import InvalidArguments, LimitExceeded
 from memwarden.enforcement.prover.seen import Kind
 from memwarden.evidence.files.kinds import is_prose
 from memwarden.evidence.files.lines import Passage, configuration_of, passage, settings_of
@@ -27,12 +28,12 @@ def value_equals(sources: Sources, content: str) -> Passage:
     parts = [part.strip() for part in content.split("::", 2)]
     if len(parts) < 3 or not parts[1]:
         example = "Write it as PATH::dotted.key::VALUE, such as `app.toml::server.port::8080`."
-        raise Blocked(Code.INVALID_ARGUMENTS, "The evidence needs a path, key and value.", example)
+        raise InvalidArguments("The evidence needs a path, key and value.", example)
     source = sources.read(sources.locate(parts[0]))
     key, expected = parts[1:]
     steps = re.sub(r"\[(\d+)\]", r".\1", key).replace("\\.", ".").replace('"', "").split(".")
     if len(steps) > _KEY_PARTS:
-        raise Blocked(Code.LIMIT_EXCEEDED, f"The key has more than {_KEY_PARTS} parts.")
+        raise LimitExceeded(f"The key has more than {_KEY_PARTS} parts.")
     found = _constants(sources, source, key) or _entries(sources, source, steps[not steps[0] :])
     if not found:
         raise Unproven(Code.EVIDENCE_FAILED, f"{source.path} has no key {key}.")

@@ -38,7 +38,9 @@ def objection(call: Call, memory: Memory) -> Reason | None:
     question = {"sentence": memory.summary, "citations": fresh.citations}
     reading = ask(call.policy.judge, _CONTEST, question, _Reading)
     answer = reading.contradicts if reading else None
-    call.note(judge={"prompt": _CONTEST.name, "version": _CONTEST.version, "contradicts": answer})
+    call.pending.note(
+        judge={"prompt": _CONTEST.name, "version": _CONTEST.version, "contradicts": answer}
+    )
     if reading is None or not reading.contradicts:
         return None
     why = printable(shorten(redact(reading.why), 300)) or "The cited lines say otherwise."

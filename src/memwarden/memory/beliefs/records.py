@@ -7,7 +7,6 @@ from typing import ClassVar, Literal
 from pydantic import BaseModel, ConfigDict
 
 from memwarden.call import Call
-from memwarden.ledger.change import Change
 from memwarden.ledger.reader import Reader
 from memwarden.reading.prose import find_hedge
 from memwarden.store.models import Memory, Record
@@ -87,7 +86,7 @@ def _unquestioned() -> Belief:
 
 def beliefs_for(call: Call, memory_ids: Iterable[str]) -> dict[str, Belief]:
     """Like `beliefs_in`, but outside a transaction each is read only once a call."""
-    if isinstance(call.read, Change):
+    if call.read.change:
         return beliefs_in(call.read, memory_ids)
     known: dict[str, Belief] = call.once("beliefs", dict)
     known |= beliefs_in(call.read, (i for i in memory_ids if i not in known))

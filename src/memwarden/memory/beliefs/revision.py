@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code, Mode, Needs
+from memwarden.enforcement.failures import InvalidArguments, LimitExceeded, NotFound
 from memwarden.ledger.change import Change
 from memwarden.memory.beliefs.conflicts import set_stage
 from memwarden.memory.beliefs.records import (
@@ -57,8 +58,7 @@ def add_reason(call: Call, change: Change, memory: Memory, reason: Reason) -> No
     if len(kept) >= _MOST_REASONS:
         kept = [known for known in kept if not known.retracted_at]
     if len(kept) >= _MOST_REASONS:
-        raise Blocked(
-            Code.LIMIT_EXCEEDED,
+        raise LimitExceeded(
             f"{memory.id} already has {_MOST_REASONS} pieces of evidence.",
             "Retract some of them by id, or supersede the memory.",
         )
@@ -71,7 +71,7 @@ def retract_reasons(call: Call, change: Change, memory: Memory, named: str) -> l
     chosen = [r for r in reasons_for(memory, belief) if named in (r.id, r.other)]
     if not chosen:
         reason = f"{memory.id} has no evidence {shorten(named, 60)!r}."
-        raise Blocked(Code.NOT_FOUND, reason, "Use an evidence id from memory_explain.")
+        raise NotFound(reason, "Use an evidence id from memory_explain.")
     if all(reason.retracted_at for reason in chosen):
         raise Blocked(Code.WRONG_STATE, f"{named} is already retracted.")
     if any(r.author.startswith("operator") for r in chosen) and not call.caller.is_operator:
@@ -110,7 +110,7 @@ def keep_both(call: Call, change: Change, memory: Memory, other: str | None) -> 
     """Close its conflict with `other`, or all of them. They are never raised again."""
     require_live(call, memory)
     if other == memory.id:
-        raise Blocked(Code.INVALID_ARGUMENTS, "`other` must be the other memory of the two.")
+        raise InvalidArguments("`other` must be the other memory of the two.")
     others = (
         [change.require_memory(other).id] if other else list(belief_in(change, memory.id).rivals)
     )
@@ -131,7 +131,7 @@ def require_live(call: Call, memory: Memory) -> None:
 
 def _cite(call: Call, change: Change, memory: Memory, other_id: str) -> None:
     if other_id == memory.id:
-        raise Blocked(Code.INVALID_ARGUMENTS, "A memory cannot be evidence about itself.")
+        raise InvalidArguments("A memory cannot be evidence about itself.")
     require_live(call, change.require_memory(other_id))
     cited = belief_in(change, other_id)
     if memory.id not in cited.cited_by:

@@ -127,7 +127,7 @@ def _consult(call: Call, question: Json, found: Found, entries: Sequence[Entry])
     choice = ask(call.policy.judge, _CHOOSE, question | {"candidates": shown}, Choice)
     valid = choice is not None and numbered.keys() >= set(choice.numbers)
     chosen = [numbered[number] for number in choice.numbers] if choice and valid else []
-    call.note(judge={"prompt": _CHOOSE.name, "version": _CHOOSE.version, "chose": chosen})
+    call.pending.note(judge={"prompt": _CHOOSE.name, "version": _CHOOSE.version, "chose": chosen})
     for memory_id in chosen:
         found.certain[memory_id] = ""
         found.candidates.pop(memory_id, None)

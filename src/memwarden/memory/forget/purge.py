@@ -98,8 +98,8 @@ def _leave_for_review(call: Call, purge: Purge, reasons: list[str]) -> None:
         id=new_id("p"), ids=purge.ids, about=purge.about, asked_by=call.caller.label
     )
     if Code.NEEDS_REVIEW not in call.gate.waived:
-        call.keep(request)
-        call.refusal_fields["review"] = request.id
+        call.pending.keep(request)
+        call.pending.refusal_fields["review"] = request.id
     more = f" and {len(reasons) - 3} more" if len(reasons) > 3 else ""
     reason = f"This purge reaches {', '.join(reasons[:3])}{more}, so it waits as {request.id}."
     call.gate.refuse(Code.NEEDS_REVIEW, f"{reason} Nothing was erased.")

@@ -4,7 +4,6 @@ import threading
 from typing import TYPE_CHECKING
 
 from memwarden.call import Call
-from memwarden.ledger.change import Change
 from memwarden.memory.recall.loader import ModelLoader
 from memwarden.store import search_rows
 
@@ -95,4 +94,4 @@ class Indexes:
 
 
 def _in_transaction(call: Call) -> bool:
-    return isinstance(call.read, Change)
+    return call.read.change is not None

@@ -7,7 +7,7 @@ from urllib.parse import quote
 import psycopg
 from psycopg.conninfo import conninfo_to_dict
 
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement.failures import StoreUnavailable
 from memwarden.project.membership import DATABASE_VARIABLE
 
 _SCHEME = re.compile(r"postgres(?:ql)?(?:\+psycopg2?)?://", re.IGNORECASE)
@@ -36,8 +36,7 @@ class Address:
 
 
 def _parse(url: str) -> dict[str, str]:
-    malformed = Blocked(
-        Code.STORE_UNAVAILABLE,
+    malformed = StoreUnavailable(
         f"{DATABASE_VARIABLE} is not a PostgreSQL URL. It is not shown: it may hold a password.",
         "Ask the person to set it to postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with any of "
         "@ / % ? and spaces in the password percent-encoded, or to unset it for SQLite.",

@@ -8,6 +8,7 @@ from psycopg import Error, sql
 from sqlalchemy import Connection, Table, delete, func, select, text
 
 from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement.failures import StoreUnavailable
 from memwarden.store import schema, search, search_vectors, tables
 from memwarden.store.database import STORE_ID, Store
 from memwarden.store.postgres.store import PostgresStore
@@ -83,7 +84,7 @@ def _compare(source: Connection, target: Connection, table: Table) -> None:
     pairs = zip_longest(_rows(source, table), _read_back(target, table))
     if any(ours != theirs for ours, theirs in pairs):
         reason = f"The copy of the table `{table.name}` differs from it, so nothing was copied."
-        raise Blocked(Code.STORE_UNAVAILABLE, reason, "Run `memwarden audit verify` on SQLite.")
+        raise StoreUnavailable(reason, "Run `memwarden audit verify` on SQLite.")
 
 
 def _read_back(connection: Connection, table: Table) -> Iterator[tuple[Any, ...]]:

@@ -3,7 +3,8 @@
 from sqlalchemy import Connection, text
 from sqlalchemy.exc import ProgrammingError
 
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement import Blocked
+from memwarden.enforcement.failures import StoreUnavailable
 
 _OLDEST_SERVER = (14,)
 _OLDEST_PGVECTOR = (0, 7)  # for halfvec
@@ -19,7 +20,7 @@ def prepare(connection: Connection, schema: str, location: str) -> None:
 
     def lacks(what: str, action: str) -> Blocked:
         reason = f"The database at {location} {what}."
-        return Blocked(Code.STORE_UNAVAILABLE, reason, f"Ask its administrator to {action}.")
+        return StoreUnavailable(reason, f"Ask its administrator to {action}.")
 
     if (connection.dialect.server_version_info or ()) < _OLDEST_SERVER:
         raise lacks("is older than PostgreSQL 14", "upgrade it")

@@ -7,7 +7,8 @@ from psycopg import errors
 from sqlalchemy import Connection, create_engine
 from sqlalchemy.exc import DBAPIError
 
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement import Blocked
+from memwarden.enforcement.failures import StoreUnavailable
 from memwarden.project.layout import Project
 from memwarden.project.membership import DATABASE_VARIABLE, join
 from memwarden.store.database import BUSY_SECONDS, STORE_ID, Store
@@ -78,7 +79,7 @@ class PostgresStore(Store):
         if not isinstance(error, psycopg.OperationalError):
             return super().unavailable(error)
         reason = super().unavailable(error).refusal.reason
-        return Blocked(Code.STORE_UNAVAILABLE, reason, _CHECK_THE_SERVER)
+        return StoreUnavailable(reason, _CHECK_THE_SERVER)
 
     def _begin_writing(self, connection: Connection) -> None:
         opening = (
@@ -91,7 +92,7 @@ class PostgresStore(Store):
         if self.id and connection.scalar(STORE_ID) != self.id:
             self._superseded = True
             reason = f"The store at {self.location} was replaced during this call."
-            raise Blocked(Code.STORE_UNAVAILABLE, reason, "Call again.")
+            raise StoreUnavailable(reason, "Call again.")
 
     def _begin_snapshot(self, connection: Connection) -> None:
         _begin(connection, "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
@@ -102,8 +103,7 @@ class PostgresStore(Store):
         except DBAPIError as error:
             if not error.connection_invalidated:
                 raise
-            raise Blocked(
-                Code.STORE_UNAVAILABLE,
+            raise StoreUnavailable(
                 f"The connection to {self.location} was lost during the commit, so this call "
                 "took effect either whole or not at all.",
                 "Look for its effect before you call again.",

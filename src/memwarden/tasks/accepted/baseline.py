@@ -116,7 +116,7 @@ class Baseline:
     @cached_property
     def versions(self) -> dict[str, list[AcceptedVersion]]:
         found: dict[str, list[AcceptedVersion]] = {}
-        kept = [record for record in self.call.kept if isinstance(record, AcceptedVersion)]
+        kept = [record for record in self.call.pending.kept if isinstance(record, AcceptedVersion)]
         stored = self.call.read.records(AcceptedVersion)
         for version in sorted([*stored, *kept], key=lambda version: -version.order):
             found.setdefault(version.path, []).append(version)
@@ -260,7 +260,7 @@ class Baseline:
             tips=history.branch_tips(self.project),
             files=files,
         )
-        self.call.keep(first)
+        self.call.pending.keep(first)
         return first
 
     def _may_judge(self, path: str) -> bool:
@@ -275,7 +275,7 @@ class Baseline:
         ):
             return
         if (text := self.contents.storable(path)) is not None:
-            self.call.keep(AcceptedText(id=blob, text=text))
+            self.call.pending.keep(AcceptedText(id=blob, text=text))
 
     def _ignored(self) -> Iterator[str]:
         options = "--others", "--ignored", "--exclude-standard", "--directory"

@@ -79,7 +79,7 @@ class Contents:
         if blob == self._ids.of_bytes(b""):
             return b""
         call, base_id = self._call, BaseText.id_for(self._call.site.worktree, blob)
-        texts = (record for record in call.kept if isinstance(record, AcceptedText))
+        texts = (record for record in call.pending.kept if isinstance(record, AcceptedText))
         record = (
             next((text for text in texts if text.id in (blob, base_id)), None)
             or call.read.record(AcceptedText, blob)

@@ -87,7 +87,7 @@ def protect(baseline: Baseline, paths: Iterable[str]) -> None:
             is_new = role_of(path) is Role.TEST and not path.endswith(".rs") and not before
             brings_tests |= is_new or bool(now - before)
     for path in wanted if brings_tests else ():
-        baseline.call.keep(baseline.version_of(path, own=True))
+        baseline.call.pending.keep(baseline.version_of(path, own=True))
 
 
 def changed_files(call: Call) -> list[str]:
@@ -105,7 +105,7 @@ def accept_person_edits(call: Call, paths: Iterable[str]) -> None:
         baseline = Baseline(call)
         for path in watched:
             if not baseline.is_accepted(path):
-                call.keep(baseline.version_of(path, own=False))
+                call.pending.keep(baseline.version_of(path, own=False))
 
 
 def _tests(path: str, raw: bytes | None) -> set[tuple[str, str]]:
@@ -120,6 +120,6 @@ def _carry_over(baseline: Baseline, committed: list[str]) -> set[str]:
         if newest.blob == baseline.now[path] and not (
             newest.committed and baseline.applies(newest)
         ):
-            baseline.call.keep(baseline.version_of(path, own=newest.own))
+            baseline.call.pending.keep(baseline.version_of(path, own=newest.own))
             carried.add(path)
     return carried

@@ -41,7 +41,7 @@ def request_review(
         task=task_id or (earlier.task if earlier and same else None),
     )
     if request != earlier:
-        call.keep(request)
+        call.pending.keep(request)
     return item
 
 
