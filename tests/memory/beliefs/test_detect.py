@@ -3,56 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memwarden.benchmarks.beliefs.pairs import PAIR_SETS, score_pairs
-from memwarden.memory.beliefs.detect.contradiction import contradiction
+from memwarden.memory.beliefs.contradiction import DENIED, RETIRED, RIVAL_VALUES, contradiction
 
-WORDS = st.sampled_from(
-    [
-        "the",
-        "we",
-        "is",
-        "are",
-        "not",
-        "now",
-        "from",
-        "to",
-        "with",
-        "instead",
-        "of",
-        "moved",
-        "uses",
-        "Redis",
-        "MySQL",
-        "5",
-        "$",
-        "%",
-        "3.11",
-        "ms",
-        ",",
-        ";",
-        ":",
-        "`x`",
-        "-",
-        "every",
-        "day",
-        "prefer",
-        "over",
-        "by",
-        "owned",
-        "was",
-        "removed",
-        "a",
-        "port",
-        "東京",
-        "é",
-        "_",
-        ".",
-        "/",
-        "10am",
-        "and",
-        "before",
-        "after",
-    ]
-)
+_WORDS = """
+    the we is are not now from to with instead of moved uses Redis MySQL 5 $ % 3.11 ms , ; : `x` -
+    every day prefer over by owned was removed a port 東京 é _ . / 10am and before after ` ' has
+"""
+WORDS = st.sampled_from(_WORDS.split())
 SENTENCES = st.lists(WORDS, max_size=12).map(" ".join)
 
 
@@ -64,6 +21,20 @@ def test_precision_and_recall_reach_their_targets(name):
 
 
 @pytest.mark.parametrize(
+    ("older", "newer", "why"),
+    [
+        ("Sessions expire after 30 minutes", "Sessions are valid for 24 hours", RIVAL_VALUES),
+        ("Dana owns billing", "Billing is owned by Omar", RIVAL_VALUES),
+        ("Always squash commits", "Never squash commits", DENIED),
+        ("Releases are signed", "Releases are unsigned", DENIED),
+        ("Unit tests run with Jest", "We replaced Jest with Vitest", RETIRED),
+    ],
+)
+def test_each_kind_of_conflict_is_named(older, newer, why):
+    assert contradiction(older, newer) == why
+
+
+@pytest.mark.parametrize(
     ("one", "other"),
     [
         ("Staging listens on port 80", "Production listens on port 443"),
@@ -72,6 +43,7 @@ def test_precision_and_recall_reach_their_targets(name):
         ("The public API is enabled", "The private API is enabled"),
         ("Ana: I use vim as my editor", "Ben: I use emacs as my editor"),
         ("Sam: Sounds great!", "Sam: Looks great! See you at 5."),
+        ("The deploy failed on Monday", "The deploy failed on Friday"),
         ("Is the port 9090?", "The port is 8080"),
     ],
 )

@@ -3,27 +3,34 @@
 import re
 from collections.abc import Iterable
 
-from memwarden.memory.beliefs.detect.contradiction import contradiction
-from memwarden.memory.beliefs.detect.vocabulary import vocabulary
-from memwarden.reading.prose import NEGATIONS, STOP_WORDS, find_hedge, terms, words
+from memwarden.memory.beliefs.contradiction import SETTINGS, contradiction
+from memwarden.memory.beliefs.statements import meaning, meanings
+from memwarden.reading.prose import (
+    NEGATIONS,
+    STOP_WORDS,
+    find_hedge,
+    sentences,
+    terms,
+    words,
+    written_words,
+)
 
 _SHARE_OF_WORDS = 0.75
-_TOKEN = re.compile(r"[-+]?\w+(?:[-./:@+#'’]\w+)*[+#]*")
 
 
 def specifics(text: str) -> set[str]:
     """Its numbers, identifiers and names. A capital that only opens a sentence makes no name."""
     found = set()
-    for token in _TOKEN.finditer(text):
-        word, before = _bare(token[0]), text[max(0, token.start() - 2) : token.start()]
-        name = token[0][0].isupper() and before not in ("", ". ", ": ") and word not in STOP_WORDS
-        if word not in NEGATIONS and (name or re.search(r"[\d_/@.]|.[A-Z]", token[0])):
-            found.add(word)
-    return found
+    for part in (part for sentence in sentences(text) for part in sentence.split(": ")):
+        for place, written in enumerate(_written(part)):
+            name = place > 0 and written[0].isupper() and _bare(written) not in STOP_WORDS
+            if name or re.search(r"[\d_/@.]|.[A-Z]", written):
+                found.add(_bare(written))
+    return found - NEGATIONS
 
 
 def mentioned(texts: Iterable[str]) -> set[str]:
-    return {_bare(token) for text in texts for token in _TOKEN.findall(text)}
+    return {_bare(token) for text in texts for token in _written(text)}
 
 
 def is_grounded(claim: str, draft: str, around: list[str]) -> bool:
@@ -47,7 +54,7 @@ def is_grounded(claim: str, draft: str, around: list[str]) -> bool:
 def may_be_paraphrase(claim: str, memory: str) -> bool:
     """False for an opposite, a look-alike, and an item that `memory` only summarises."""
     shared = [
-        [word for word in map(_bare, _TOKEN.findall(text)) if word in specifics(other)]
+        [word for word in map(_bare, _written(text)) if word in specifics(other)]
         for text, other in ((claim, memory), (memory, claim))
     ]
     numbers = [[word for word in side if re.search(r"\d", word)] for side in shared]
@@ -57,7 +64,7 @@ def may_be_paraphrase(claim: str, memory: str) -> bool:
         and {word for word in specifics(memory) if re.search(r"\d", word)} <= mentioned([claim])
         and numbers[0] == numbers[1]
         and _meanings(_opening(claim)) <= theirs
-        and vocabulary().settings.isdisjoint(mine ^ theirs)
+        and meanings(SETTINGS).isdisjoint(mine ^ theirs)
         and not _swapped(claim, memory)
         and not _differ_in_one_word(claim, memory)
         and _denies(claim) == _denies(memory)
@@ -67,11 +74,11 @@ def may_be_paraphrase(claim: str, memory: str) -> bool:
 
 def _opening(text: str) -> str:
     """Its first word, which may be a name that `specifics` cannot see."""
-    return "".join(_TOKEN.findall(text)[:1])
+    return "".join(_written(text)[:1])
 
 
 def _meanings(text: str) -> set[str]:
-    return {vocabulary().meaning(word) for word in words(text) if word not in STOP_WORDS}
+    return {meaning(word) for word in words(text) if word not in STOP_WORDS}
 
 
 def _swapped(one: str, other: str) -> bool:
@@ -88,6 +95,10 @@ def _differ_in_one_word(one: str, other: str) -> bool:
 
 def _denies(text: str) -> bool:
     return not NEGATIONS.isdisjoint(mentioned([text]))
+
+
+def _written(text: str) -> list[str]:
+    return written_words(text.replace("`", " "))
 
 
 def _bare(token: str) -> str:
