@@ -6,7 +6,7 @@ tree that held no unfinished work. Commits that were there before the work began
 
 import os
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from pydantic import BaseModel
 
@@ -62,7 +62,7 @@ class Base(Record):
 
 
 @dataclass(frozen=True)
-class Bases:
+class TaskBases:
     """The trees that one task's work is held against."""
 
     record: Base
@@ -99,7 +99,7 @@ def began(call: Call, task: Task) -> Began:
     return Began(worktree=call.site.worktree, commit=commit, at=call.at)
 
 
-def bases_of(call: Call, task: Task) -> Bases:
+def bases_of(call: Call, task: Task) -> TaskBases:
     base, start, known = _require(call), began(call, task), task.known
     is_persons = known.written is None and not known.agents_check
     sure = _moved(call, base.tree, known.seen_on if is_persons else None)
@@ -108,7 +108,7 @@ def bases_of(call: Call, task: Task) -> Bases:
     unannounced = task.progress.began is None and base.completed_in == call.session.id
     shares = unannounced or start.at < base.completed_at
     shared = _moved(call, base.earlier) if base.earlier and shares else None
-    return Bases(base, tree, None if doubted == tree else doubted, shared)
+    return TaskBases(base, tree, None if doubted == tree else doubted, shared)
 
 
 def base_when_seen(call: Call, task: Task) -> Tree:
@@ -264,3 +264,22 @@ def _keep_texts(call: Call, files: dict[str, str | None]) -> None:
         if text is not None and len(text) <= room:
             room -= len(text)
             call.pending.keep(BaseText(id=id_, scope=worktree, text=text))
+
+
+class Bases:
+    def __init__(self, call: Any) -> None:
+        self._call = call
+
+    def remember(self) -> None:
+        from memwarden.tasks.accepted.guard import remember_first_sight
+
+        remember_first_sight(self._call)
+
+    def note_turn_end(self) -> None:
+        note_turn_end(self._call)
+
+    def note_agent_at_work(self) -> None:
+        note_agent_at_work(self._call)
+
+    def take_persons_edits(self) -> None:
+        take_persons_edits(self._call)

@@ -15,7 +15,7 @@ from memwarden.enforcement.completion import (
 from memwarden.evidence.commands import old_builds
 from memwarden.evidence.commands.checks import CheckRun, run_check
 from memwarden.tasks.accepted.rerun import AcceptedTests, Rerun
-from memwarden.tasks.base import Bases, Tree, base_when_seen, bases_of
+from memwarden.tasks.base import TaskBases, Tree, base_when_seen, bases_of
 from memwarden.tasks.board import Board
 from memwarden.tasks.branches import tasks_at
 from memwarden.tasks.checking import command_of, require_pass, why_a_pass_is_not_enough
@@ -114,7 +114,13 @@ def run_with_accepted(
 
 
 def _find_change(
-    tests: AcceptedTests, run: CheckRun, board: Board, task: Task, bases: Bases, *, needs_red: bool
+    tests: AcceptedTests,
+    run: CheckRun,
+    board: Board,
+    task: Task,
+    bases: TaskBases,
+    *,
+    needs_red: bool,
 ) -> _Change:
     call, red = tests.call, task.progress.red
     work = Work(tests, bases.tree)

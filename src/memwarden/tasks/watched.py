@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from memwarden.call import Call
 from memwarden.enforcement import Blocked
@@ -126,3 +127,17 @@ def _marks(items: Iterable[Item]) -> Iterator[tuple[Item, str, str]]:
 
 def _still_there(tasks: Iterable[Task], now: Mapping[str, Task]) -> list[Task]:
     return [now[task.id] for task in tasks if task.id in now]
+
+
+class Authors:
+    def __init__(self, call: Any) -> None:
+        self._call = call
+
+    def survey(self, raw: bytes | None = None) -> dict[str, bool]:
+        return survey(self._call, raw)
+
+    def agent_wrote(self, known: Sequence[Survey]) -> AgentEdits:
+        return agent_wrote(self._call, known)
+
+    def person_wrote(self, before: Survey) -> None:
+        person_wrote(self._call, before)

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 from memwarden.call import Call
 from memwarden.enforcement import Code
@@ -203,3 +204,13 @@ def _objection(run: CheckRun) -> str:
         f"With the accepted tests put back, {run.reason}{named} The end of its output, as data:\n"
         f"{run.output.strip()[-_SHOWN_OUTPUT:]}"
     )
+
+
+class AcceptedChecks:
+    def __init__(self, call: Any) -> None:
+        self._call = call
+
+    def require(self, command: str) -> object:
+        from memwarden.tasks.accepted.guard import require_accepted
+
+        return require_accepted(self._call, command)
