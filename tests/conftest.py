@@ -3,7 +3,7 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
-from memwarden.project.markers import AGENT_MARKERS
+from memwarden.project.caller import AGENT_MARKERS
 from memwarden.project.membership import DATABASE_VARIABLE
 from tests.support import postgres
 from tests.support.served import Served

@@ -14,7 +14,7 @@ from memwarden.call import Call
 from memwarden.enforcement import Blocked
 from memwarden.enforcement.failures import FileUnreadable
 from memwarden.ledger.backups import backup_files, copy_database
-from memwarden.project.home import private_folder
+from memwarden.project.files import private_folder
 from memwarden.project.layout import Project
 from memwarden.store.database import BUSY_SECONDS
 from memwarden.store.sqlite import OPEN_LOCK

@@ -3,9 +3,9 @@
 from sqlalchemy import Connection
 
 from memwarden.enforcement import Code
+from memwarden.enforcement.audit import Finding, ledger_finding
 from memwarden.ledger.chain import Chain
 from memwarden.ledger.entries import Link
-from memwarden.ledger.findings import Finding, ledger_finding
 
 
 def find_rollback(connection: Connection, chain: Chain, tip: Link) -> Finding | None:

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, select
 
 from memwarden.call import Call
 from memwarden.enforcement import Code
+from memwarden.enforcement.audit import Finding, ledger_finding, row_finding
 from memwarden.ledger.chain import Chain
 from memwarden.ledger.entries import (
     DELETED,
@@ -20,7 +21,6 @@ from memwarden.ledger.entries import (
     row_digest,
     target,
 )
-from memwarden.ledger.findings import Finding, ledger_finding, row_finding
 from memwarden.ledger.reader import MEMORY_ROWS, RECORD_ROWS
 from memwarden.store import tables
 

@@ -5,8 +5,8 @@ from typing import ClassVar
 from sqlalchemy import func, select
 
 from memwarden.enforcement import Code
+from memwarden.enforcement.audit import Finding
 from memwarden.ledger.entries import read_payload
-from memwarden.ledger.findings import Finding
 from memwarden.ledger.reader import Reader
 from memwarden.store import direct, tables
 from memwarden.store.models import Json, Record

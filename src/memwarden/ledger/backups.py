@@ -6,7 +6,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from memwarden.project.home import private_folder
+from memwarden.project.files import private_folder
 from memwarden.project.layout import Project
 from memwarden.store.database import BUSY_SECONDS, Store
 from memwarden.text.canonical import short_hash

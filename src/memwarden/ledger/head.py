@@ -5,7 +5,7 @@ from pathlib import Path
 
 from memwarden.ledger.entries import Entry, Link
 from memwarden.ledger.keys import signed_by
-from memwarden.project.home import private_folder
+from memwarden.project.files import private_folder
 
 _LONGEST = 4096
 

@@ -9,8 +9,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 from filelock import FileLock
 
 from memwarden.enforcement.failures import StoreUnavailable
-from memwarden.project.files import write_atomically
-from memwarden.project.home import private_folder
+from memwarden.project.files import private_folder, write_atomically
 
 KEY_FILE = "signing.key"
 

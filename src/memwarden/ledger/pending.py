@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from memwarden.enforcement import Code
-from memwarden.ledger.findings import Finding
+from memwarden.enforcement.audit import Finding
 from memwarden.store.models import Json, Record
 
 
@@ -24,6 +24,8 @@ class Pending:
         """Store a record with the entry."""
         self.kept.append(record)
 
-    def violation(self, code: Code, reason: str, fingerprint: str) -> None:
+    def violation(self, finding: Finding | Code, *old: str) -> None:
         """Recorded once for each fingerprint."""
-        self.findings.append(Finding(code, reason, fingerprint))
+        if isinstance(finding, Code):  # OLD
+            finding = Finding(finding, old[0], old[1])
+        self.findings.append(finding)

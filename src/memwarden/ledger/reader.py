@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from sqlalchemy import ColumnElement, Connection, Select, bindparam, select
 
 from memwarden.enforcement import Code
+from memwarden.enforcement.audit import Finding, ledger_finding, row_finding
 from memwarden.enforcement.failures import NotFound
 from memwarden.ledger.chain import Attestation, Chain
 from memwarden.ledger.entries import DELETED, MEMORY, row_digest, target
-from memwarden.ledger.findings import Finding, ledger_finding, row_finding
 from memwarden.store import direct, tables
 from memwarden.store.models import Memory, Record
+from memwarden.store.rows import Where
 from memwarden.text.display import shorten
 
 if TYPE_CHECKING:
@@ -82,11 +83,12 @@ class Reader:
         return self._memories(self._rows(_BY_KEY, {"key": key}))
 
     def scan(
-        self, *where: ColumnElement[bool], newest_first: bool = False, page: int = _BATCH
+        self, *where: Where | ColumnElement[bool], newest_first: bool = False, page: int = _BATCH
     ) -> Iterator[Memory]:
         """Memories in any state, in write order, a page at a time."""
+        wanted = [c for w in where for c in (w.conditions() if isinstance(w, Where) else [w])]
         order = _M.c.seq.desc() if newest_first else _M.c.seq.asc()
-        first_page = statement = MEMORY_ROWS.where(*where).order_by(order).limit(page)
+        first_page = statement = MEMORY_ROWS.where(*wanted).order_by(order).limit(page)
         while rows := _named(MEMORY_ROWS, self.connection.execute(statement)):
             yield from self._memories(rows)
             last = rows[-1]["seq"]

@@ -1,14 +1,3 @@
-"""One line of what `doctor` reports."""
+"""MOVED memwarden.project.diagnosis"""
 
-from dataclasses import dataclass
-from typing import Literal
-
-Level = Literal["ok", "warning", "fault"]
-
-
-@dataclass(frozen=True)
-class Finding:
-    check: str
-    status: Level
-    detail: str
-    fix: str | None = None
+from memwarden.project.diagnosis import *  # noqa: F403

@@ -11,8 +11,7 @@ from filelock import FileLock
 from pydantic import TypeAdapter, ValidationError
 
 from memwarden.enforcement.failures import StoreUnavailable
-from memwarden.project.files import write_atomically
-from memwarden.project.home import private_folder
+from memwarden.project.files import private_folder, write_atomically
 from memwarden.project.layout import Project
 from memwarden.project.policy import ProjectName, parse_policy
 from memwarden.project.trust import read_policy_file

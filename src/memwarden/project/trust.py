@@ -7,8 +7,7 @@ from typing import Literal
 
 from memwarden.enforcement import Blocked, limits
 from memwarden.enforcement.failures import PolicyInvalid
-from memwarden.project.files import write_atomically
-from memwarden.project.home import private_folder
+from memwarden.project.files import private_folder, write_atomically
 from memwarden.project.layout import POLICY_FILE, Project
 from memwarden.project.policy import Policy, parse_policy
 from memwarden.text.canonical import sha256

@@ -113,3 +113,12 @@ class Store(ABC):
 
     @abstractmethod
     def _before_migrating(self, connection: Connection) -> None: ...
+
+
+def savepoint(connection: Connection) -> None:
+    """Mark a place in the open transaction to come back to."""
+    connection.exec_driver_sql("SAVEPOINT applying")
+
+
+def roll_back_to_savepoint(connection: Connection) -> None:
+    connection.exec_driver_sql("ROLLBACK TO SAVEPOINT applying")

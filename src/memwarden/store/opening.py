@@ -4,8 +4,7 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from memwarden.enforcement.failures import StoreUnavailable
-from memwarden.project.files import write_atomically
-from memwarden.project.home import private_folder
+from memwarden.project.files import private_folder, write_atomically
 from memwarden.project.layout import Project
 from memwarden.project.membership import DATABASE_VARIABLE
 from memwarden.store.database import Store

@@ -16,7 +16,7 @@ from memwarden.enforcement import Blocked
 from memwarden.evidence.tree import REPAIR_GIT
 from memwarden.ledger.keys import KEY_FILE, Keys
 from memwarden.memory.recall.models import model_status
-from memwarden.project.findings import Finding
+from memwarden.project.diagnosis import Diagnosis
 from memwarden.project.layout import POLICY_FILE, Project
 from memwarden.project.membership import DATABASE_VARIABLE, derived_name, read_membership
 from memwarden.project.policy import Policy, parse_policy
@@ -35,30 +35,30 @@ _POLICY_FIXES = {
 _AUDIT = "Run `memwarden audit verify`, then `memwarden review`."
 
 
-def check_installation(host: Host, project: Project, home: Path) -> list[Finding]:
+def check_installation(host: Host, project: Project, home: Path) -> list[Diagnosis]:
     """Says as much as it can about a store that does not open."""
     if (key := _check_key_file(home)).status == "fault":
-        store = Finding("store", "warning", "Not checked: it needs the key.", key.fix)
+        store = Diagnosis("store", "warning", "Not checked: it needs the key.", key.fix)
         return [store, key, *_without_store(project)]
     try:
         with host.reading() as call:
             return list(check_open_store(call))
     except Blocked as blocked:
-        store = Finding("store", "fault", blocked.refusal.reason, blocked.refusal.remedy)
+        store = Diagnosis("store", "fault", blocked.refusal.reason, blocked.refusal.remedy)
     except OSError as error:
         fix = f"Make {project.state_dir} and {home} folders that you can write to."
-        store = Finding("store", "fault", f"It cannot be opened: {error}.", fix)
+        store = Diagnosis("store", "fault", f"It cannot be opened: {error}.", fix)
     return [store, key, *_without_store(project)]
 
 
-def check_open_store(call: Call) -> Iterator[Finding]:
+def check_open_store(call: Call) -> Iterator[Diagnosis]:
     yield (store := check_store(call))
     if store.status != "fault":
         yield _check_ledger(call)
     yield _check_key_file(call.site.home) if store.status == "fault" else _check_signers(call)
     yield check_policy(call)
     if fault := call.project.git_fault():
-        yield Finding("git", "fault", fault, REPAIR_GIT)
+        yield Diagnosis("git", "fault", fault, REPAIR_GIT)
     if store.status != "fault":
         yield from check_team(call)
         yield _check_tasks(call)
@@ -66,119 +66,119 @@ def check_open_store(call: Call) -> Iterator[Finding]:
     yield check_model(call.policy, call.project.root)
 
 
-def check_policy(call: Call) -> Finding:
+def check_policy(call: Call) -> Diagnosis:
     state = call.in_force.state
     if state in _POLICY_FIXES:
-        return Finding("policy", "fault", call.policy_note, _POLICY_FIXES[state])
+        return Diagnosis("policy", "fault", call.policy_note, _POLICY_FIXES[state])
     checks = [*call.policy.checks.allow, *call.policy.checks.named]
     if state == "trusted" and checks:
-        return Finding("policy", "ok", f"Trusted. Checks: {', '.join(checks)}.")
+        return Diagnosis("policy", "ok", f"Trusted. Checks: {', '.join(checks)}.")
     if state == "trusted":
         fix = f"Put your test command under [checks] in {POLICY_FILE}. {_TRUST}"
-        return Finding("policy", "warning", "Trusted, but it allows no test command.", fix)
+        return Diagnosis("policy", "warning", "Trusted, but it allows no test command.", fix)
     detail = f"There is no {POLICY_FILE}, so no command can be run as a check."
-    return Finding("policy", "warning", detail, "Run `memwarden init`.")
+    return Diagnosis("policy", "warning", detail, "Run `memwarden init`.")
 
 
-def check_model(policy: Policy, root: Path) -> Finding:
+def check_model(policy: Policy, root: Path) -> Diagnosis:
     status = model_status(policy, root)
     if status.state == "absent":
         fix = "Run `memwarden init` while online, or correct [recall] model."
-        return Finding("model", "warning", f"Recall is lexical: {status.detail}.", fix)
+        return Diagnosis("model", "warning", f"Recall is lexical: {status.detail}.", fix)
     lexical = "Recall is lexical: " if status.state == "off" else ""
-    return Finding("model", "ok", f"{lexical}{status.detail}")
+    return Diagnosis("model", "ok", f"{lexical}{status.detail}")
 
 
-def check_store(call: Call) -> Finding:
+def check_store(call: Call) -> Diagnosis:
     store = call.site.store
     if store.path is not None:
         verdict = call.read.connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()
         if verdict != "ok":
             detail = f"The store at {store.location} is corrupt: {' '.join(str(verdict).split())}."
-            return Finding("store", "fault", detail, "Run `memwarden restore`.")
+            return Diagnosis("store", "fault", detail, "Run `memwarden restore`.")
         if not (os.access(store.path, os.W_OK) and os.access(store.path.parent, os.W_OK)):
             fix = f"Give your account write access to {store.path.parent} and its files."
-            return Finding("store", "fault", f"{store.location} is read-only.", fix)
+            return Diagnosis("store", "fault", f"{store.location} is read-only.", fix)
         if lost := lost_store(call):
-            return Finding("store", "warning", lost, GET_IT_BACK)
-    return Finding("store", "ok", store.location)
+            return Diagnosis("store", "warning", lost, GET_IT_BACK)
+    return Diagnosis("store", "ok", store.location)
 
 
-def _check_ledger(call: Call) -> Finding:
+def _check_ledger(call: Call) -> Diagnosis:
     connection, chain = call.read.connection, call.site.chain
     tip = chain.tip(connection)
     # A call that ends between two reads would look like a rollback, so the tip is read twice.
     if (rollback := find_rollback(connection, chain, tip)) and tip == chain.tip(connection):
-        return Finding("ledger", "fault", rollback.reason, _AUDIT)
+        return Diagnosis("ledger", "fault", rollback.reason, _AUDIT)
     if unrecorded := next((f for f in audit(call).findings if is_new(call.read, f)), None):
-        return Finding("ledger", "fault", unrecorded.reason, _AUDIT)
+        return Diagnosis("ledger", "fault", unrecorded.reason, _AUDIT)
     if count := count_open(call.read):
-        return Finding("ledger", "fault", f"Violations not yet acknowledged: {count}.", _AUDIT)
-    return Finding("ledger", "ok", f"Verified up to entry {tip.entry}, with no open violation")
+        return Diagnosis("ledger", "fault", f"Violations not yet acknowledged: {count}.", _AUDIT)
+    return Diagnosis("ledger", "ok", f"Verified up to entry {tip.entry}, with no open violation")
 
 
-def _check_tasks(call: Call) -> Finding:
+def _check_tasks(call: Call) -> Diagnosis:
     name = call.project.tasks_path.name
     try:
         board = read_board(call)
     except Blocked as blocked:
-        return Finding("tasks", "fault", blocked.refusal.reason, blocked.refusal.remedy)
+        return Diagnosis("tasks", "fault", blocked.refusal.reason, blocked.refusal.remedy)
     if board.problem:
-        return Finding("tasks", "fault", board.problem, f"Resolve the conflict in {name}.")
-    return Finding("tasks", "ok", f"Tasks in {name}: {len(board.tasks)}")
+        return Diagnosis("tasks", "fault", board.problem, f"Resolve the conflict in {name}.")
+    return Diagnosis("tasks", "ok", f"Tasks in {name}: {len(board.tasks)}")
 
 
-def _check_key_file(home: Path) -> Finding:
+def _check_key_file(home: Path) -> Diagnosis:
     path = home / KEY_FILE
     try:
         public = Keys(home).public
     except Blocked as blocked:
-        return Finding("key", "fault", blocked.refusal.reason, blocked.refusal.remedy)
+        return Diagnosis("key", "fault", blocked.refusal.reason, blocked.refusal.remedy)
     except OSError as error:
         fix = "Set MEMWARDEN_HOME to a folder that you can write to."
-        return Finding("key", "fault", f"{path} cannot be used: {error.strerror}.", fix)
+        return Diagnosis("key", "fault", f"{path} cannot be used: {error.strerror}.", fix)
     if os.name == "posix" and path.stat().st_mode & 0o077:
-        return Finding("key", "warning", f"Other accounts can read {path}.", f"chmod 600 {path}")
-    return Finding("key", "ok", f"{path}, public key {public}")
+        return Diagnosis("key", "warning", f"Other accounts can read {path}.", f"chmod 600 {path}")
+    return Diagnosis("key", "ok", f"{path}, public key {public}")
 
 
-def _check_signers(call: Call) -> Finding:
+def _check_signers(call: Call) -> Diagnosis:
     for signer, count in unknown_signers(call).items():
         detail = describe_signer(call, signer, count) or ""
         fix = "If it is yours: `memwarden review`. If a teammate's: add it to [team] keys."
-        return Finding("key", "warning", detail, fix)
+        return Diagnosis("key", "warning", detail, fix)
     ledger = tables.ledger.c
     last = call.read.connection.scalar(select(ledger.signer).order_by(ledger.entry.desc()).limit(1))
     if last and call.site.keys.was_ours(last):
         detail = "The signing key was missing, and a new one was made. Old signatures still count."
-        return Finding("key", "warning", detail, "If [team] keys lists the old one, add the new.")
+        return Diagnosis("key", "warning", detail, "If [team] keys lists the old one, add the new.")
     return _check_key_file(call.site.home)
 
 
-def _without_store(project: Project) -> list[Finding]:
+def _without_store(project: Project) -> list[Diagnosis]:
     """Trust is kept by the store's id, so only the policy's syntax can be checked."""
     try:
         policy = parse_policy(read_policy_file(project) or b"")
-        found = Finding("policy", "ok", "It has no syntax error. Its trust was not checked.")
+        found = Diagnosis("policy", "ok", "It has no syntax error. Its trust was not checked.")
     except Blocked as blocked:
         policy = Policy()
-        found = Finding("policy", "fault", blocked.refusal.reason, _POLICY_FIXES["broken"])
+        found = Diagnosis("policy", "fault", blocked.refusal.reason, _POLICY_FIXES["broken"])
     return [found, check_model(policy, project.root)]
 
 
-def check_team(call: Call) -> Iterator[Finding]:
+def check_team(call: Call) -> Iterator[Diagnosis]:
     if (membership := read_membership(call.project)) is None:
         return
     name, team = membership.name, call.policy.team
     if not call.site.store.is_shared:
         detail = f"This clone has used PostgreSQL, but {DATABASE_VARIABLE} is not set here."
-        yield Finding("team", "warning", detail, "Set it, unless you have gone back to SQLite.")
+        yield Diagnosis("team", "warning", detail, "Set it, unless you have gone back to SQLite.")
     elif name != (team.project or derived_name(call.project)):
         detail = f"This clone is in the project {name}, which another clone would not find."
         fix = f'Put project = "{name}" under [team] in {POLICY_FILE}, and run `memwarden trust`.'
-        yield Finding("team", "warning", detail, fix)
+        yield Diagnosis("team", "warning", detail, fix)
     elif (key := call.site.keys.public) not in team.keys:
         detail = "The policy does not list your key, so teammates see your facts as unverified."
-        yield Finding("team", "warning", detail, f'Add "{key}" to [team] keys in {POLICY_FILE}.')
+        yield Diagnosis("team", "warning", detail, f'Add "{key}" to [team] keys in {POLICY_FILE}.')
     else:
-        yield Finding("team", "ok", f"Project {name}. Keys in the policy: {len(team.keys)}")
+        yield Diagnosis("team", "ok", f"Project {name}. Keys in the policy: {len(team.keys)}")
