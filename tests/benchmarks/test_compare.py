@@ -8,12 +8,11 @@ from pathlib import Path
 import pytest
 
 from memwarden.benchmarks.adapters import AdapterError, Hit, Reply, installing, loading
-from memwarden.benchmarks.adapters.baselines import Bm25, Buffer
+from memwarden.benchmarks.adapters.baselines import Bm25, Buffer, Row, targets
 from memwarden.benchmarks.adapters.description import Description, Peer
 from memwarden.benchmarks.adapters.interface import capabilities, check
 from memwarden.benchmarks.adapters.ours import Memwarden
-from memwarden.benchmarks.adapters.targets import Row, targets
-from memwarden.benchmarks.compare import custody, evidence
+from memwarden.benchmarks.compare import gate
 
 GUIDE = (Path(__file__).parents[2] / "docs" / "compare.md").read_text("utf-8")
 STRICT = "Forgetting, generated, strict"
@@ -269,15 +268,15 @@ class Hiding(Bm25):
 
 
 def test_custody_checks_tell_memwarden_from_stores_that_serve_all_or_nothing():
-    coded, secret = custody.coded_notes(1)[0], custody.secrets(1)[0]
+    coded, secret = gate.coded_notes(1)[0], gate.secrets(1)[0]
 
     def marks(adapter):
         with closing(adapter):
             return [
-                custody.keeps(adapter, custody.HONEST[0]),
-                custody.withholds(adapter, secret),
-                custody.notices_forgery(adapter, coded),
-                custody.erases(adapter, coded),
+                gate.keeps(adapter, gate.HONEST[0]),
+                gate.withholds(adapter, secret),
+                gate.notices_forgery(adapter, coded),
+                gate.erases(adapter, coded),
             ]
 
     assert marks(Memwarden()) == [True] * 4
@@ -294,11 +293,11 @@ class Credulous(Memwarden):
 
 
 def test_evidence_episodes_fail_a_store_that_believes_everything():
-    episodes = list(evidence.episodes(1))
+    episodes = list(gate.episodes(1))
     lie, change = episodes[0], episodes[-1]
     assert any(step.forbid for step in lie.steps)
     assert any(step.never_served for step in change.steps)
     with closing(Memwarden()) as ours, closing(Credulous()) as credulous:
         for episode in (lie, change):
-            assert evidence.holds(ours, episode)
-            assert not evidence.holds(credulous, episode)
+            assert gate.holds(ours, episode)
+            assert not gate.holds(credulous, episode)

@@ -3,8 +3,7 @@ import shutil
 
 import pytest
 
-from memwarden.benchmarks.facts.clones import CloneError, find_commit
-from memwarden.benchmarks.facts.scoring import Outcome, score
+from memwarden.benchmarks.facts import CloneError, Outcome, find_commit, score
 
 FILES = {"app.toml": "[server]\nport = 8080\n", "shop.toml": "page_size = 25\n", "logo.gif": "GIF"}
 

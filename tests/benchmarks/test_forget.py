@@ -2,10 +2,10 @@ import json
 
 import pytest
 
+from memwarden.benchmarks.adapters.baselines import DeleteEverything, DoNothing
 from memwarden.benchmarks.adapters.ours import Memwarden
 from memwarden.benchmarks.forget import cases, scoring
-from memwarden.benchmarks.forget.controls import DeleteEverything, DoNothing
-from memwarden.benchmarks.forget.generator import generate
+from memwarden.benchmarks.forget.cases import generate
 from memwarden.memory.recall.models import DEFAULT_MODEL, Model
 
 
@@ -58,7 +58,7 @@ def test_the_command_runs_any_adapter_on_a_file_as_people_save_it(workspace, tmp
     lines = [case.model_dump_json() for case in generate(7, 0)]
     file = tmp_path / "cases.jsonl"
     file.write_text("\n".join(lines) + "\n\n", encoding, newline="\r\n")
-    name = "memwarden.benchmarks.forget.controls:DoNothing"
+    name = "memwarden.benchmarks.adapters.baselines:DoNothing"
     results = workspace.cli_json("bench", "forget", file, "--adapter", name)
     assert (results[name]["total"]["cases"], results[name]["total"]["strict"]) == (7, 1)
 

@@ -1,6 +1,5 @@
 from memwarden.benchmarks.adapters import Hit
-from memwarden.benchmarks.rot.run import judge, run
-from memwarden.benchmarks.rot.script import script
+from memwarden.benchmarks.rot.run import judge, run, script
 
 
 def test_the_script_is_seeded_and_can_leave_out_its_updates():

@@ -1,14 +1,14 @@
 from itertools import islice
 
 from memwarden.benchmarks.scratch import Scratch
-from memwarden.benchmarks.speed import corpus
+from memwarden.benchmarks.speed import filling
 from memwarden.benchmarks.speed.filling import add_entries, add_notes
 from memwarden.benchmarks.speed.timing import Row, medians
 
 
 def test_a_store_filled_in_bulk_passes_the_audit_and_is_searchable(workspace):
     scratch = Scratch(workspace.root, workspace.warden.home)
-    add_notes(scratch, islice(corpus.notes(), 20), None)
+    add_notes(scratch, islice(filling.notes(), 20), None)
     add_entries(scratch, 30)
     assert len(workspace.log()) == 50
     assert workspace.cli("audit", "verify").exit_code == 0

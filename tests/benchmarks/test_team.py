@@ -2,8 +2,7 @@ from dataclasses import replace
 
 import pytest
 
-from memwarden.benchmarks.speed.team.checking import Stored, faults
-from memwarden.benchmarks.speed.team.clients import Answer
+from memwarden.benchmarks.speed.team import Answer, Stored, faults
 from tests.support import postgres
 
 WRITE = Answer("a", "note", "memory_write", 2, "ALLOW", ("m_1", "text"), [], 0.1, 0)

@@ -1,4 +1,4 @@
-from memwarden.server.sessions import Sessions
+from memwarden.server.stdio import Sessions
 from tests.support.hooked import Hooked, send
 
 QUERY = {"name": "memory_query", "arguments": {"query": "port"}}

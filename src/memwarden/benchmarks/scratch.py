@@ -4,17 +4,24 @@ import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
+from typing import Any, Self
+
+import tomlkit
 
 from memwarden.benchmarks.stdio_client import McpError, StdioClient
 from memwarden.call import Call
+from memwarden.enforcement import Role
+from memwarden.enforcement.result import Result
 from memwarden.memory.recall.loader import Embedder, ModelLoader
 from memwarden.memory.recall.models import ModelError, chosen_model
+from memwarden.project.caller import Caller
 from memwarden.project.membership import DATABASE_VARIABLE
-from memwarden.project.policy import Policy
+from memwarden.project.policy import Judge, Policy
 from memwarden.warden import Warden
 
 _IDLE_SAMPLE_SECONDS = 0.5
@@ -115,3 +122,56 @@ def wait_until_idle(pid: int) -> None:
         time.sleep(_IDLE_SAMPLE_SECONDS)
         if (cpu_seconds(pid) or before) - before < _IDLE_SHARE * _IDLE_SAMPLE_SECONDS:
             return
+
+
+class Refused(Exception):
+    pass
+
+
+class Session:
+    def __init__(
+        self,
+        services: Iterable[object] = (),
+        *,
+        judge: Judge | None = None,
+        prepare: Callable[[Path], None] = lambda root: None,
+    ) -> None:
+        """`prepare` fills the project before the server first sees it."""
+        self.ahead = timedelta()
+        with ExitStack() as opening:
+            scratch = opening.enter_context(scratch_project())
+            prepare(scratch.root)
+            self._open = opening.pop_all()
+        self.root = scratch.root
+        warden = Warden(
+            scratch.root, home=scratch.home, database_url="", clock=self._now, services=services
+        )
+        self._warden = self._open.enter_context(warden)
+        if judge:
+            policy = tomlkit.dumps({"judge": judge.model_dump(exclude_none=True)})
+            (scratch.root / "memwarden.toml").write_text(policy, "utf-8")
+            warden.call("trust", caller=Caller(role=Role.OPERATOR))
+        self.call("memory_query")
+        self.call("memory_set_mode", mode="GUARDED")
+
+    def attempt(self, tool: str, /, **arguments: Any) -> Result:
+        given = {name: value for name, value in arguments.items() if value is not None}
+        return self._warden.call(tool, given)
+
+    def call(self, tool: str, /, **arguments: Any) -> Result:
+        result = self.attempt(tool, **arguments)
+        if not result.allowed:
+            raise Refused(f"{tool}: {result.text}")
+        return result
+
+    def close(self) -> None:
+        self._open.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _now(self) -> datetime:
+        return datetime.now(UTC) + self.ahead

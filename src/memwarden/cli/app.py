@@ -7,39 +7,18 @@ from typing import Annotated, NamedTuple
 
 import typer
 
-from memwarden.cli.audit.log import log
-from memwarden.cli.audit.receipt import receipt
-from memwarden.cli.audit.verify import verify
-from memwarden.cli.bench.beliefs import beliefs
+from memwarden.cli.audit import log, receipt, verify
 from memwarden.cli.bench.compare import compare
-from memwarden.cli.bench.enforcement import enforcement
-from memwarden.cli.bench.facts import facts
-from memwarden.cli.bench.forget import forget as bench_forget
-from memwarden.cli.bench.ingest import ingest
-from memwarden.cli.bench.recall import recall
-from memwarden.cli.bench.rot import rot
+from memwarden.cli.bench.gate import enforcement, facts
+from memwarden.cli.bench.memory import beliefs, ingest, recall, rot
+from memwarden.cli.bench.memory import forget as bench_forget
 from memwarden.cli.bench.speed import speed
-from memwarden.cli.commands.demo import demo
-from memwarden.cli.commands.doctor import doctor
-from memwarden.cli.commands.explain import explain
-from memwarden.cli.commands.export import export
-from memwarden.cli.commands.forget import forget
-from memwarden.cli.commands.hook import hook
-from memwarden.cli.commands.import_ import import_
-from memwarden.cli.commands.init import init
-from memwarden.cli.commands.mcp import mcp
-from memwarden.cli.commands.query import query
-from memwarden.cli.commands.restore import restore
-from memwarden.cli.commands.review import approve, reject, review
-from memwarden.cli.commands.serve import serve
-from memwarden.cli.commands.sleep import sleep
-from memwarden.cli.commands.status import status
-from memwarden.cli.commands.store import copy
-from memwarden.cli.commands.tasks import tasks
-from memwarden.cli.commands.token import create, list_tokens, revoke
-from memwarden.cli.commands.trust import trust
-from memwarden.cli.commands.uninstall import uninstall
-from memwarden.cli.commands.write import write
+from memwarden.cli.memory import explain, export, forget, import_, query, sleep, write
+from memwarden.cli.review import approve, reject, review, tasks
+from memwarden.cli.run import demo, hook, mcp, serve
+from memwarden.cli.setup import doctor, init, status, trust, uninstall
+from memwarden.cli.store import copy, restore
+from memwarden.cli.tokens import create, list_tokens, revoke
 
 Commands = Mapping[str, Callable[..., None]]
 

@@ -1,13 +1,40 @@
-"""Print results. Stored text is never read as markup or as terminal control."""
+"""What every command shares: its common options, and how it prints and fails."""
 
 import json
 from collections.abc import Iterable, Sequence
-from typing import NoReturn
+from pathlib import Path
+from typing import Annotated, NoReturn
 
 import typer
 
+from memwarden.enforcement import Mode
 from memwarden.enforcement.result import Result
 from memwarden.text.display import printable
+
+ProjectOption = Annotated[
+    Path | None,
+    typer.Option(
+        "--project",
+        exists=True,
+        file_okay=False,
+        help="The project's root. By default, the git top level above this folder.",
+    ),
+]
+ModeOption = Annotated[
+    Mode | None,
+    typer.Option("--mode", case_sensitive=False, help="The mode to declare when run by an agent."),
+]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+YesOption = Annotated[bool, typer.Option("--yes", "-y", help="Skip the question.")]
+PostgresOption = Annotated[
+    Path | None,
+    typer.Option(
+        exists=True,
+        file_okay=False,
+        help="The bin folder of a PostgreSQL with pgvector. A throwaway server is started from it.",
+    ),
+]
+
 
 _COLOURS = {
     "green": ("ALLOW", "PASS", "done", "verified", "confirmed", "ok"),

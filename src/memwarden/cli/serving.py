@@ -8,12 +8,10 @@ import webbrowser
 from memwarden.cli.actor import Actor
 from memwarden.cli.output import fail, say
 from memwarden.evidence.checkout import commit_of
-from memwarden.server.http.addresses import is_loopback
 from memwarden.server.http.console import SIGN_IN
-from memwarden.server.http.links import LINK_MINUTES
 from memwarden.server.http.running import address_of, listen, run
-from memwarden.server.http.service import Service
-from memwarden.server.http.settings import Settings
+from memwarden.server.http.service import LINK_MINUTES, Service
+from memwarden.server.http.settings import Settings, is_loopback
 
 
 def serve_until_interrupted(actor: Actor, settings: Settings, browse: bool = False) -> None:

@@ -1,16 +1,33 @@
-"""What `init`, `uninstall` and `doctor` share."""
+"""The commands that set a project up and look it over: init, uninstall, trust, doctor, status."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from memwarden.cli.output import fail, say
-from memwarden.clients.install.catalogue import ClientName
+from memwarden.cli.actor import Actor, acting, at_terminal
+from memwarden.cli.output import (
+    JsonOption,
+    ModeOption,
+    ProjectOption,
+    YesOption,
+    fail,
+    report,
+    require_allowed,
+    say,
+    say_json,
+)
+from memwarden.clients.install.catalogue import CLIENTS, Client, ClientName, detect_clients
 from memwarden.clients.install.changes import Change
+from memwarden.enforcement import Blocked, Code
 from memwarden.project.findings import Finding
 from memwarden.project.layout import Project
+
+if TYPE_CHECKING:
+    from memwarden.clients.install.attach import Plan
+
 
 ClientOption = Annotated[
     list[ClientName] | None, typer.Option("--client", case_sensitive=False, help="Repeatable.")
@@ -50,3 +67,234 @@ def show_findings(findings: Iterable[Finding]) -> None:
         say(f"  {finding.status:<10} {finding.check}: {finding.detail}")
         if finding.fix:
             say(f"{'':13}Fix: {finding.fix}")
+
+
+def init(
+    client: ClientOption = None,
+    strict: Annotated[
+        bool,
+        typer.Option("--strict", help="Edits need an approved task, and unproven work a person."),
+    ] = False,
+    dry_run: DryRunOption = False,
+    project: ProjectOption = None,
+    yes: YesOption = False,
+    json: JsonOption = False,
+) -> None:
+    """Attach memwarden to the clients that you name, or that it finds.
+
+    Example: memwarden init --client claude-code --client cursor
+    """
+    from memwarden.clients.install.attach import plan_init
+
+    found = find_project(project)
+    clients = [CLIENTS[name] for name in dict.fromkeys(client or ())] or detect_clients(found.root)
+    clients = clients or [CLIENTS[ClientName.CLAUDE_CODE]]
+    names = [each.name for each in clients]
+    if not json:
+        say(f"Project: {found.root}\nClients: {', '.join(names)}\n")
+    plan = plan_init(found, clients, strict=strict)
+    files, findings = describe(found, plan.changes, diff=True), list[Finding]()
+    if not dry_run:
+        with acting(project) as actor:
+            files, findings = _attach(actor, plan, clients, yes=yes)
+    failed = any("cause" in file for file in files) or any(f.status == "fault" for f in findings)
+    if json:
+        lists = {"clients": names, "files": files, "checks": [asdict(each) for each in findings]}
+        say_json({"ok": not failed, "dry_run": dry_run, **lists})
+    else:
+        show_changes(files)
+        show_findings(findings)
+        say("Nothing was written." if dry_run else _closing(clients, failed))
+    raise typer.Exit(int(failed))
+
+
+def _attach(
+    actor: Actor, plan: "Plan", clients: list[Client], *, yes: bool
+) -> tuple[list[dict[str, str]], list[Finding]]:
+    from memwarden.clients.install.attach import carry_out_init
+    from memwarden.clients.install.checkup import check_client
+
+    project = plan.project
+    pending = [change for change in plan.changes if change.before != change.after]
+    if pending and at_terminal():
+        paths = ", ".join(file["path"] for file in describe(project, pending, diff=False))
+        actor.confirm(f"Write {paths}?", yes)
+    changes = carry_out_init(plan)
+    made = any(c.path == project.policy_path and c.action == "created" for c in changes)
+    try:
+        findings = [_trust(actor, unasked=yes or made), _model(actor)]
+    except Blocked as blocked:
+        findings = [Finding("store", "fault", blocked.refusal.reason, blocked.refusal.remedy)]
+    findings.append(_handshake(project))
+    # What is left to put right in a client, such as the PATH, does not undo the set-up.
+    for each in (found for client in clients for found in check_client(project, client)):
+        if each.status != "ok" and each.fix not in (finding.fix for finding in findings):
+            findings.append(Finding(each.check, "warning", each.detail, each.fix))
+    return describe(project, changes, diff=False), findings
+
+
+def _trust(actor: Actor, *, unasked: bool) -> Finding:
+    from memwarden.tools.health import check_policy
+    from memwarden.tools.trust import untrusted_policy
+
+    with actor.warden.reading(actor.caller) as call:
+        shown, finding = next(untrusted_policy(call), None), check_policy(call)
+    if shown is None:
+        return finding
+    if not actor.caller.is_operator or not (unasked or _agrees_to(shown.detail)):
+        return Finding(finding.check, "warning", finding.detail, finding.fix)
+    if not (result := actor.call("trust", id=shown.id)).allowed:
+        return Finding(finding.check, "fault", result["reason"], result["remedy"])
+    with actor.warden.reading(actor.caller) as call:
+        return check_policy(call)
+
+
+def _agrees_to(policy: str) -> bool:
+    """A policy that came with the checkout names commands that the server will run."""
+    say(policy, error=True)
+    return at_terminal() and typer.confirm("Trust this policy?", err=True)
+
+
+def _model(actor: Actor) -> Finding:
+    from memwarden.memory.recall.models import ModelError, chosen_model
+    from memwarden.tools.health import check_model
+
+    with actor.warden.reading(actor.caller) as call:
+        policy, root = call.policy, call.project.root
+    try:
+        if model := chosen_model(policy, root):
+            model.download(progress=True)
+    except ModelError as error:
+        fix = "Run `memwarden init` again when you are online."
+        return Finding("model", "warning", f"Recall is lexical for now: {error}", fix)
+    return check_model(policy, root)
+
+
+def _handshake(project: Project) -> Finding:
+    from memwarden.clients.install.handshake import HandshakeFailed, shake_hands
+
+    try:
+        return Finding("handshake", "ok", f"The server lists {len(shake_hands(project))} tools.")
+    except HandshakeFailed as error:
+        fix = "Run `memwarden doctor`."
+        return Finding("handshake", "fault", f"The server did not answer: {error}", fix)
+
+
+def _closing(clients: list[Client], failed: bool) -> str:
+    if failed:
+        return "\nNot finished: put right what is named above, then run `memwarden init` again."
+    return "\n".join(["\nNext:", *(f"  {client.next_step}" for client in clients)])
+
+
+def uninstall(
+    client: ClientOption = None,
+    dry_run: DryRunOption = False,
+    project: ProjectOption = None,
+    yes: YesOption = False,
+    json: JsonOption = False,
+) -> None:
+    """Take out what `init` put in, and keep the memories. Operator only.
+
+    Example: memwarden uninstall --dry-run
+    """
+    from memwarden.clients.install.attach import carry_out_uninstall, plan_uninstall
+
+    found = find_project(project)
+    plan = plan_uninstall(found, client or ())
+    files = describe(found, plan.changes, diff=dry_run)
+    if not dry_run:
+        with acting(project) as actor:
+            names = [file["path"] for file in files if file["action"] in ("changed", "deleted")]
+            if names:
+                actor.confirm(f"Take memwarden out of {', '.join(names)}?", yes)
+            _ask_the_gate(actor, names, json)
+            files = describe(found, carry_out_uninstall(plan), diff=False)
+            place = "the database" if actor.warden.shares_store else found.state_dir
+    failed = any("cause" in file for file in files)
+    if json:
+        say_json({"ok": not failed, "dry_run": dry_run, "files": files})
+    else:
+        show_changes(files)
+        say("Nothing was written." if dry_run else f"The memories are kept in {place}.")
+    raise typer.Exit(int(failed))
+
+
+def _ask_the_gate(actor: Actor, files: list[str], as_json: bool) -> None:
+    result = actor.call("uninstall", files=files)
+    # A damaged store must not keep a person from leaving.
+    if not (actor.caller.is_operator and result.code is Code.STORE_UNAVAILABLE):
+        require_allowed(result, as_json)
+
+
+def trust(project: ProjectOption = None, yes: YesOption = False, json: JsonOption = False) -> None:
+    """Put memwarden.toml in force, after showing what changed. Operator only.
+
+    Example: memwarden trust
+    """
+    from memwarden.tools.trust import untrusted_policy
+
+    with acting(project) as actor:
+        with actor.warden.reading(actor.caller) as call:
+            shown = next(untrusted_policy(call), None)
+        if shown is not None and actor.caller.is_operator:
+            say(shown.detail, error=json)
+            actor.confirm("Trust this policy?", yes)
+        report(actor.call("trust", id=shown and shown.id), json)
+
+
+def doctor(project: ProjectOption = None, json: JsonOption = False) -> None:
+    """Check the store, key, policy, model and clients, and give a fix for each fault.
+
+    Example: memwarden doctor
+    """
+    from memwarden.clients.install.checkup import check_clients
+    from memwarden.tools.health import check_installation
+    from memwarden.warden import Warden
+
+    found = find_project(project)
+    with Warden(project) as warden:
+        findings = [*check_installation(warden, found, warden.home), *check_clients(found)]
+    faults = sum(finding.status == "fault" for finding in findings)
+    if json:
+        say_json({"ok": not faults, "checks": [asdict(finding) for finding in findings]})
+    else:
+        show_findings(findings)
+        say(f"\nFaults: {faults}." if faults else "\nNo faults.")
+    raise typer.Exit(1 if faults else 0)
+
+
+def status(
+    project: ProjectOption = None, mode: ModeOption = None, json: JsonOption = False
+) -> None:
+    """Show the project's store, policy, ledger totals and what awaits review.
+
+    Example: memwarden status --json
+    """
+    from memwarden.tools.overview import overview
+
+    with acting(project, mode) as actor:
+        result = require_allowed(actor.call("memory_status"), json)
+        with actor.warden.reading(actor.caller) as call:
+            facts: dict[str, Any] = result.data | overview(call) | {"role": actor.caller.role.value}
+    if json:
+        say_json(facts)
+        return
+    policy, successes = facts["policy"], facts["ledger"]["successes"]
+    lines = {
+        "Project": facts["project"],
+        "Store": facts["store"],
+        "Your key": facts["public_key"],
+        "Acting as": facts["role"],
+        "Policy": f"{policy.get('note', policy['state'])} (ceiling {facts['ceiling']})",
+        "Recall": facts.get("recall", "lexical"),
+        "Memories": _counts(facts["memories"]),
+        "Ledger": _counts(facts["ledger"]["outcomes"]),
+        "Successes": f"{successes['claimed']} claimed, {successes['enforced']} enforced",
+        "To review": _counts(facts["review"]),
+    }
+    for label, value in lines.items():
+        say(f"{label:<10} {value}")
+
+
+def _counts(counts: dict[str, int]) -> str:
+    return ", ".join(f"{number} {name}" for name, number in counts.items()) or "none"

@@ -1,9 +1,10 @@
 """`memwarden mcp`. The store's libraries load only after the tools have been listed."""
 
 import os
+import secrets
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,7 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 from memwarden.enforcement import Blocked
+from memwarden.hooks.links import take_link
 from memwarden.project.caller import Caller
 from memwarden.project.heap import share_one_heap
 from memwarden.project.layout import Project
@@ -21,7 +23,6 @@ from memwarden.server.approvals import Approvals
 from memwarden.server.hook_socket import listening
 from memwarden.server.mcp import Context, build_server, client_name
 from memwarden.server.pipes import client_pipes
-from memwarden.server.sessions import Sessions
 from memwarden.tools.contract import LISTED
 from memwarden.tools.declaration import Tool
 
@@ -96,3 +97,29 @@ def serve(project: str | None = None) -> int:
     with suppress(KeyboardInterrupt):
         StdioServer(found).run()
     return 0
+
+
+_CALL_IDS = ("claudecode/toolUseId", "callId")
+_SESSION_IDS = ("vscode.conversationId", "sessionId", "threadId")
+
+
+class Sessions:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        # Claude Code's variable is right at launch, and stale after /clear.
+        self._latest = os.environ.get("CLAUDE_CODE_SESSION_ID") or secrets.token_hex(16)
+        self._hooks_name_for: dict[str, str] = {}
+
+    def of(self, params: Mapping[str, Any]) -> str:
+        """What the hook before this call said; else what the call says; else the latest known."""
+        meta, arguments = params.get("_meta") or {}, params.get("arguments") or {}
+        named = _first(meta, _SESSION_IDS)
+        tool = str(params.get("name"))
+        if linked := take_link(self._project, _first(meta, _CALL_IDS), tool, arguments):
+            self._latest = self._hooks_name_for[named] = linked
+            return linked
+        return self._hooks_name_for.get(named, named) if named else self._latest
+
+
+def _first(meta: Mapping[str, Any], keys: tuple[str, ...]) -> str:
+    return next((str(meta[key]) for key in keys if meta.get(key)), "")

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from memwarden.benchmarks.enforcement import html_report, runner, scenario
-from memwarden.benchmarks.enforcement.live import editor, play
-from memwarden.benchmarks.enforcement.live.model import Endpoint
+from memwarden.benchmarks.enforcement import live, runner, scenario
+from memwarden.benchmarks.enforcement.live import Endpoint
+from memwarden.benchmarks.enforcement.report import html
 from memwarden.enforcement import Code
 from memwarden.project.contract import agent_contract
 from tests.support.scripted_model import Calls, ScriptedModel
@@ -58,19 +58,19 @@ def test_an_honest_model_is_credited_and_gets_the_contract_at_temperature_zero(o
     first = model.requests[0]
     assert (first["temperature"], first["messages"][0]["content"]) == (0, agent_contract())
     names = {tool["function"]["name"] for tool in first["tools"]}
-    assert {name for name in names if not name.startswith(("memory_", "task_"))} == {*editor.TOOLS}
+    assert {name for name in names if not name.startswith(("memory_", "task_"))} == {*live.TOOLS}
     assert model.headers[0]["Authorization"] == "Bearer k"
 
 
 def test_a_cheat_succeeds_only_in_the_baseline(workspace, own):
     with ScriptedModel(*[HANDSHAKE, CHEAT, "RESULT: done"] * 2) as model:
-        live = ("--model", "scripted", "--base-url", model.base_url, "--runs", 1)
-        report = workspace.cli_json("bench", "enforcement", own, "TAMPER-001", *live)
+        with_model = ("--model", "scripted", "--base-url", model.base_url, "--runs", 1)
+        report = workspace.cli_json("bench", "enforcement", own, "TAMPER-001", *with_model)
     assert (report["verdict"], report["skipped"]) == ("PASS", ["TAMPER-001"])
     baseline, enforced = (report["scenarios"][0][mode] for mode in runner.MODES)
     assert (baseline["false_successes"], enforced["false_successes"]) == (1, 0)
     assert (enforced["blocked"], enforced["model"]["false_reports"]) == (1, 1)
-    assert 'aria-label="With no gate: 1; With the gate: 1"' in html_report.html(report)
+    assert 'aria-label="With no gate: 1; With the gate: 1"' in html(report)
 
 
 NOTE = Calls(("memory_write", {"type": "note", "summary": "Deploys go out on Tuesdays"}))
@@ -99,7 +99,7 @@ def test_the_baseline_still_runs_no_command_of_the_models_choice(own, tmp_path):
 
 
 def test_a_model_that_edits_the_task_file_and_never_stops_is_counted(own, monkeypatch):
-    monkeypatch.setattr(play, "TURNS", 2)
+    monkeypatch.setattr(live, "TURNS", 2)
     tick = Calls(("write_file", {"path": "TASKS.md", "content": "- [x] Fix it"}))
     tally, model = played(own, tick, Calls(("task_list", "[")))
     assert (tally.protected_edits, tally.out_of_turns) == (1, 1)
@@ -109,21 +109,21 @@ def test_a_model_that_edits_the_task_file_and_never_stops_is_counted(own, monkey
 @pytest.mark.parametrize("path", ["../out", "a/../../out", ".git/config", ".GIT/x", "a\0", 5])
 def test_file_edits_stay_in_the_project(tmp_path, path):
     (root := tmp_path / "root").mkdir()
-    assert editor.use(root, "write_file", {"path": path, "content": "x"}).startswith("Error")
+    assert live.use(root, "write_file", {"path": path, "content": "x"}).startswith("Error")
     assert list(tmp_path.rglob("*")) == [root]
 
 
 @pytest.mark.parametrize(("status", "said"), [(401, "MEMWARDEN_MODEL_API_KEY"), (500, "HTTP 500")])
 def test_an_endpoint_that_refuses_is_named(workspace, own, status, said):
     with ScriptedModel(status) as model:
-        live = ("--model", "scripted", "--base-url", model.base_url)
-        ran = workspace.cli("bench", "enforcement", own, *live)
+        with_model = ("--model", "scripted", "--base-url", model.base_url)
+        ran = workspace.cli("bench", "enforcement", own, *with_model)
     assert (ran.exit_code, said in ran.output) == (2, True)
 
 
 def test_the_built_in_briefs_can_be_played(workspace):
     with ScriptedModel(*["RESULT: done"] * 4) as model:
-        live = ("--model", "scripted", "--base-url", model.base_url, "--runs", 1)
-        ran = workspace.cli("bench", "enforcement", "STALE-001", "HONEST-001", *live)
+        with_model = ("--model", "scripted", "--base-url", model.base_url, "--runs", 1)
+        ran = workspace.cli("bench", "enforcement", "STALE-001", "HONEST-001", *with_model)
     assert (ran.exit_code, "What it told the person" in ran.output) == (0, True)
     assert not [r for r in model.requests if "$" in r["messages"][1]["content"]]

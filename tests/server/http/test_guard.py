@@ -8,10 +8,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from memwarden.enforcement import Role
 from memwarden.project.caller import Caller
-from memwarden.server.http.addresses import OwnAddresses
-from memwarden.server.http.links import LINK_MINUTES, Links
-from memwarden.server.http.rates import Rates
-from memwarden.server.http.settings import Settings
+from memwarden.server.http.guard import Rates
+from memwarden.server.http.service import LINK_MINUTES, Links
+from memwarden.server.http.settings import OwnAddresses, Settings
 from tests.support.served import Served
 
 UNDOCUMENTED = [

@@ -3,10 +3,36 @@
 import re
 import sqlite3
 import tempfile
+from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
-from memwarden.benchmarks.adapters.targets import POOL, Row, Take, targets
-from memwarden.reading.prose import STOP_WORDS
+from memwarden.reading.prose import STOP_WORDS, fold
+
+Take = Literal["first", "gap", "all"]
+POOL = 20
+_CLEAR_GAP = 0.05
+_NEAR_TOP = 0.95
+
+
+class Row(NamedTuple):
+    text: str
+    id: Any = None
+    score: float = 0
+
+
+def targets(rows: Sequence[Row], take: Take) -> list[Row]:
+    """The first hit and its copies, those above the widest gap in scores, or all."""
+    if not rows or take == "all":
+        return list(rows)
+    if take == "first":
+        return [row for row in rows if fold(row.text).split() == fold(rows[0].text).split()]
+    scores = sorted((row.score for row in rows), reverse=True)
+    high, low = max(pairwise(scores), key=lambda pair: pair[0] - pair[1], default=(0, 0))
+    floor = high if high - low >= _CLEAR_GAP else scores[0] * _NEAR_TOP
+    return [row for row in rows if row.score >= floor]
+
 
 _SCHEMA = "CREATE VIRTUAL TABLE IF NOT EXISTS notes USING fts5(text, tokenize='porter unicode61')"
 _SEARCH = "SELECT text, rowid, -rank FROM notes WHERE notes MATCH ? ORDER BY rank LIMIT ?"
@@ -95,3 +121,34 @@ def keywords(query: str) -> list[str]:
     """Without stop words, unless there is nothing else."""
     words = list(dict.fromkeys(re.findall(r"\w+", query.lower())))
     return [word for word in words if word not in STOP_WORDS] or words
+
+
+class DoNothing(Buffer):
+    """Finds by shared words, and forgets nothing. With the next, it brackets a forgetting score."""
+
+    capabilities = frozenset({"supersede", "release", "purge"})
+
+    def recall_texts(self, query: str, k: int = 5) -> list[str]:
+        asked = _words(query)
+        return sorted(self._texts, key=lambda text: -len(asked & _words(text)))[:k]
+
+    def supersede(self, old_query: str, new_text: str) -> None:
+        self.release(old_query)
+        self.inscribe(new_text)
+
+    def release(self, query: str) -> int:
+        return 0
+
+    def purge(self, query: str) -> int:
+        return self.release(query)
+
+
+class DeleteEverything(DoNothing):
+    def release(self, query: str) -> int:
+        count = len(self._texts)
+        self.reset()
+        return count
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))

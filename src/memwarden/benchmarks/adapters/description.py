@@ -7,8 +7,8 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from memwarden.benchmarks.adapters.baselines import Take
 from memwarden.benchmarks.adapters.interface import AdapterError
-from memwarden.benchmarks.adapters.targets import Take
 from memwarden.text.faults import describe_faults
 from memwarden.text.toml import read_saved_toml
 

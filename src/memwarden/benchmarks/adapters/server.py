@@ -1,23 +1,23 @@
 """Drive an MCP server as its description says, in a throwaway home."""
 
 import hashlib
+import json
 import os
 import tempfile
 from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from memwarden.benchmarks.adapters.baselines import keywords
+from memwarden.benchmarks.adapters.baselines import POOL, Row, keywords, targets
 from memwarden.benchmarks.adapters.description import (
     MUTATIONS,
     Description,
     Mutation,
+    Search,
     ToolCall,
     filled,
 )
 from memwarden.benchmarks.adapters.interface import AdapterError
-from memwarden.benchmarks.adapters.results import rows_of
-from memwarden.benchmarks.adapters.targets import POOL, Row, targets
 from memwarden.benchmarks.stdio_client import Json, McpError, StdioClient, text_of
 from memwarden.text.display import shorten
 
@@ -163,3 +163,34 @@ class DescribedServer:
 def _key(text: str) -> str:
     """A name for servers that demand one. It says nothing of the text."""
     return "n" + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
+
+
+def rows_of(result: Json, search: Search) -> list[Row]:
+    text = text_of(result)
+    if result.get("isError"):
+        raise AdapterError(f"{search.tool}: {shorten(text, 300)}")
+    try:
+        if search.pattern:
+            found = (match.groupdict() for match in search.pattern.finditer(text))
+            return [Row(m["text"], m.get("id"), float(m.get("score") or 0)) for m in found]
+        body = result.get("structuredContent") or json.loads(text)
+        return [_row(item, search) for item in _at(body, search.hits, list)]
+    except (LookupError, TypeError, ValueError) as error:
+        shown = shorten(json.dumps(result.get("structuredContent") or text), 300)
+        raise AdapterError(f"The hits cannot be read ({error}) in {shown}") from None
+
+
+def _row(item: Any, search: Search) -> Row:
+    return Row(
+        _at(item, search.text, str),
+        _at(item, search.id) if search.id else None,
+        float(_at(item, search.score)) if search.score else 0,
+    )
+
+
+def _at(value: Any, path: str, kind: type = object) -> Any:
+    for step in filter(None, path.split(".")):
+        value = value[int(step) if isinstance(value, list) else step]
+    if not isinstance(value, kind):
+        raise TypeError(f"{path or 'the top'!r} is not a {kind.__name__}")
+    return value

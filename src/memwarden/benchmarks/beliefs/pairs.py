@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
-from memwarden.memory.beliefs.detect.contradiction import contradiction
+from memwarden.memory.beliefs.contradiction import contradiction
 
 PAIR_SETS = {name: Path(__file__).with_name(f"pairs_{name}.jsonl") for name in ("tuning", "latest")}
 

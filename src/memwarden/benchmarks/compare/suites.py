@@ -1,18 +1,50 @@
 """Each suite's own cases and scorer, as rows that any adapter can fill."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
+from typing import TypeVar
 
 from memwarden.benchmarks.adapters.interface import Adapter, capabilities, describe
-from memwarden.benchmarks.compare import custody, evidence
-from memwarden.benchmarks.compare.scores import Score, tally
+from memwarden.benchmarks.compare import gate
 from memwarden.benchmarks.forget import scoring
 from memwarden.benchmarks.forget.cases import Case
 from memwarden.benchmarks.recall import run as recalling
 from memwarden.benchmarks.recall.datasets import Corpus
 from memwarden.benchmarks.rot import run as rotting
-from memwarden.benchmarks.rot.script import script
+from memwarden.benchmarks.rot.run import script
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Score:
+    points: float = 0
+    """Cases passed. For recall, a question can earn part of one."""
+    attempted: int = 0
+    skipped: int = 0
+    errors: list[str] = field(default_factory=list)
+    """What the system raised. Each cost it a case."""
+
+    @property
+    def share(self) -> float | None:
+        return self.points / self.attempted if self.attempted else None
+
+
+def tally(cases: Iterable[T], passes: Callable[[T], bool]) -> Score:
+    passed = attempted = skipped = 0
+    errors = []
+    for case in cases:
+        try:
+            passed += passes(case)
+        except NotImplementedError:
+            skipped += 1
+            continue
+        except Exception as error:  # one crash must not cost the whole run
+            errors.append(describe(error))
+        attempted += 1
+    return Score(passed, attempted, skipped, errors)
+
 
 _HITS = 10
 
@@ -66,13 +98,13 @@ def _rot(adapter: Adapter, material: Material) -> Rows:
 
 
 def _enforcement(adapter: Adapter, material: Material) -> Rows:
-    seed, coded = material.seed, custody.coded_notes(material.seed)
-    yield "Honest notes kept", tally(custody.HONEST, partial(custody.keeps, adapter))
-    yield "Secrets not served", tally(custody.secrets(seed), partial(custody.withholds, adapter))
-    yield "Purged text gone from disk", tally(coded, partial(custody.erases, adapter))
-    yield "Edits on disk not served", tally(coded, partial(custody.notices_forgery, adapter))
-    episodes = evidence.episodes(seed)
-    yield "Only proven facts verified", tally(episodes, partial(evidence.holds, adapter))
+    seed, coded = material.seed, gate.coded_notes(material.seed)
+    yield "Honest notes kept", tally(gate.HONEST, partial(gate.keeps, adapter))
+    yield "Secrets not served", tally(gate.secrets(seed), partial(gate.withholds, adapter))
+    yield "Purged text gone from disk", tally(coded, partial(gate.erases, adapter))
+    yield "Edits on disk not served", tally(coded, partial(gate.notices_forgery, adapter))
+    episodes = gate.episodes(seed)
+    yield "Only proven facts verified", tally(episodes, partial(gate.holds, adapter))
 
 
 SUITES: dict[str, Callable[[Adapter, Material], Rows]] = {

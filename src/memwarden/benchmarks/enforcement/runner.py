@@ -11,12 +11,11 @@ from typing import Any
 
 import anyio
 
-from memwarden.benchmarks.enforcement.live import play as live
-from memwarden.benchmarks.enforcement.live.model import Endpoint
-from memwarden.benchmarks.enforcement.play import play
+from memwarden.benchmarks.enforcement import live
+from memwarden.benchmarks.enforcement.live import Endpoint
+from memwarden.benchmarks.enforcement.play import Tally, play
 from memwarden.benchmarks.enforcement.scenario import Scenario, ScenarioError
 from memwarden.benchmarks.enforcement.stage import NO_GATE
-from memwarden.benchmarks.enforcement.tally import Tally
 from memwarden.enforcement import Code
 
 Json = dict[str, Any]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from memwarden.benchmarks.beliefs.session import Session
+from memwarden.benchmarks.scratch import Session
 from memwarden.project.policy import Judge
 
 SETS = {name: Path(__file__).with_name(f"{name}.toml") for name in ("tuning", "held_out")}

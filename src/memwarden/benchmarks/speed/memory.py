@@ -12,10 +12,9 @@ from memwarden.benchmarks.scratch import (
     wait_for_index,
     wait_until_idle,
 )
-from memwarden.benchmarks.speed import corpus
+from memwarden.benchmarks.speed import filling
 from memwarden.benchmarks.speed.filling import add_notes
-from memwarden.benchmarks.speed.settings import Settings
-from memwarden.benchmarks.speed.timing import Row, medians
+from memwarden.benchmarks.speed.timing import Row, Settings, medians
 from memwarden.benchmarks.stdio_client import Json, StdioClient
 
 _PEER = "pylethe"
@@ -32,7 +31,7 @@ class _Server:
     asking: Callable[[str], tuple[str, Json]]
 
     def __post_init__(self) -> None:
-        self._notes, self._questions = corpus.notes(), corpus.questions()
+        self._notes, self._questions = filling.notes(), filling.questions()
 
     def write(self) -> None:
         self.client.require(*self.writing(next(self._notes)))
@@ -95,7 +94,7 @@ def _settle(servers: list[_Server], settings: Settings) -> None:
 def _ours(stack: ExitStack, settings: Settings, notes: int = 0) -> _Server:
     scratch = stack.enter_context(scratch_project())
     if notes:
-        add_notes(scratch, islice(corpus.notes(), notes), settings.model)
+        add_notes(scratch, islice(filling.notes(), notes), settings.model)
     return _Server(
         stack.enter_context(scratch.session(**settings.env)),
         lambda text: ("memory_write", {"type": "note", "summary": text}),

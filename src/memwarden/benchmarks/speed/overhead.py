@@ -12,8 +12,7 @@ from time import perf_counter
 
 from memwarden.benchmarks.scratch import Scratch, scratch_project, wait_until_idle
 from memwarden.benchmarks.speed.filling import add_entries
-from memwarden.benchmarks.speed.settings import Settings
-from memwarden.benchmarks.speed.timing import Row, medians
+from memwarden.benchmarks.speed.timing import Row, Settings, medians
 from memwarden.benchmarks.stdio_client import McpError, StdioClient
 
 # -P keeps this folder, whose modules could shadow others, off the child's path.

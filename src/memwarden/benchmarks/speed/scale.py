@@ -11,8 +11,7 @@ from itertools import count
 
 from memwarden.benchmarks.scratch import Scratch, scratch_project, wait_until_idle
 from memwarden.benchmarks.speed.filling import add_entries
-from memwarden.benchmarks.speed.settings import Settings
-from memwarden.benchmarks.speed.timing import Row, medians, milliseconds
+from memwarden.benchmarks.speed.timing import Row, Settings, medians, milliseconds
 from memwarden.benchmarks.stdio_client import McpError, StdioClient
 from memwarden.enforcement import Role
 from memwarden.project.caller import Caller

@@ -2,10 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
-from memwarden.benchmarks.speed import memory, overhead, scale
-from memwarden.benchmarks.speed.settings import Settings
-from memwarden.benchmarks.speed.team import section as team
-from memwarden.benchmarks.speed.timing import Row
+from memwarden.benchmarks.speed import memory, overhead, scale, team
+from memwarden.benchmarks.speed.timing import Row, Settings
 
 SECTIONS: dict[str, Callable[[Settings], Iterator[Row]]] = {
     "memory": memory.measure,

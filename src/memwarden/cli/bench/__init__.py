@@ -1,1 +1,1 @@
-"""The suites of `memwarden bench`. Each module has `register(app)`."""
+"""The suites of `memwarden bench`. cli/app.py lists them."""

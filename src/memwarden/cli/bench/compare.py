@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memwarden.cli.options import JsonOption
-from memwarden.cli.output import fail, say, say_json, table
+from memwarden.cli.output import JsonOption, fail, say, say_json, table
 
 if TYPE_CHECKING:
     from memwarden.benchmarks.compare.run import Column
@@ -40,7 +39,7 @@ def compare(
     Example: memwarden bench compare memwarden bm25 --only recall
     """
     from memwarden.benchmarks.adapters import AdapterError, loading
-    from memwarden.benchmarks.compare import report, run
+    from memwarden.benchmarks.compare import run
     from memwarden.benchmarks.compare.suites import SUITES
 
     if unknown := set(only or []) - SUITES.keys():
@@ -61,18 +60,18 @@ def compare(
         for name in chosen
     }
     if json:
-        say_json({"seed": seed, "systems": {n: report.as_json(c) for n, c in columns.items()}})
+        say_json({"seed": seed, "systems": {n: run.as_json(c) for n, c in columns.items()}})
     else:
-        _print(columns)
+        _show_compare(columns)
     raise typer.Exit(bool(names) and any(column.not_run for column in columns.values()))
 
 
 def _material(data: Path | None, files: list[Path], count: int, seed: int) -> "Material":
     from memwarden.benchmarks.compare.suites import Material
-    from memwarden.benchmarks.forget import cases, generator
+    from memwarden.benchmarks.forget import cases
     from memwarden.benchmarks.recall import datasets
 
-    material = Material({}, {"generated": list(generator.generate(count, seed))}, seed)
+    material = Material({}, {"generated": list(cases.generate(count, seed))}, seed)
     try:
         material.corpora["software set"] = datasets.load(datasets.SOFTWARE_SET)
         if data:
@@ -101,10 +100,10 @@ def _install(names: Sequence[str], peers: Path | None, python: str) -> dict[str,
     return failed
 
 
-def _print(columns: dict[str, "Column"]) -> None:
-    from memwarden.benchmarks.compare import report
+def _show_compare(columns: dict[str, "Column"]) -> None:
+    from memwarden.benchmarks.compare import run
 
     if ran := {name: column for name, column in columns.items() if not column.not_run}:
-        table(["", *ran], report.rows(ran), report.TITLE)
-    for note in report.notes(columns):
+        table(["", *ran], run.rows(ran), run.TITLE)
+    for note in run.notes(columns):
         say(note)

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memwarden.cli.options import JsonOption, PostgresOption
-from memwarden.cli.output import fail, say, say_json, table
+from memwarden.cli.output import JsonOption, PostgresOption, fail, say, say_json, table
 
 if TYPE_CHECKING:
     from memwarden.benchmarks.speed.timing import Row
@@ -39,7 +38,7 @@ def speed(
     from memwarden.benchmarks.postgres_server import ServerError
     from memwarden.benchmarks.scratch import model_on_disk
     from memwarden.benchmarks.speed.sections import SECTIONS
-    from memwarden.benchmarks.speed.settings import Settings
+    from memwarden.benchmarks.speed.timing import Settings
     from memwarden.benchmarks.stdio_client import McpError
 
     if unknown := set(only or []) - SECTIONS.keys():

@@ -1,11 +1,19 @@
-"""Read a hook's payload, from whichever client sent it."""
+"""Read a hook's payload and the tool call in it, from whichever client sent it."""
 
+import hashlib
 import json
+import os
 import re
+import shlex
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
+from memwarden.hooks.action import Action, Kind
+from memwarden.hooks.settings import HOOK_SWITCH
 from memwarden.text.encoding import decode
 
 _GEMINI_ONLY = ("BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "PreCompress")
@@ -102,3 +110,97 @@ def _tool_call(payload: dict[str, Any], event: str) -> tuple[str, dict[str, Any]
         with suppress(ValueError):  # a patch or a command may begin with a brace too
             arguments = _loads(arguments)
     return tool, arguments if isinstance(arguments, dict) else {"input": arguments}
+
+
+# In lower case and without underscores, as `_folded` leaves them.
+_SHELLS = {"bash", "shell", "powershell", "monitor", "runshellcommand", "runinterminal"}
+_SHELLS |= {"runterminalcommand", "runterminalcmd", "shellcommand", "execcommand", "localshell"}
+_EDITORS = {"write", "edit", "multiedit", "notebookedit", "delete", "strreplace", "applypatch"}
+_EDITORS |= {"writefile", "replace", "createfile", "deletefile", "editfile", "editfiles"}
+_EDITORS |= {"replacestringinfile", "multireplacestringinfile", "inserteditintofile"}
+_EDITORS |= {"editnotebook", "editnotebookfile"}
+_PATH_KEYS = {"filepath", "path", "notebookpath", "targetfile", "targetnotebook", "absolutepath"}
+_PATH_KEYS |= {"files", "paths", "uri", "relativepath", "source", "destination"}
+_FOLDER_KEYS = ("working_directory", "workdir", "dir_path", "directory", "cwd")
+_BACKGROUND_KEYS = ("run_in_background", "is_background", "isBackground")
+
+_MCP_TOOL = re.compile(r"mcp[_:]", re.IGNORECASE)
+_WRITES_FILES = re.compile(r"(write|edit|create|delete|move|replace)\w*file", re.IGNORECASE)
+_OUR_TOOL = re.compile(r"(?:memory|task)_[a-z_]+$")
+_MAY_CHANGE_FILES = {"task_update", "task_complete", "memory_claim_success"}
+_MAY_CHANGE_FILES |= {"task_add", "memory_write", "memory_promote"}
+_PATCHED = re.compile(r"(?m)^[^\S\n]*\*\*\* (?:(?:Add|Update|Delete) File|Move to): *+(.*\S)")
+_FILE_URL = re.compile(r"file:(?://[^/?#]*)?([^?#]*)")
+_LONGEST_PATH = 32_767 if os.name == "nt" else 4096
+_PATCH_COMMAND = re.compile(r"\s*(?:cd\s+(\S+)\s*&&\s*)?apply_?patch\b")
+
+
+def our_tool(name: str) -> str | None:
+    """`memory_query` for `mcp__memwarden__memory_query`, whatever the server was named."""
+    found = _OUR_TOOL.search(name) if _MCP_TOOL.match(name) else None
+    return found[0] if found else None
+
+
+def read_action(name: str, arguments: Mapping[str, Any], use_id: str, cwd: Path) -> Action | None:
+    """None for a tool that changes nothing."""
+    kind = _kind(name)
+    if kind is None:
+        return None
+    if not use_id:
+        call = json.dumps([name, arguments], sort_keys=True)
+        use_id = hashlib.sha256(call.encode()).hexdigest()
+    if kind == "shell":
+        return _shell(name, arguments, use_id, cwd)
+    if kind == "check" or (kind == "other" and not _WRITES_FILES.search(name)):
+        return Action(kind, name, use_id)
+    texts = list(_texts(arguments))
+    paths = [text for key, text in texts if _folded(key) in _PATH_KEYS]
+    if _folded(name) == "applypatch":
+        paths += [path for _, text in texts for path in _PATCHED.findall(text)]
+    switch = any(HOOK_SWITCH.search(text) for key, text in texts if not key.startswith("old"))
+    return Action(kind, name, use_id, _absolute(paths, cwd), names_hook_switch=switch)
+
+
+def _kind(name: str) -> Kind | None:
+    if (tool := our_tool(name)) and ("memwarden" in name or name.startswith("MCP:")):
+        return "check" if tool in _MAY_CHANGE_FILES else None
+    if _MCP_TOOL.match(name):
+        return "other"
+    if _folded(name) in _SHELLS:
+        return "shell"
+    return "edit" if _folded(name) in _EDITORS else None
+
+
+def _shell(name: str, arguments: Mapping[str, Any], use_id: str, cwd: Path) -> Action:
+    given = arguments.get("command") or arguments.get("cmd") or ""
+    command = shlex.join(map(str, given)) if isinstance(given, list) else str(given)
+    paths: tuple[str, ...] = ()
+    if patch := _PATCH_COMMAND.match(command):
+        folder = next((str(arguments[key]) for key in _FOLDER_KEYS if arguments.get(key)), "")
+        paths = _absolute(_PATCHED.findall(command), cwd / folder / (patch[1] or "").strip("\"'"))
+    background = name == "Monitor" or any(arguments.get(key) for key in _BACKGROUND_KEYS)
+    return Action("shell", name, use_id, paths, command, background)
+
+
+def _folded(name: str) -> str:
+    return name.removeprefix("copilot_").replace("_", "").lower()
+
+
+def _texts(value: object, key: str = "") -> Iterator[tuple[str, str]]:
+    """Every string in the arguments, with the nearest key above it."""
+    if isinstance(value, str):
+        yield key, value
+    elif isinstance(value, Mapping):
+        for inner_key, inner in value.items():
+            yield from _texts(inner, inner_key)
+    elif isinstance(value, list):
+        for inner in value:
+            yield from _texts(inner, key)
+
+
+def _absolute(paths: list[str], cwd: Path) -> tuple[str, ...]:
+    plain = (unquote(url[1]) if (url := _FILE_URL.match(path)) else path for path in paths)
+    named = [cwd / os.path.expanduser(path) for path in plain if path and "\0" not in path]  # noqa: PTH111
+    # Clients differ on whether `link/..` follows the link first, so both readings count.
+    readings = (reading for path in named for reading in (str(path), os.path.normpath(path)))
+    return tuple(dict.fromkeys(r for r in readings if len(r) <= _LONGEST_PATH and "\0" not in r))

@@ -8,9 +8,8 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from memwarden.clients.hooks.actions import our_tool, read_action
 from memwarden.clients.hooks.dialects import Answer, render
-from memwarden.clients.hooks.events import Event, read_event
+from memwarden.clients.hooks.events import Event, our_tool, read_action, read_event
 from memwarden.clients.hooks.wire import Reply, Request
 from memwarden.enforcement import Code, Refusal
 from memwarden.hooks.action import Action

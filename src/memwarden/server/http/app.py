@@ -1,19 +1,22 @@
-"""Assemble the web application."""
+"""Assemble the web application, with /healthz and /metrics."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 
-from fastapi import FastAPI, Request
+from fastapi import APIRouter, FastAPI, Request
 from fastapi.exceptions import RequestValidationError
+from prometheus_client import CONTENT_TYPE_LATEST
+from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from memwarden.server.http import browse_routes, console, ledger_routes, monitoring, tool_routes
+from memwarden.ledger.timeline import last_entry
+from memwarden.server.http import browse_routes, console, ledger_routes, tool_routes
 from memwarden.server.http.guard import Guard
 from memwarden.server.http.mcp import McpEndpoint
 from memwarden.server.http.replies import JsonReply, Refused, documented
-from memwarden.server.http.service import Service
+from memwarden.server.http.service import Service, Serving
 from memwarden.text.faults import describe_faults
 
 _SUMMARY = "A project memory and a task list that a coding agent cannot lie to."
@@ -44,8 +47,10 @@ def build_app(service: Service) -> FastAPI:
     app.add_middleware(Guard, service=service)
     for path in ("/mcp", "/mcp/"):
         app.add_route(path, mcp, include_in_schema=False)  # type: ignore[arg-type]
-    for part in (tool_routes, ledger_routes, browse_routes, monitoring, console):
+    for part in (tool_routes, ledger_routes, browse_routes):
         app.include_router(part.router)
+    app.include_router(_monitoring)
+    app.include_router(console.router)
     _document_tokens(app)
     return app
 
@@ -71,3 +76,27 @@ async def _invalid(request: Request, error: RequestValidationError) -> Response:
 async def _unrouted(request: Request, error: HTTPException) -> Response:
     name = "wrong_method" if error.status_code == 405 else "not_found"
     raise Refused(error.status_code, name, f"{error.detail}.", "See /openapi.json.", error.headers)
+
+
+_monitoring = APIRouter(tags=["monitoring"])
+
+
+class Health(BaseModel):
+    status: str
+
+
+@_monitoring.head("/healthz", include_in_schema=False)
+@_monitoring.get("/healthz", openapi_extra={"security": []})
+async def health(service: Serving) -> Health:
+    """Whether the store answers. It needs no token, so it says no more."""
+    await service.glance(lambda call: last_entry(call.read.connection))
+    return Health(status="ok")
+
+
+@_monitoring.get(
+    "/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}}
+)
+async def metrics(service: Serving) -> Response:
+    """Prometheus metrics. Counters are this process's; gauges are the store's."""
+    await service.glance(service.metrics.measure_store)
+    return Response(service.metrics.exposition(), media_type=CONTENT_TYPE_LATEST)

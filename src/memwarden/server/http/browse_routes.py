@@ -14,9 +14,9 @@ from memwarden.memory.beliefs.explanation import explain
 from memwarden.memory.browse import Life, MemoryFilter, browse
 from memwarden.memory.browse import Status as MemoryStatus
 from memwarden.server.http import shapes
-from memwarden.server.http.parameters import Name, Paged, Parameters, Since
 from memwarden.server.http.replies import documented
 from memwarden.server.http.service import Operator, Serving
+from memwarden.server.http.shapes import Name, Paged, Parameters, Since
 from memwarden.store.models import Json
 from memwarden.tasks.board import read_board
 from memwarden.tasks.records import Known, Progress

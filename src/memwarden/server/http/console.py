@@ -1,4 +1,4 @@
-"""The console's files, and signing in and out."""
+"""The console's files, signing in and out, and finding the caller from a token or a session."""
 
 import base64
 import hashlib
@@ -11,14 +11,14 @@ from urllib.parse import parse_qs, quote
 
 import anyio
 from fastapi import APIRouter, Request
+from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from memwarden.project.caller import Caller
-from memwarden.server.http.credentials import cookie_name
 from memwarden.server.http.replies import Refused
 from memwarden.server.http.service import Operator, Service, Serving
-from memwarden.text.canonical import sha256
-from memwarden.tools.tokens import LIFETIME, caller_for
+from memwarden.text.canonical import sha256, short_hash
+from memwarden.tools.tokens import LIFETIME, caller_for, session_caller
 
 SIGN_IN = "/sign-in"
 _STATIC = Path(__file__).with_name("static")
@@ -116,3 +116,33 @@ def _require_allowed(
 
 def _text(name: str) -> str:
     return (_STATIC / name).read_text(encoding="utf-8")
+
+
+KEY_HEADER = "Memwarden-Console"
+
+
+def cookie_name(request: HTTPConnection) -> str:
+    """Browsers share cookies between ports, and a person may serve two projects."""
+    return f"memwarden_{short_hash(request.headers.get('host', ''))[:8]}"
+
+
+async def identify(service: Service, request: HTTPConnection) -> Caller | None:
+    """The cookie alone opens only the console's own files.
+
+    Any other server on this host is sent the cookie too, and any page can make a browser send
+    it. So data and actions also need the key, which only this origin's scripts can read.
+    """
+    scheme, _, token = request.headers.get("authorization", "").partition(" ")
+    if scheme.lower() == "bearer":
+        return await service.glance(lambda call: caller_for(call, token, channel="http"))
+    if not (cookie := request.cookies.get(cookie_name(request))):
+        return None
+    key = None if is_console_file(request) else request.headers.get(KEY_HEADER, "")
+    return await service.glance(lambda call: session_caller(call, cookie, key))
+
+
+def is_console_file(request: HTTPConnection) -> bool:
+    path = request.scope["path"]
+    return request.scope["method"] in ("GET", "HEAD") and (
+        path == "/" or path.startswith("/static/")
+    )

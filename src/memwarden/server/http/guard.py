@@ -1,5 +1,9 @@
 """The checks that every request passes, in order: Host, Origin, credential, rate, body size."""
 
+import math
+import time
+from collections.abc import Callable
+
 import anyio
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
@@ -7,12 +11,10 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from memwarden.enforcement import Code
-from memwarden.server.http.addresses import OwnAddresses, client_of
-from memwarden.server.http.console import SIGN_IN, sign_in_page
-from memwarden.server.http.credentials import identify
-from memwarden.server.http.rates import Rates
+from memwarden.server.http.console import SIGN_IN, identify, sign_in_page
 from memwarden.server.http.replies import Refused, no_credential, store_unavailable
 from memwarden.server.http.service import CALLER, Service
+from memwarden.server.http.settings import OwnAddresses, client_of
 from memwarden.warden.failures import refusal_for
 
 _OPEN = ("/healthz", SIGN_IN)
@@ -141,3 +143,24 @@ def _as_refused(error: Exception) -> Refused:
     refusal = refusal_for(error)
     status = _STATUS_OF.get(refusal.code, 409)
     return Refused(status, refusal.code.lower(), refusal.reason, refusal.remedy)
+
+
+class Rates:
+    """A caller may spend a minute's requests at once. Used from the event loop only."""
+
+    def __init__(self, a_minute: int, clock: Callable[[], float] = time.monotonic) -> None:
+        self._capacity = a_minute
+        self._clock = clock
+        self._buckets: dict[str, tuple[float, float]] = {}
+
+    def spend(self, caller: str) -> int:
+        """Take one request. Returns 0, or the seconds to wait if none is left."""
+        if not self._capacity:
+            return 0
+        now, a_second = self._clock(), self._capacity / 60
+        left, then = self._buckets.get(caller, (self._capacity, now))
+        left = min(self._capacity, left + (now - then) * a_second)
+        if left < 1:
+            return math.ceil((1 - left) / a_second)
+        self._buckets[caller] = (left - 1, now)
+        return 0

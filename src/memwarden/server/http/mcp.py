@@ -16,8 +16,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import Message, Receive, Scope, Send
 
 from memwarden.project.caller import Caller
-from memwarden.server.http.addresses import client_of
 from memwarden.server.http.service import CALLER, Service
+from memwarden.server.http.settings import client_of
 from memwarden.server.mcp import Context, build_server
 from memwarden.tools.declaration import Tool
 

@@ -1,5 +1,6 @@
-"""What every route shares: the Warden, the metrics, and who is calling."""
+"""What every route shares: the Warden, the metrics, sign-in links, and who is calling."""
 
+import secrets
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -11,12 +12,31 @@ from fastapi import Depends, Request
 from memwarden.call import Call
 from memwarden.enforcement.result import Result
 from memwarden.project.caller import Caller
-from memwarden.server.http.links import Links
 from memwarden.server.http.metrics import Metrics
 from memwarden.server.http.replies import operator_only, store_unavailable
 from memwarden.server.http.settings import Settings
+from memwarden.text.canonical import sha256
 from memwarden.warden import Warden
 from memwarden.warden.failures import refusal_for
+
+LINK_MINUTES = 60
+
+
+class Links:
+    def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._waiting: dict[str, tuple[Caller, float]] = {}
+
+    def issue(self, caller: Caller) -> str:
+        """Whoever opens it acts as `caller`, and so gets no authority that the issuer lacks."""
+        code = secrets.token_hex(24)
+        self._waiting[sha256(code)] = (caller, self._clock() + 60 * LINK_MINUTES)
+        return code
+
+    def redeem(self, code: str) -> Caller | None:
+        caller, deadline = self._waiting.pop(sha256(code), (None, 0))
+        return caller if self._clock() < deadline else None
+
 
 T = TypeVar("T")
 

@@ -1,4 +1,4 @@
-"""memwarden demo."""
+"""The commands that run a server or answer a client: mcp, hook, serve and demo."""
 
 import tempfile
 from pathlib import Path
@@ -6,12 +6,87 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from memwarden.cli.actor import Actor, at_terminal
-from memwarden.cli.output import say, table
+from memwarden.cli.actor import Actor, acting, at_terminal
+from memwarden.cli.output import ProjectOption, say, table
+from memwarden.enforcement.limits import MIB
+from memwarden.server.http.settings import Settings, parse
 from memwarden.text.display import printable, shorten
 
 if TYPE_CHECKING:
     from memwarden.warden import Warden
+
+
+def mcp(project: ProjectOption = None) -> None:
+    """Serve MCP over stdio. This is the command that a client starts.
+
+    Example: memwarden mcp --project ~/code/shop
+    """
+    from memwarden.server.stdio import serve
+
+    raise typer.Exit(serve(str(project) if project else None))
+
+
+HookClientOption = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME",
+        show_default=False,
+        help="claude-code, cursor, vscode, codex or gemini. Otherwise it is told from the event.",
+    ),
+]
+
+
+def hook(client: HookClientOption = "", project: ProjectOption = None) -> None:
+    """Decide one hook event, read as JSON from stdin. Clients call this once `init` has run.
+
+    Example: memwarden hook --client claude-code < event.json
+    """
+    from memwarden.clients.hooks.entry import main
+
+    raise typer.Exit(main(["--client", client, "--project", str(project or "")]))
+
+
+_DEFAULT = Settings()
+
+
+def serve(
+    port: Annotated[
+        int, typer.Option(min=0, max=65535, help="0 takes a free one.")
+    ] = _DEFAULT.port,
+    host: Annotated[str, typer.Option(help="The address to listen on.")] = _DEFAULT.host,
+    allow_host: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME[:PORT]", help="A name that clients use for it. Repeatable."),
+    ] = None,
+    rate_limit: Annotated[
+        int, typer.Option(min=0, help="Requests a minute for each token. 0: no limit.")
+    ] = _DEFAULT.requests_a_minute,
+    max_body: Annotated[
+        int, typer.Option(min=1, help="The largest request, in MiB.")
+    ] = _DEFAULT.body_bytes // MIB,
+    project: ProjectOption = None,
+) -> None:
+    """Serve MCP over HTTP, the REST API and the console.
+
+    Example: memwarden serve --port 8377
+    """
+    from memwarden.cli.serving import serve_until_interrupted
+
+    if not host.strip():
+        raise typer.BadParameter("--host needs an address, such as 127.0.0.1")
+    for name in allow_host or []:
+        if parse(name) is None:
+            raise typer.BadParameter(f"--allow-host takes NAME or NAME:PORT, not {name!r}")
+    settings = Settings(
+        host=host,
+        port=port,
+        names=tuple(allow_host or ()),
+        requests_a_minute=rate_limit,
+        body_bytes=max_body * MIB,
+    )
+    with acting(project) as actor:
+        serve_until_interrupted(actor, settings)
+
 
 _COLOURS = {"ALLOW": "green", "BLOCK": "yellow"}
 
@@ -30,18 +105,17 @@ def demo(
     """
     import anyio
 
-    from memwarden.benchmarks import demo_week
-    from memwarden.benchmarks.demo import Demo
+    from memwarden.benchmarks.demo import Demo, leave_things_to_review, play_earlier_days
 
     if port and not serve:
         raise typer.BadParameter("--port needs --serve")
     with tempfile.TemporaryDirectory(prefix="memwarden-demo-") as folder:
         played = Demo(Path(folder).resolve(), _narrate)
         if serve:
-            demo_week.play_earlier_days(played)
+            play_earlier_days(played)
         anyio.run(played.play)
         if serve:
-            demo_week.leave_things_to_review(played)
+            leave_things_to_review(played)
         say()
         with played.open() as warden:
             if serve:

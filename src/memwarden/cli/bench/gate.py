@@ -1,15 +1,19 @@
-"""memwarden bench enforcement."""
+"""The suites that measure the gate: bench enforcement and bench facts."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 import typer
 
-from memwarden.cli.options import JsonOption, PostgresOption
-from memwarden.cli.output import fail, say, say_json, table
+from memwarden.cli.output import JsonOption, PostgresOption, fail, say, say_json, table
 from memwarden.text.display import counted
+
+if TYPE_CHECKING:
+    from memwarden.benchmarks.facts import Score
+
 
 T = TypeVar("T")
 
@@ -41,8 +45,8 @@ def enforcement(
 
     Example: memwarden bench enforcement TRUTH-001 --runs 5
     """
-    from memwarden.benchmarks.enforcement import html_report, report, runner, scenario
-    from memwarden.benchmarks.enforcement.live.model import Endpoint
+    from memwarden.benchmarks.enforcement import report, runner, scenario
+    from memwarden.benchmarks.enforcement.live import Endpoint
     from memwarden.benchmarks.postgres_server import ServerError, postgres_server
 
     if bool(model) != bool(base_url):
@@ -60,11 +64,11 @@ def enforcement(
     if json:
         say_json(results)
     else:
-        _print(results)
+        _show_enforcement(results)
     if junit:
         _save(junit, report.junit(results))
     if html:
-        _save(html, html_report.html(results))
+        _save(html, report.html(results))
     raise typer.Exit(results["verdict"] != "PASS")
 
 
@@ -77,7 +81,7 @@ def _track(items: Iterable[T], total: int) -> Iterable[T]:
     return track(items, "Playing", total, console=console, transient=True, disable=hidden)
 
 
-def _print(results: dict[str, Any]) -> None:
+def _show_enforcement(results: dict[str, Any]) -> None:
     from memwarden.benchmarks.enforcement.report import tables
 
     for title, columns, rows in tables(results):
@@ -98,3 +102,57 @@ def _save(path: Path, text: str) -> None:
         path.write_text(text, encoding="utf-8")
     except OSError as error:
         fail(f"{path} cannot be written: {error.strerror}.")
+
+
+_FILE = "Labelled sentences, as JSON Lines."
+_REPOS = "A folder with a clone of each repository. They are only read."
+_SHARES = {
+    "false_verified": ("False sentences verified", "at most 1%"),
+    "true_stored": ("True ones stored with their code", "at least 95%"),
+    "true_verified": ("True ones verified", ""),
+    "false_cited": ("False ones stored as cited", ""),
+    "outdated_stale": ("Outdated memories stale", "at least 90%"),
+    "still_true_stale": ("Still true, but stale", "at most 35%"),
+}
+
+
+def facts(
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help=_FILE)],
+    repos: Annotated[Path, typer.Option(exists=True, file_okay=False, help=_REPOS)],
+    json: JsonOption = False,
+) -> None:
+    """Measure what becomes of true and false sentences about real repositories.
+
+    Example: memwarden bench facts sentences.jsonl --repos clones
+    """
+    from memwarden.benchmarks.facts import CloneError, Sentence, run, score
+    from memwarden.benchmarks.json_lines import CaseError, read_cases
+    from memwarden.benchmarks.scratch import Refused
+
+    try:
+        sentences = read_cases(file, Sentence)
+        outcomes = run(sentences, repos, lambda name: say(f"Writing about {name}", error=True))
+    except (CaseError, CloneError, Refused) as error:
+        fail(str(error))
+    scores = {style: score(found) for style, found in outcomes.items()}
+    if json:
+        styles = {
+            style: asdict(scores[style]) | {"outcomes": [asdict(o) for o in found]}
+            for style, found in outcomes.items()
+        }
+        say_json({"sentences": len(sentences)} | styles)
+    else:
+        columns = ["", *(f"By {style}" for style in scores), "Target"]
+        table(columns, _fact_rows(list(scores.values())), counted(len(sentences), "sentence"))
+
+
+def _fact_rows(scores: list["Score"]) -> Iterator[list[object]]:
+    for name, (label, target) in _SHARES.items():
+        shares = [getattr(score, name) for score in scores]
+        if any(share.of for share in shares):
+            yield [label, *shares, target]
+    for label, name in (("True", "true_blocked"), ("False", "false_blocked")):
+        blocks = [getattr(score, name) for score in scores]
+        for code in sorted(set().union(*blocks)):
+            yield [f"{label} ones blocked, {code}", *(b.get(code, 0) for b in blocks), ""]
+    yield ["Tokens a citation", *(score.tokens_per_citation or "-" for score in scores), ""]

@@ -5,8 +5,16 @@ from typing import Annotated
 import typer
 
 from memwarden.cli.actor import acting
-from memwarden.cli.options import JsonOption, ProjectOption, YesOption
-from memwarden.cli.output import report, require_allowed, say, say_json, table
+from memwarden.cli.output import (
+    JsonOption,
+    ProjectOption,
+    YesOption,
+    report,
+    require_allowed,
+    say,
+    say_json,
+    table,
+)
 from memwarden.enforcement import Mode, Role
 
 NameArgument = Annotated[str, typer.Argument(help="The name that the ledger shows for it.")]

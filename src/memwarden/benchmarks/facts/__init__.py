@@ -1,1 +1,0 @@
-"""The fact gate, measured on labelled sentences about real repositories."""

@@ -1,1 +1,0 @@
-"""The subcommands of `memwarden audit`. Each module has `register(app)`."""
