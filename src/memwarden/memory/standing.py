@@ -1,6 +1,7 @@
 """How far a memory is to be trusted, here and now."""
 
 from enum import IntEnum
+from typing import Any
 
 from memwarden.call import Call
 from memwarden.evidence.freshness import Freshness, recheck
@@ -51,3 +52,14 @@ def status(call: Call, memory: Memory) -> str:
 def names_in(call: Call, memory: Memory) -> Named | None:
     """The paths, scripts and symbols that an imported rule names."""
     return look_up(call, memory.attributes[NAMES]) if NAMES in memory.attributes else None
+
+
+class Standings:
+    def __init__(self, call: Any) -> None:
+        self._call = call
+
+    def of(self, memory: Memory) -> Standing:
+        return standing(self._call, memory)
+
+    def status(self, memory: Memory) -> str:
+        return status(self._call, memory)
