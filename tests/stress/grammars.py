@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hypothesis import strategies as st
 
-from memwarden.clients.hooks.actions import read_action
+from memwarden.clients.hooks.events import read_action
 from memwarden.clients.install import jsonc
 from memwarden.enforcement import Blocked
 from memwarden.evidence.commands.junit import read_junit

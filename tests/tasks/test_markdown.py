@@ -5,10 +5,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memwarden.enforcement import Blocked
+from memwarden.reading.encoding import decode
 from memwarden.tasks.edits import Add, Place, Remove, Rewrite, edited
 from memwarden.tasks.inline import one_line
 from memwarden.tasks.markdown import parse
-from memwarden.text.encoding import decode
 
 MESSY = """\
 ---

@@ -11,9 +11,9 @@ from typing import Literal
 from pydantic import BaseModel
 
 from memwarden.enforcement.failures import InvalidArguments
+from memwarden.reading.encoding import Decoded, decode
 from memwarden.tasks import check_lines, inline
 from memwarden.tasks.markdown import TASK_LINE, Document, Item, parse, stamp_of
-from memwarden.text.encoding import Decoded, decode
 
 _MARKER = re.compile(r"\s?\(proposed\)(?=\s*(<!--|$))", re.IGNORECASE)
 _LAST_COMMENTS = re.compile(r"(?:\s?<!--(?:(?!-->).)*-->)*$")

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Callable
 from typing import Any
 
-from memwarden.text.encoding import decode
+from memwarden.reading.encoding import decode
 
 _PLACE = re.compile(r"at line (\d+), column (\d+)")
 _KEY_PARTS = 100

@@ -2,7 +2,7 @@ import pytest
 
 from memwarden.clients.install.contract_file import contract_block
 from memwarden.memory.transfer.markdown import read_markdown
-from memwarden.project.contract import agent_contract
+from memwarden.project.files import agent_contract
 
 
 def summaries(text):

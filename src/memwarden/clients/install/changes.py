@@ -8,7 +8,7 @@ from pathlib import Path
 
 from memwarden.clients.install.edits import Edit
 from memwarden.project.files import write_atomically
-from memwarden.text.encoding import decode
+from memwarden.reading.encoding import decode
 
 Rewrite = Callable[[str], str]
 

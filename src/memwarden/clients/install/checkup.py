@@ -25,8 +25,8 @@ from memwarden.clients.install.targets import (
     shared_hooks,
 )
 from memwarden.hooks.settings import SETTINGS_FILES, claude_user_settings, is_ignored_by_claude
-from memwarden.project.contract import BLOCK_BEGIN
-from memwarden.project.findings import Finding, Level
+from memwarden.project.diagnosis import Finding, Level
+from memwarden.project.files import BLOCK_BEGIN
 from memwarden.project.layout import Project
 
 Problem = tuple[Level, str, str]

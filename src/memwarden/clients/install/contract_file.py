@@ -6,7 +6,7 @@ from pathlib import Path
 from memwarden.clients.install.catalogue import Client
 from memwarden.clients.install.changes import text_or_nothing
 from memwarden.clients.install.edits import Block
-from memwarden.project.contract import BLOCK_BEGIN, BLOCK_END, agent_contract
+from memwarden.project.files import BLOCK_BEGIN, BLOCK_END, agent_contract
 from memwarden.project.layout import Project
 
 _INCLUDE = "\n@AGENTS.md\n"

@@ -7,8 +7,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from memwarden.clients.install.changes import Change, Target, real_path
-from memwarden.project.files import write_atomically
-from memwarden.project.home import find_home, private_folder
+from memwarden.project.files import find_home, private_folder, write_atomically
 from memwarden.project.layout import Project
 
 

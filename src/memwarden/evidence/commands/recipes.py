@@ -17,7 +17,7 @@ from memwarden.evidence.commands.runners import (
     program,
     recognise,
 )
-from memwarden.text.encoding import decode
+from memwarden.reading.encoding import decode
 
 ReadText = Callable[[str], str | None]
 """A root-relative file's text in some version of the project, or None if it is absent."""

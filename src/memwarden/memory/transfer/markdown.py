@@ -10,7 +10,7 @@ from markdown_it.tree import SyntaxTreeNode
 
 from memwarden.enforcement import limits
 from memwarden.memory.transfer.incoming import SECTION, MemoryType, Reading, fitted
-from memwarden.project.contract import BLOCK_BEGIN, BLOCK_END, agent_contract
+from memwarden.project.files import BLOCK_BEGIN, BLOCK_END, agent_contract
 from memwarden.text.display import shorten
 
 FOLDER_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")

@@ -13,7 +13,7 @@ from memwarden.memory.transfer.incoming import Reading
 from memwarden.memory.transfer.jsonlines import read_json_lines
 from memwarden.memory.transfer.markdown import FOLDER_FILES, read_markdown, without_contract
 from memwarden.project.layout import Project
-from memwarden.text.encoding import decode
+from memwarden.reading.encoding import decode
 
 _LARGEST_JSON = 256 * limits.MIB
 _SNIFFED_BYTES = 4096
