@@ -33,8 +33,8 @@ POSSESSIVES = word_set("my our your his her its their")
 DETERMINERS = ARTICLES | POSSESSIVES | word_set("this that these those some any no every each all")
 PRONOUNS = word_set("i we you he she it they")
 PREPOSITIONS = word_set(
-    "about after as at before between by during for from in into near of off on onto out over "
-    "per since through to under until up via with within without"
+    "about after against as at before behind between by during for from in inside into near of "
+    "off on onto out over per since through to under until up via with within without"
 )
 NEGATIONS = word_set(
     "not no never neither nor none nothing cannot can't don't doesn't didn't isn't aren't wasn't "
@@ -99,7 +99,8 @@ _SENTENCE_END = r"(?<=[.!?…؟।])\s+|(?<=[。！？])(?![」』）。！？])
 _CLAUSE_END = r"(?<=[.!?])\s+(?=[A-Z])|\s*[;\n]\s*|,?\s+(?:and|but|while|whereas|plus)\s+|,\s+"
 _ABBREVIATION = (
     r"(?:\b(?:Dr|Mrs?|Ms|Prof|St|Jr|Sr|vs|cf|approx|incl|Fig|[a-z]\.[a-z])"
-    r"|(?:^|\b[A-Z][a-z]+ |\b[A-Z]\. ?)[A-Z])\.$"
+    r"|(?:^|\b[A-Z][a-z]+ |\b[A-Z]\. ?)[A-Z]"  # an initial
+    r"|\b(?:am|vom|zum|den|bis) \d\d?|\bbzw|\bz\. ?B|\bz)\.$"  # German dates and abbreviations
 )
 _MAY_END_A_SENTENCE = r"(?:\b(?:etc|Inc|Ltd|Co|No|min|max|sec)|\.\.| )\.$"
 _SUBORDINATE = word_set("if when whenever unless because although")

@@ -60,6 +60,9 @@ def test_speakers_are_read_from_each_layout(layout):
         "Welcome emails are sent by Postmark.",
         "Imports are always absolute.",
         "The job is ready.",
+        "The coffee machine is on the second floor.",
+        "Maybe, the port is 80.",
+        "After that, the job signs the image.",
         "The password is stored in Vault.",
         "The signing secret is $SIGNING_SECRET.",
         "База данных работает на PostgreSQL 16.",
@@ -75,6 +78,7 @@ def test_what_already_stands_alone_is_left_as_it_is(text):
     [
         ("Ann: I live in Rome and work at Fiat.", ["Ann lives in Rome.", "Ann works at Fiat."]),
         ("Ann: OK so I don't use Windows, thanks!", ["Ann doesn't use Windows."]),
+        ("Good point, the port is 80.", ["The port is 80."]),
         ("Ann: I've never tried Nix.", ["Ann has never tried Nix."]),
         ("Ann: Bo and I own the parser.", ["Bo and Ann own the parser."]),
         ("Ann: I tune disk I/O in Phase I.", ["Ann tunes disk I/O in Phase I."]),

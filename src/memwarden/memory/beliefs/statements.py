@@ -57,7 +57,7 @@ _UNITS = {
 _PERIODS = {"daily": "day", "annually": "year"} | {
     f"{unit}ly": unit for unit in ("hour", "night", "week", "month", "year")
 }
-_JOINING = prose.PREPOSITIONS | word_set("when if unless against using behind inside")
+_JOINING = prose.PREPOSITIONS | word_set("when if unless using")
 _NEGATIONS = prose.NEGATIONS | word_set("without nobody avoid non stopped")
 _POINTERS = word_set("it he she they you your there here this that these those")
 _HELPERS = prose.AUXILIARIES | word_set("be been being to only no longer we i please")

@@ -1,19 +1,25 @@
-"""The memories that certainly hold a description's identifiers and names."""
+"""The memories that certainly hold a description's identifiers and names.
+
+Those that hold something only alike become candidates, which are never acted on.
+"""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 
-from memwarden.memory.forget.description import Description
+from memwarden.memory.forget.description import Description, Fit, Mention, Name, is_label, mention
 from memwarden.memory.forget.entries import Entry, Found, outline
-from memwarden.memory.forget.lookalikes import named_alike, written_alike
-from memwarden.memory.forget.names import Fit, Mention, Name, is_label, mention
 from memwarden.memory.forget.topic import has_term, is_light
 from memwarden.reading.identifiers import Kind, Token, find, fold, tokens
 from memwarden.reading.prose import terms
 
 _TITLED = re.compile(r"([A-Z][a-z]+) ([A-Z]\w+)(?:'s)? [a-z]")
 _APPOSITION = re.compile(r",? (?:the|from|in|of|at) ((?:\w+ ?){1,2})| \(([^)]+)\)")
+
+_WORD = re.compile(r"[^\s\d.,;:!?()\"'/]+")
+_DIGRAPHS = (("ph", "f"), ("kh", "h"), ("ch", "k"), ("sh", "s"), ("zh", "s"), ("x", "ks"))
+_SOUNDS = str.maketrans("bdgqcjzv", "ptkkkssf", "aeiouywh")
 
 
 @dataclass(frozen=True)
@@ -69,7 +75,7 @@ def find_holders(read: Description, entries: Sequence[Entry], found: Found) -> l
         holders = _keep(holders, having, found)
     for name in read.names if strong else read.names[1:]:
         having = {h.entry.id for h in holders if mention(name, h.entry)}
-        # Beside an identifier, a name that no holder has is only a gloss: "Stripe key sk-1".
+        # Beside an identifier, a name that no holder has only describes it: "Stripe key sk-1".
         if read.owned or not strong or any(_has_other_owner(h, having) for h in holders):
             holders = _keep(holders, having, found)
     return holders
@@ -187,3 +193,76 @@ def _same_party(mentions: Mentions, read: Description) -> Mentions:
         return subject and not _is_qualified(read, entry.terms)
 
     return [(entry, said) for entry, said in mentions if not is_another(entry, said)]
+
+
+def named_alike(name: Name, entries: Sequence[Entry]) -> list[Entry]:
+    """The same name in another script or spelling, or only a part of it."""
+    written = "".join(part.text for part in name)
+    wanted, latin = _sound(written), _latin(written)
+    parts = {part.text for part in name if len(name) > 1}
+    sounds: dict[str, str] = {}
+
+    def alike(words: list[str]) -> bool:
+        for word in words:
+            if word not in sounds:
+                sounds[word] = _sound(word)
+        joined = "".join(words)
+        foreign = joined.isascii() != written.isascii()
+        if foreign and len(latin) > 3 and latin in _latin(joined):
+            return True
+        if _single("".join(sounds[word] for word in words)) != wanted:
+            return False
+        closeness = SequenceMatcher(None, latin, _latin(joined)).ratio()
+        return closeness >= (0.4 if foreign and len(wanted) > 1 else 0.7)
+
+    found, partial = [], []
+    for entry in entries:
+        words = [word for word in _WORD.findall(entry.text) if not word.islower()]
+        sizes = range(1, len(name) + 2)
+        if any(alike(words[i : i + n]) for n in sizes for i in range(len(words) - n + 1)):
+            found.append(entry)
+        elif parts.intersection(words):
+            partial.append(entry)
+    return found + partial
+
+
+def written_alike(wanted: Token, entries: Sequence[Entry]) -> list[Entry]:
+    """An identifier that contains this one, or is a slip away from it."""
+    needle = outline(wanted.form)
+    half = len(needle) // 2
+    ends = (needle[:half], needle[half:], *re.findall(r"\d{4}", outline(wanted.text)))
+    rated = []
+    for entry in (entry for entry in entries if any(end in entry.outline for end in ends)):
+        closeness = max((_closeness(wanted, token) for token in entry.tokens), default=0)
+        if closeness >= 0.85:
+            rated.append((closeness, entry))
+    return [entry for _, entry in sorted(rated, key=lambda pair: -pair[0])]
+
+
+def _closeness(wanted: Token, token: Token) -> float:
+    if token.kind is Kind.WORD:
+        return 0
+    if wanted.kind is token.kind is Kind.DATE:
+        one, other = (sorted(map(int, re.findall(r"\d+", t.form))) for t in (wanted, token))
+        return one == other
+    if len(wanted.form) > 3 and outline(wanted.form) in outline(token.form):
+        return 0.9
+    return SequenceMatcher(None, wanted.form[:200], token.form[:200]).ratio()
+
+
+def _latin(text: str) -> str:
+    from anyascii import anyascii
+
+    return re.sub("[^a-z]", "", anyascii(text).lower())
+
+
+def _sound(text: str) -> str:
+    """Consonants only, since Arabic and Hebrew write no vowels."""
+    latin = _latin(text)
+    for letters, sound in _DIGRAPHS:
+        latin = latin.replace(letters, sound)
+    return _single(latin.translate(_SOUNDS))
+
+
+def _single(sounds: str) -> str:
+    return re.sub(r"(.)\1+", r"\1", sounds)

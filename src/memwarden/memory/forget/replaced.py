@@ -4,12 +4,17 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from memwarden.memory.forget.description import Description, read_description
+from memwarden.memory.forget.description import (
+    Description,
+    Fit,
+    is_capitalised,
+    is_label,
+    mention,
+    read_description,
+)
 from memwarden.memory.forget.entries import Entry, Found, term
-from memwarden.memory.forget.holders import holds, is_weak
-from memwarden.memory.forget.meaning import Meaning
-from memwarden.memory.forget.names import Fit, is_capitalised, is_label, mention
-from memwarden.memory.forget.topic import WORTH_SHOWING, Rating, Topic, is_light
+from memwarden.memory.forget.holders import holds
+from memwarden.memory.forget.topic import WORTH_SHOWING, Meaning, Rating, Topic, is_light
 from memwarden.reading.identifiers import Kind, Token, fold, tokens
 from memwarden.reading.prose import Clause, terms
 
@@ -24,7 +29,6 @@ def find_replaced(about: str, summary: str, entries: Sequence[Entry], model: Mea
         return found
     new = Entry("", summary)
     read = read_description(about, [*entries, new])
-    _drop_what_is_no_clue(read, new, entries)
     thing = _take_subject(read, new.clauses[0], entries)
     entries = [entry for entry in entries if thing <= entry.terms]
     required, topic = _interpret(read, new, entries, model)
@@ -56,20 +60,6 @@ def topic_of(about: str) -> str:
     """The description without names and values, for a replacement to be found by later."""
     plain = (t.form for t in tokens(about) if t.kind is Kind.WORD and t.text.islower())
     return " ".join(word for word in plain if not is_label(word))
-
-
-def _drop_what_is_no_clue(read: Description, new: Entry, entries: Sequence[Entry]) -> None:
-    """A date that is only the news's own, and a subject that several memories share."""
-    news = new.clauses[0]
-    said = Entry("", news.predicate)
-    read.identifiers = [
-        token
-        for token in read.identifiers
-        if not (is_weak(token) and holds(token, said) and not any(holds(token, e) for e in entries))
-    ]
-    shared = sum(entry.clauses[0].subject == news.subject for entry in entries) > 1
-    if shared and len(read.words) > 1 and read.words[0].form == fold(news.subject) != "user":
-        read.names.append((read.words.pop(0),))
 
 
 def _take_subject(read: Description, news: Clause, entries: Sequence[Entry]) -> set[str]:

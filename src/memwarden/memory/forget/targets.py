@@ -4,8 +4,13 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from memwarden.memory.forget.description import Description, read_alternatives
-from memwarden.memory.forget.entries import Entry, Found, join_clauses, term, without_subject
+from memwarden.memory.forget.description import (
+    Description,
+    is_label,
+    mention,
+    read_alternatives,
+)
+from memwarden.memory.forget.entries import Entry, Found, join_clauses, without_subject
 from memwarden.memory.forget.holders import (
     Holder,
     add_lookalikes,
@@ -14,21 +19,24 @@ from memwarden.memory.forget.holders import (
     is_weak,
     probably_named,
 )
-from memwarden.memory.forget.meaning import NO_MEANING, Meaning
-from memwarden.memory.forget.names import Fit, is_label, mention
-from memwarden.memory.forget.topic import WORTH_SHOWING, Rating, Topic, has_term, is_light
-from memwarden.memory.forget.vocabulary import PARTIES
+from memwarden.memory.forget.topic import (
+    NO_MEANING,
+    WORTH_SHOWING,
+    Meaning,
+    Rating,
+    Topic,
+    has_term,
+    is_light,
+)
 from memwarden.reading.identifiers import Kind, fold
 from memwarden.reading.prose import AUXILIARIES, Clause, terms
 
 _AS_GOOD = 0.04
-_SERIAL = re.compile(r"(?!(?:19|20)\d\d$)\d{4,}")
 _EXCEPTION = re.compile(
     r"[ ,;(]+(?:except(?: for)?|excluding|other than|apart from|but not|(?P<denial>not)"
     r"|(?:(?:but|and) |(?<=[,;] )|(?<=\())(?:keep|keeping|leave|spare)) ",
     re.IGNORECASE,
 )
-_FILES = frozenset(terms("record data info information file profile account"))
 
 
 def find_targets(about: str, entries: Sequence[Entry], model: Meaning, *, bold: bool) -> Found:
@@ -86,10 +94,6 @@ def _by_anchor(
     read: Description, entries: Sequence[Entry], model: Meaning, found: Found, bold: bool
 ) -> None:
     holders = find_holders(read, entries, found)
-    if bold and not holders and any(len(name) > 1 for name in read.names):
-        # A keyword list runs names together: "Ann Oslo address".
-        read = replace(read, names=[(part,) for name in read.names for part in name])
-        holders = [h for h in find_holders(read, entries, found) if _names_exactly(read, h.entry)]
     if bold and holders and read.everything and len(read.names) == 1 and not read.identifiers:
         holders += probably_named(read.names[0], entries)
     held = list({holder.entry.id: holder.entry for holder in holders}.values())
@@ -102,33 +106,12 @@ def _by_anchor(
         topic = replace(topic, values=values, owners=set(topic.owners) - values)
         before = len(found.certain)
         _by_topic(topic, held, found, bold, read.everything)
-        if len(found.certain) == before:
-            found.certain |= dict.fromkeys(_mostly_fitting(topic, held), "")
-        # Words that fit nothing are a gloss on an address or on "patient Ann", but narrow a name.
-        narrowed = read.names and (values or not _is_file(read))
-        if len(found.certain) > before or read.owned or narrowed:
+        # Words that fit nothing only describe an address, but they narrow a name.
+        if len(found.certain) > before or read.owned or read.names:
             found.doubt(held, "it is about the same party")
             return
     for entry in held:
         found.certain[entry.id] = "" if entry.id in found.certain else _about_others(read, entry)
-
-
-def _is_file(read: Description) -> bool:
-    """Whether it asks for all that is kept on a party: "patient Ann medical record"."""
-    party = any(
-        word.form in PARTIES and word.end + 1 == read.names[0][0].start for word in read.words
-    )
-    return party and term(read.words[-1].form) in _FILES
-
-
-def _names_exactly(read: Description, entry: Entry) -> bool:
-    return all((said := mention(name, entry)) and said.fit is Fit.EXACT for name in read.names)
-
-
-def _mostly_fitting(topic: Topic, held: list[Entry]) -> list[str]:
-    rated = [rating for rating in topic.rate(held) if topic.words and not rating.rival]
-    most = max((rating.coverage for rating in rated), default=0)
-    return [rating.entry.id for rating in rated if rating.coverage == most >= 0.5]
 
 
 def _numbered(read: Description, held: list[Entry], found: Found) -> list[Entry]:
@@ -142,10 +125,7 @@ def _numbered(read: Description, held: list[Entry], found: Found) -> list[Entry]
     if not topic.words or (distinctive and (not most or (dated and restated and _all_label(read)))):
         return held
     found.doubt(held, "it has the same number")
-    # In "card ending 4242", the first word says what the number is of.
-    serial = _all_label(read) and all(_SERIAL.fullmatch(token.form) for token in read.identifiers)
-    labelled = {entry.id for entry in held if serial and has_term(topic.words[0], entry.terms)}
-    return [entry for entry in held if entry.id in labelled or matched[entry.id] == most > 0]
+    return [entry for entry in held if matched[entry.id] == most > 0]
 
 
 def _all_label(read: Description) -> bool:

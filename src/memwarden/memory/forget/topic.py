@@ -2,49 +2,90 @@
 
 import math
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
+from memwarden.memory.forget.description import PARTIES, QUALIFIERS, RELATIONS, is_label
 from memwarden.memory.forget.entries import Entry, join_clauses, term, terms_of, without_items
-from memwarden.memory.forget.meaning import Meaning
-from memwarden.memory.forget.names import is_label
-from memwarden.memory.forget.vocabulary import PARTIES, QUALIFIERS, RELATIONS
 from memwarden.reading import prose
 from memwarden.reading.prose import STOP_WORDS, Clause, stem, terms, words
 
-RATED_MEMORIES = 30
-_RATED_CLAUSES = 12
-_DERIVED = re.compile(r"i|ari|al|ment|er|or|ship|ion|ic|ist|ing")
-# The stems of a verb and of its noun: admit and admission, subscribe and subscription.
-_VERB_AND_NOUN = (
-    *(("mit", "miss"), ("scrib", "script"), ("cid", "cis"), ("clud", "clus"), ("sum", "sumpt")),
-    *(("ceiv", "ceipt"), ("duc", "duct"), ("pend", "pens"), ("ifi", "if"), ("pli", "plic")),
-    *(
-        ("gist", "gistr"),
-        ("pay", "payment"),
-        ("paid", "payment"),
-    ),
-    *(("sign", "signatur"), ("marri", "marriag"), ("born", "birth"), ("olv", "olut")),
+if TYPE_CHECKING:
+    import numpy as np
+    from numpy.typing import NDArray
+
+    Vectors = NDArray[np.float32]
+
+Embed = Callable[[Sequence[str]], "Vectors | None"]
+
+# What these have in common is taken out of every vector, so that only topics are compared.
+_EMPTY_PHRASES = (
+    *("is here", "has a thing", "did something last week", "likes it a lot", "uses one every day"),
+    *("was there in 2020", "does not do that", "switched to another one", "now has a new one"),
+    *("status", "current preference", "information"),
 )
+
+
+_RATED_MEMORIES = 30
+_RATED_CLAUSES = 12
+_RATED_WORDS = 8
+_DERIVED = re.compile(r"i|ari|al|ment|er|or|ship|ion|ic|ist|ing")
 _OVER = re.compile(
     r"\b(?:from (?:\w+ )?\d{4} (?:to|until)|between \d{4} and|\d{4}-\d{4}|used to|formerly)\b"
 )
-_WHEN = re.compile(r"^(?:On|In|As of|Since|By|Until|From) (?:\w+ ){0,2}[\d/.-]*\d,? ")
 _QUALIFIERS = frozenset(map(stem, QUALIFIERS))
 _PARTIES = frozenset(map(stem, PARTIES))
 _RELATIONS = frozenset(map(stem, RELATIONS))
 
 # On the scale of `Rating.meaning`, for the default model.
-ENOUGH = 0.09
+_ENOUGH = 0.09
 WORTH_SHOWING = 0.02
 _ENOUGH_BESIDE_A_NAME = -0.1
+_BY_CHANCE = 0.19  # how close two unrelated phrases come
 _PER_DOUBLING = 0.03
-# On the scale of `Meaning.similarity`.
 _LOOSELY_RELATED = 0.1
 _RELATED = 0.27
 _SYNONYM = 0.5
+
+
+class Meaning:
+    """How far two phrases are about the same thing, by the local embedding model.
+
+    It lives for one call. `fixed` outlives it, and so holds only the vector of our own phrases.
+    """
+
+    def __init__(self, embed: Embed, fixed: "dict[Sequence[str], Vectors] | None" = None) -> None:
+        self._embed = embed
+        self._fixed = {} if fixed is None else fixed
+        self._known: dict[str, Vectors] = {}
+
+    @cached_property
+    def available(self) -> bool:
+        return self._embed(_EMPTY_PHRASES[:1]) is not None
+
+    def similarity(self, one: str, other: str) -> float:
+        return float(self._vector(one) @ self._vector(other)) if self.available else 0.0
+
+    def _vector(self, text: str) -> "Vectors":
+        if _EMPTY_PHRASES not in self._fixed:
+            self._fixed[_EMPTY_PHRASES] = self._rows(_EMPTY_PHRASES).mean(axis=0)
+        if text not in self._known:
+            row, common = self._rows([text])[0], self._fixed[_EMPTY_PHRASES]
+            rest = row - (row @ common) / (common @ common) * common
+            self._known[text] = rest / ((rest @ rest) ** 0.5 + 1e-9)
+        return self._known[text]
+
+    def _rows(self, texts: Sequence[str]) -> "Vectors":
+        rows = self._embed(texts)
+        if rows is None:
+            raise RuntimeError("The embedding model went away during a call.")
+        return rows
+
+
+NO_MEANING = Meaning(lambda _: None)
 
 
 @dataclass(frozen=True)
@@ -75,19 +116,8 @@ def has_term(word: str, among: Collection[str]) -> bool:
     return wanted in among or any(_derives(wanted, t) or _derives(t, wanted) for t in among)
 
 
-def _subject_words(clause: Clause) -> list[str]:
-    return words(_WHEN.sub("", clause.subject))
-
-
 def _derives(longer: str, root: str) -> bool:
-    if longer[:1] != root[:1]:
-        return False
-    if len(root) > 3 and longer.startswith(root) and _DERIVED.fullmatch(longer, len(root)):
-        return True
-    return any(
-        root.endswith(verb) and longer == root.removesuffix(verb) + noun
-        for verb, noun in _VERB_AND_NOUN
-    )
+    return len(root) > 3 and longer.startswith(root) and bool(_DERIVED.fullmatch(longer, len(root)))
 
 
 @dataclass(frozen=True)
@@ -112,7 +142,7 @@ class Topic:
     def rate(self, entries: Sequence[Entry]) -> list[Rating]:
         """Each memory's best clause, best first. Of many, the earlier ones are rated."""
         likely = sorted(entries, key=lambda e: -self._coverage({*e.terms, *terms(e.topic)}))
-        best = [max(self._rate_clauses(e), key=lambda r: r.score) for e in likely[:RATED_MEMORIES]]
+        best = [max(self._rate_clauses(e), key=lambda r: r.score) for e in likely[:_RATED_MEMORIES]]
         return sorted(best, key=lambda rating: -rating.score)
 
     def accepts(self, rating: Rating, among: int) -> bool:
@@ -123,7 +153,7 @@ class Topic:
             return True
         if not self.model.available:
             return rating.named or rating.coverage >= 0.5
-        enough = _ENOUGH_BESIDE_A_NAME if rating.named else ENOUGH
+        enough = _ENOUGH_BESIDE_A_NAME if rating.named else _ENOUGH
         crowd = _PER_DOUBLING * math.log2(max(among / 2, 1))
         return rating.meaning + 0.1 * rating.coverage >= enough + crowd
 
@@ -160,11 +190,11 @@ class Topic:
         related = self.model.similarity(self._gist(clause), self._gist(best.clause))
         # A replacement was written to answer its topic, and a denial is often said twice.
         if clause.negative and best.clause.negative:
-            return related >= _LOOSELY_RELATED or rating.meaning >= ENOUGH
+            return related >= _LOOSELY_RELATED or rating.meaning >= _ENOUGH
         if best.entry.topic or clause.negative or best.clause.negative:
-            return related >= _RELATED or rating.meaning >= ENOUGH
+            return related >= _RELATED or rating.meaning >= _ENOUGH
         own_value = all(re.search(r"\d| [A-Z]", c.predicate) for c in (clause, best.clause))
-        return related >= _RELATED and rating.meaning >= 2 * ENOUGH and not own_value
+        return related >= _RELATED and rating.meaning >= 2 * _ENOUGH and not own_value
 
     def _rate_clauses(self, entry: Entry) -> list[Rating]:
         likely = sorted(entry.clauses, key=lambda c: -self._coverage(terms_of(c.text)))
@@ -204,17 +234,20 @@ class Topic:
         closeness = 0.5 * self.model.similarity(topic, gist)
         closeness += 0.2 * self.model.similarity(topic, frame)
         closeness += 0.3 * self.model.similarity(news, gist)
-        return closeness - 0.5 * self.model.distraction([topic, news], gist)
+        # What is really on the topic has a word for it, where a chance likeness is spread thin.
+        telling = [word for word in re.findall(r"\b[a-z]{3,}\b", gist) if not is_light(word)]
+        nearest = (self.model.similarity(topic, word) for word in telling[:_RATED_WORDS] or [gist])
+        return closeness + 0.3 * max(nearest) - _BY_CHANCE
 
     def _is_rival(self, clause: Clause, own: set[str]) -> bool:
         said = {*map(stem, self.asked), *terms(self.news.text if self.news else "")}
         relative = re.search(r"(?:'s|\b[Mm]y) (?:\w+ )?(\w+)(?: [A-Z]\w+)?$", clause.subject)
         if relative and (relation := stem(relative[1])) in _RELATIONS and relation not in said:
             return not re.match(r"(?:is|was) (?:named|called|[A-Z])", clause.predicate)
-        subject = _subject_words(clause)
+        subject = words(clause.subject)
         if self._swaps_a_word(self.asked, subject, own, said):
             return True
-        new_subject = _subject_words(self.news) if self.news else []
+        new_subject = words(self.news.subject) if self.news else []
         return self._swaps_a_word(new_subject, subject, own, said) or self._is_parallel(clause, own)
 
     def _is_parallel(self, clause: Clause, own: set[str]) -> bool:
@@ -222,7 +255,7 @@ class Topic:
         if self.news is None or self.news.predicate.split()[:1] != clause.predicate.split()[:1]:
             return False
         ours, theirs = (
-            [word for word in _subject_words(c) if not is_light(word) and word not in self.owners]
+            [word for word in words(c.subject) if not is_light(word) and word not in self.owners]
             for c in (self.news, clause)
         )
         asked = set(map(stem, self.asked))

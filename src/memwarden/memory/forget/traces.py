@@ -4,10 +4,9 @@ import re
 from collections.abc import Sequence
 from urllib.parse import unquote
 
-from memwarden.memory.forget.description import Description, read_alternatives
+from memwarden.memory.forget.description import Description, Fit, mention, read_alternatives
 from memwarden.memory.forget.entries import Entry, outline
 from memwarden.memory.forget.holders import embedded, holds, is_weak, needle, written_anchors
-from memwarden.memory.forget.names import Fit, mention
 from memwarden.memory.forget.targets import without_exception
 from memwarden.memory.forget.topic import has_term, is_light
 from memwarden.reading.identifiers import UNSPACED, Token, fold, identifiers

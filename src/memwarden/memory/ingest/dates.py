@@ -3,15 +3,9 @@
 import re
 from datetime import date, timedelta
 
-from memwarden.reading import prose
+from memwarden.reading.prose import MONTHS, NUMBERS, QUOTED, WEEKDAYS, is_past_verb, written_words
 
-_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_MONTHS = (
-    *("January", "February", "March", "April", "May", "June", "July", "August"),
-    *("September", "October", "November", "December"),
-)
-_NUMBERS = "one two three four five six seven eight nine ten eleven twelve"
-_COUNTS = {"a": 1, "an": 1} | {word: count for count, word in enumerate(_NUMBERS.split(), 1)}
+_COUNTS = {"a": 1, "an": 1} | NUMBERS
 _NAMED = {
     "the day before yesterday": -2,
     "the day after tomorrow": 2,
@@ -27,14 +21,14 @@ _NAMED = {
 _STEPS = {"last": -1, "this": 0, "next": 1}
 _AMOUNT = rf"(?:\d{{1,3}}|{'|'.join(_COUNTS)}) (?:day|week|month|year)s?"
 _RELATIVE = re.compile(
-    r"`[^`]*`|\"[^\"]*\"|“[^”]*”|(?<![\w./-])"
+    rf"{QUOTED}|(?<![\w./-])"
     r"(?P<before>(?:on|by|until|till|since|from|before|after|for|of|to|than|due|starting"
     r"|early|late) )?"
     rf"(?:(?P<named>{'|'.join(_NAMED)})(?P<part> (?:morning|afternoon|evening|night))?"
     rf"|(?P<ago>{_AMOUNT}) ago|(?P<hence>{_AMOUNT}) from (?:now|today)|in (?P<within>{_AMOUNT})"
     r"|(?<!the )(?<!its )(?<!our )(?<!each )(?<!every )(?P<step>last|this|next) "
-    rf"(?P<unit>week|month|quarter|year|{'|'.join(_DAYS)})(?! of\b)"
-    rf"|(?P<weekday>{'|'.join(_DAYS)})(?!,? (?:\d|the \d|{'|'.join(_MONTHS)})))"
+    rf"(?P<unit>week|month|quarter|year|{'|'.join(WEEKDAYS)})(?! of\b)"
+    rf"|(?P<weekday>{'|'.join(WEEKDAYS)})(?!,? (?:\d|the \d|{'|'.join(MONTHS)})))"
     r"(?P<owns>['’]s)?(?![\w(/-]|\.\w)",
     re.IGNORECASE,
 )
@@ -68,12 +62,12 @@ def _meaning(found: re.Match[str], sentence: str, today: date) -> tuple[str, str
     if found["named"]:
         return _period(today, "day", _NAMED[found["named"].lower()])
     # "Tokens expire in 30 days" is a duration.
-    ahead = found["hence"] or (found["within"] and _is_future(sentence) and found["within"])
+    ahead = found["hence"] or (found["within"] if _is_future(sentence) else None)
     if amount := found["ago"] or ahead:
         count, unit = amount.lower().rstrip("s").split(" ")
-        steps = (_COUNTS.get(count) or int(count)) * (-1 if found["ago"] else 1)
+        steps = int(_COUNTS.get(count, count)) * (-1 if found["ago"] else 1)
         return _period(today, unit, steps)
-    if found["step"] and found["unit"].lower() not in _DAYS:
+    if found["step"] and found["unit"].lower() not in WEEKDAYS:
         return _period(today, found["unit"].lower(), _STEPS[found["step"].lower()])
     if found["step"]:
         return _weekday(today, found["unit"], found["step"].lower(), sentence)
@@ -88,7 +82,7 @@ def _meaning(found: re.Match[str], sentence: str, today: date) -> tuple[str, str
 
 
 def _weekday(today: date, name: str, step: str, sentence: str) -> tuple[str, str]:
-    offset = _DAYS.index(name.lower()) - today.weekday()
+    offset = WEEKDAYS.index(name.lower()) - today.weekday()
     if step == "this":
         step = "past" if _is_past(sentence) and not _is_future(sentence) else "coming"
     # On a Monday, "next Friday" is in four days to some and in eleven to others.
@@ -103,13 +97,10 @@ def _period(today: date, unit: str, steps: int) -> tuple[str, str]:
         return "on", str(today + timedelta(steps))
     if unit == "week":
         return "in", f"the week of {today + timedelta(7 * steps - today.weekday())}"
-    months = (
-        today.year * 12 + today.month - 1 + steps * {"month": 1, "quarter": 3, "year": 12}[unit]
-    )
-    year, month = divmod(months, 12)
-    return "in", {"month": f"{_MONTHS[month]} ", "quarter": f"Q{month // 3 + 1} "}.get(
-        unit, ""
-    ) + str(year)
+    months = steps * {"month": 1, "quarter": 3, "year": 12}[unit]
+    year, month = divmod(today.year * 12 + today.month - 1 + months, 12)
+    part = {"month": f"{MONTHS[month]} ", "quarter": f"Q{month // 3 + 1} ", "year": ""}[unit]
+    return "in", f"{part}{year}"
 
 
 def _is_future(sentence: str) -> bool:
@@ -118,6 +109,6 @@ def _is_future(sentence: str) -> bool:
 
 def _is_past(sentence: str) -> bool:
     """A participle after "is" tells no time: "is reset on Sunday"."""
-    words = re.findall(r"[\w']+", sentence.lower())
+    words = written_words(sentence.lower())
     present = not {"is", "are", "be", "get", "gets"}.isdisjoint(words)
-    return not present and any(map(prose.is_past_verb, words))
+    return not present and any(map(is_past_verb, words))

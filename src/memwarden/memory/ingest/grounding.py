@@ -33,21 +33,21 @@ def mentioned(texts: Iterable[str]) -> set[str]:
     return {_bare(token) for text in texts for token in _written(text)}
 
 
-def is_grounded(claim: str, draft: str, around: list[str]) -> bool:
-    """It may take a name from `around`, but its numbers, polarity and doubt come from `draft`."""
-    wanted, sources = terms(claim), [draft, *around]
+def is_grounded(claim: str, original: str, around: list[str]) -> bool:
+    """It may take a name from `around`, but numbers, negation and doubt only from `original`."""
+    wanted, sources = terms(claim), [original, *around]
     known = {term for source in sources for term in terms(source)}
     numbers = {word for word in specifics(claim) if re.search(r"\d", word)}
     return (
-        not set(wanted).isdisjoint(terms(draft))
+        not set(wanted).isdisjoint(terms(original))
         and sum(term in known for term in wanted) >= _SHARE_OF_WORDS * len(wanted)
         and set(terms(_opening(claim))) <= known
-        and not _swapped(claim, draft)
+        and not _swapped(claim, original)
         and specifics(claim) <= mentioned(sources)
-        and numbers <= mentioned([draft])
-        and _denies(claim) == _denies(draft)
-        and bool(find_hedge(claim)) >= bool(find_hedge(draft))
-        and not contradiction(draft, claim)
+        and numbers <= mentioned([original])
+        and _denies(claim) == _denies(original)
+        and bool(find_hedge(claim)) >= bool(find_hedge(original))
+        and not contradiction(original, claim)
     )
 
 
