@@ -13,6 +13,9 @@ from memwarden.enforcement import Blocked
 from memwarden.enforcement.failures import StoreUnavailable
 from memwarden.store import schema, tables
 
+# Other packages hold a connection and catch its errors, but import no SQL library.
+__all__ = ["Connection", "DBAPIError"]
+
 BUSY_SECONDS = 30
 STORE_ID = select(tables.meta.c.value).where(tables.meta.c.name == "store_id")
 _MIGRATING = threading.Lock()  # Alembic keeps its context in module globals.
