@@ -1,9 +1,7 @@
 import os
-from functools import partial
 
 import pytest
 
-from memwarden.evidence import freshness
 from tests.evidence.test_proof import APP, PORT, write
 
 
@@ -88,7 +86,10 @@ def test_a_fact_of_the_first_release_is_judged_again(workspace, agent):
     workspace.commit({"app.py": APP + "retries = max(2, tries)\n"})
     observed = "app.py:5: retries = max(2, tries)"
     proof = {"type": "grep_hit", "content": "retries::app.py", "observed": observed, "seen": ["0"]}
-    recheck = partial(freshness.recheck, claim="At most 2 retries.", proofs=[proof], is_fact=True)
+
+    def recheck(call):
+        return call.rechecker.recheck("At most 2 retries.", [proof], is_fact=True)
+
     with workspace.warden.reading() as call:
         fresh = recheck(call)
     assert (fresh.holds, fresh.proved) == (True, False)

@@ -1,7 +1,8 @@
 import pytest
 
 from memwarden.enforcement import Gate
-from memwarden.evidence.files.sources import Cache, Sources, Unproven
+from memwarden.enforcement.evidence import Unproven
+from memwarden.evidence.files.sources import Cache, Sources
 from memwarden.evidence.files.values import value_equals
 from memwarden.project.layout import Project
 

@@ -8,9 +8,6 @@ from pathlib import Path
 import pytest
 
 from memwarden.enforcement import Needs
-from memwarden.evidence.commands.checks import run_check
-from memwarden.evidence.tree import tree_digest
-from memwarden.tasks.accepted import guard
 from memwarden.tools import table
 from memwarden.tools.declaration import Arguments, Tool
 from memwarden.tools.handler import Handler, answer
@@ -51,19 +48,19 @@ class Checks:
         return result["value"]
 
     def attempt(self, command, tests=False):
-        return self.call(lambda call: run_check(call, command, tests=tests))
+        return self.call(lambda call: call.checks.run(command, tests=tests))
 
     def run(self, command, tests=False):
-        return self.value(lambda call: run_check(call, command, tests=tests))
+        return self.value(lambda call: call.checks.run(command, tests=tests))
 
     def vet(self, command):
-        return self.call(lambda call: asdict(guard.require_accepted(call, command)))
+        return self.call(lambda call: asdict(call.accepted_checks.require(command)))
 
     def see(self):
-        self.value(guard.remember_first_sight)
+        self.value(lambda call: call.bases.remember())
 
     def digest(self):
-        return self.value(tree_digest)
+        return self.value(lambda call: call.tree.digest())
 
     def review(self, kind):
         return [i for i in self.workspace.operator.ok("review")["items"] if i["kind"] == kind]
@@ -73,7 +70,7 @@ class Checks:
 def checks(workspace, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     workspace.write({"memwarden.toml": POLICY})
-    # Not through a call, which would take first sight before the test has made its project.
+    # Not through a call, which would record the base before the test has made its project.
     with workspace.warden.reading() as call:
         call.site.policies.trust(POLICY.encode())
     return Checks(workspace, monkeypatch)

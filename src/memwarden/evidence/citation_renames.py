@@ -6,7 +6,8 @@ from functools import cached_property, partial
 from pathlib import PurePosixPath
 
 from memwarden.enforcement import Blocked
-from memwarden.evidence.files.sources import Source, Sources, Unproven
+from memwarden.enforcement.evidence import Unproven
+from memwarden.evidence.files.sources import Source, Sources
 from memwarden.evidence.tree import split_paths, walk
 
 _MOST_STEPS = 10

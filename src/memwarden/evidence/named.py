@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from posixpath import dirname
 from typing import Literal
 
@@ -16,8 +16,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from memwarden.call import Call
 from memwarden.enforcement import Blocked, limits
+from memwarden.enforcement.evidence import Unproven
 from memwarden.evidence.citations import safe_lines
-from memwarden.evidence.files.sources import Cache, Source, Sources, Unproven
+from memwarden.evidence.files.sources import Source, Sources
 from memwarden.project.layout import Project
 from memwarden.reading.definitions import SOURCE_SUFFIXES, defines_script, runner_of, symbol_defined
 from memwarden.store.models import Json
@@ -47,17 +48,28 @@ class Place:
     line: int = 1
 
 
-class Tree:
-    """The project's files that git does not ignore. Nothing is listed until it is needed."""
+class Names:
+    """Finds names in the files that git does not ignore. Nothing is listed until it is needed."""
 
     def __init__(self, project: Project, sources: Sources) -> None:
         self.project, self._sources = project, sources
         self._read: dict[str, Source | None] = {}
+        self._places: dict[Name, Place | None] = {}
+
+    def look_up(self, stored: object) -> "Named":
+        """`stored` may come from an imported file, so what is not a name is passed over."""
+        places = {}
+        for entry in stored[:MOST_NAMES] if isinstance(stored, list) else []:
+            with suppress(ValidationError):
+                name = Name.model_validate(entry)
+                if name not in self._places:
+                    self._places[name] = _find(self, name)
+                places[name] = self._places[name]
+        return Named(self, places)
 
     @classmethod
-    def of(cls, call: Call) -> "Tree":
-        sources = Sources(call.project, call.gate, call.shared(Cache))
-        return call.once("tree of names", lambda: cls(call.project, sources))
+    def of(cls, call: Call) -> "Names":  # OLD
+        return call.names
 
     @cached_property
     def files(self) -> list[str]:
@@ -127,7 +139,7 @@ class Paths:
 
 @dataclass(frozen=True)
 class Named:
-    tree: Tree
+    _names: Names
     places: dict[Name, Place | None]
 
     @property
@@ -143,7 +155,7 @@ class Named:
         """The line that defines each. A folder, or something that is gone, has no text."""
         cited = {}
         for name, place in self.places.items():
-            source = place and self.tree.source(place.path)
+            source = place and self._names.source(place.path)
             path, line = (place.path, place.line) if place else (name.path, 1)
             text = safe_lines(source, line, line)[0] if source and not source.is_binary else ""
             cited[path, line] = {"path": printable(path), "start": line, "end": line, "text": text}
@@ -153,16 +165,6 @@ class Named:
     def remaining(self) -> list[Json]:
         """The names that are still there, as they are stored."""
         return [name.model_dump(exclude_none=True) for name, at in self.places.items() if at]
-
-
-def look_up(call: Call, names: object) -> Named:
-    """`names` may come from an imported file, so what is not a name is passed over."""
-    tree, places = Tree.of(call), {}
-    for stored in names[:MOST_NAMES] if isinstance(names, list) else []:
-        with suppress(ValidationError):
-            name = Name.model_validate(stored)
-            places[name] = call.once(name, partial(_find, tree, name))
-    return Named(tree, places)
 
 
 def project_files(project: Project) -> list[str]:
@@ -194,34 +196,34 @@ def _walked(project: Project) -> list[str]:
     return sorted(files)
 
 
-def _find(tree: Tree, name: Name) -> Place | None:
+def _find(names: Names, name: Name) -> Place | None:
     if name.kind == "path":
-        if tree.exists(name.path):
+        if names.exists(name.path):
             return Place(name.path)
-        moved = [] if name.within is None else tree.paths.ending_in(name.name, name.within)
+        moved = [] if name.within is None else names.paths.ending_in(name.name, name.within)
         return Place(moved[0]) if moved else None
-    if tree.source(name.path) is None and tree.exists(name.path):
+    if names.source(name.path) is None and names.exists(name.path):
         return Place(name.path)  # it cannot be read here, which does not show that it is gone
-    return _find_script(tree, name) if name.kind == "script" else _find_symbol(tree, name)
+    return _find_script(names, name) if name.kind == "script" else _find_symbol(names, name)
 
 
-def _find_script(tree: Tree, name: Name) -> Place | None:
-    if place := tree.script(name.path, name.name):
+def _find_script(names: Names, name: Name) -> Place | None:
+    if place := names.script(name.path, name.name):
         return place
-    for other in tree.manifests:
+    for other in names.manifests:
         # A Makefile's own targets may stand in a file that it includes.
         may_hold = name.within is not None or other.endswith((".mk", ".just"))
         is_alike = may_hold and runner_of(other) == runner_of(name.path)
-        if is_alike and (place := tree.script(other, name.name)):
+        if is_alike and (place := names.script(other, name.name)):
             return place
     return None
 
 
-def _find_symbol(tree: Tree, name: Name) -> Place | None:
-    source = tree.source(name.path)
+def _find_symbol(names: Names, name: Name) -> Place | None:
+    source = names.source(name.path)
     if source and (line := _defining_line(source.text, name.name)):
         return Place(name.path, line)
-    for path, text in tree.code(name.name):
+    for path, text in names.code(name.name):
         if line := _defining_line(text, name.name):
             return Place(path, line)
     # Its file may now define it in a way that is not recognised, or take it from a library.
@@ -241,3 +243,10 @@ def _described(name: Name) -> str:
     if name.kind == "path":
         return f"`{name.path}`"
     return f"the {name.kind} `{name.name}` ({name.path})"
+
+
+Tree = Names  # OLD
+
+
+def look_up(call: Call, names: object) -> Named:  # OLD
+    return call.names.look_up(names)

@@ -4,13 +4,15 @@ import hashlib
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import ClassVar
 
 from memwarden.call import Call
 from memwarden.enforcement.failures import FileUnreadable
 from memwarden.evidence.file_ids import FileIds
+from memwarden.ledger.pending import Pending
+from memwarden.ledger.reader import Reader
 from memwarden.project.layout import Project
 from memwarden.store.models import Record
 from memwarden.text.display import printable, shorten
@@ -49,10 +51,85 @@ class RunOutputs(Record):
     files: dict[str, str]
 
 
-def require_git(call: Call) -> None:
-    """To its callers, a git that fails looks like a repository with no history."""
-    if fault := call.once(require_git, call.project.git_fault):
-        raise FileUnreadable(shorten(printable(redact(fault)), 500), REPAIR_GIT)
+class Tree:
+    """One worktree's files, as a call sees them."""
+
+    def __init__(
+        self,
+        project: Project,
+        worktree: str,
+        ids: FileIds,
+        read: Reader,
+        pending: Pending,
+        *,
+        is_remote: bool,
+    ) -> None:
+        self.ids = ids
+        self._project, self._worktree, self._is_remote = project, worktree, is_remote
+        self._read, self._pending = read, pending
+
+    def snapshot(self) -> Snapshot:
+        return snapshot(self._project, self.ids)
+
+    def digest(self) -> str:
+        return self.digest_of(self.snapshot())
+
+    def digest_of(self, files: Snapshot) -> str:
+        outputs = self.outputs()
+        lines = [f"{path}\0{blob}\n" for path, blob in files.items() if outputs.get(path) != blob]
+        return hashlib.sha256(os.fsencode("".join(sorted(lines)))).hexdigest()
+
+    def outputs(self) -> Mapping[str, str]:
+        """The files that checks wrote, those of this call too."""
+        kept = [record for record in self._pending.kept if isinstance(record, RunOutputs)]
+        record = kept[-1] if kept else self._read.record(RunOutputs, self._worktree)
+        return record.files if record else {}
+
+    def settle_run(
+        self, before: Snapshot, after: Snapshot, reports: Collection[str] = ()
+    ) -> list[str]:
+        """Records what a run wrote, and returns the paths whose change was more than that."""
+        changed = sorted({path for path, _ in before.items() ^ after.items()})
+        if not changed:
+            return []
+        known = self.outputs()
+        tracked = set(split_paths(self._project.git("ls-files", "-z")))
+
+        def is_output(path: str) -> bool:
+            if _CODE.search(path) or not path.isprintable():
+                return False
+            return (
+                path in known
+                or path in reports
+                or (path not in tracked and (path not in before or bool(_REPORT.search(path))))
+            )
+
+        outputs = {path: after.get(path, "") for path in changed if is_output(path)}
+        if outputs:
+            present = [item for item in {**known, **outputs}.items() if item[0] in after]
+            self._pending.keep(
+                RunOutputs(id=self._worktree, files=dict(present[-_REMEMBERED_OUTPUTS:]))
+            )
+        return [path for path in changed if path not in outputs]
+
+    def note_commit(self) -> None:
+        """A server checks evidence in its own checkout, so a remote caller is told its commit."""
+        if self._is_remote and "commit" not in self._pending.notes:
+            self._pending.note(commit=commit_of(self._project))
+
+    def require_git(self) -> None:
+        """Without this, a git that fails would look like a repository with no history."""
+        if self._git_fault:
+            raise FileUnreadable(shorten(printable(redact(self._git_fault)), 500), REPAIR_GIT)
+
+    @cached_property
+    def _git_fault(self) -> str | None:
+        return self._project.git_fault()
+
+
+def commit_of(project: Project) -> str | None:
+    """None outside git, and before the first commit."""
+    return (project.git("rev-parse", "--verify", "--quiet", "HEAD") or b"").decode().strip() or None
 
 
 def outside_sparse_checkout(project: Project) -> frozenset[str]:
@@ -69,50 +146,8 @@ def tree_files(project: Project) -> list[str]:
     return sorted({path for path in tree_paths(project) if os.path.lexists(root + path)})
 
 
-def tree_digest(call: Call) -> str:
-    return digest_of(call, snapshot(call.project, file_ids(call)))
-
-
-def file_ids(call: Call) -> FileIds:
-    return call.shared(FileIds)
-
-
 def snapshot(project: Project, ids: FileIds) -> Snapshot:
     return ids.identify(project, tree_paths(project))
-
-
-def digest_of(call: Call, files: Snapshot) -> str:
-    outputs = run_outputs(call)
-    lines = [f"{path}\0{blob}\n" for path, blob in files.items() if outputs.get(path) != blob]
-    return hashlib.sha256(os.fsencode("".join(sorted(lines)))).hexdigest()
-
-
-def settle_run(
-    call: Call, before: Snapshot, after: Snapshot, reports: Collection[str] = ()
-) -> list[str]:
-    """Records what a run wrote, and returns the paths whose change was more than that."""
-    changed = sorted({path for path, _ in before.items() ^ after.items()})
-    if not changed:
-        return []
-    known = run_outputs(call)
-    tracked = set(split_paths(call.project.git("ls-files", "-z")))
-
-    def is_output(path: str) -> bool:
-        if _CODE.search(path) or not path.isprintable():
-            return False
-        return (
-            path in known
-            or path in reports
-            or (path not in tracked and (path not in before or bool(_REPORT.search(path))))
-        )
-
-    outputs = {path: after.get(path, "") for path in changed if is_output(path)}
-    if outputs:
-        present = [item for item in {**known, **outputs}.items() if item[0] in after]
-        call.pending.keep(
-            RunOutputs(id=call.site.worktree, files=dict(present[-_REMEMBERED_OUTPUTS:]))
-        )
-    return [path for path in changed if path not in outputs]
 
 
 def same_code(before: Snapshot, now: Snapshot) -> bool:
@@ -137,12 +172,6 @@ def walk(root: Path, start: str = "") -> Iterator[str]:
         folders[:] = [name for name in folders if name != ".git" and not is_installed(here / name)]
         links = [name for name in folders if (here / name).is_symlink()]
         yield from (prefix + name for name in (*names, *links))
-
-
-def run_outputs(call: Call) -> Mapping[str, str]:
-    kept = [record for record in call.pending.kept if isinstance(record, RunOutputs)]
-    record = kept[-1] if kept else call.read.record(RunOutputs, call.site.worktree)
-    return record.files if record else {}
 
 
 def tree_paths(project: Project) -> list[str]:
@@ -201,3 +230,23 @@ def _nested(project: Project, folder: str) -> Iterator[str]:
     inner = Project.find(project.root / folder)
     if inner.git_dir != project.git_dir:
         yield from (f"{folder}/{path}" for path in _candidates(inner))
+
+
+def require_git(call: Call) -> None:  # OLD
+    call.tree.require_git()
+
+
+def tree_digest(call: Call) -> str:  # OLD
+    return call.tree.digest()
+
+
+def file_ids(call: Call) -> FileIds:  # OLD
+    return call.tree.ids
+
+
+def digest_of(call: Call, files: Snapshot) -> str:  # OLD
+    return call.tree.digest_of(files)
+
+
+def run_outputs(call: Call) -> Mapping[str, str]:  # OLD
+    return call.tree.outputs()

@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from memwarden.enforcement import Blocked
-from memwarden.evidence.commands.allow import MOST_PENDING, resolve
+from memwarden.evidence.commands.allow import MOST_PENDING
 
 ALLOWED = [
     "pytest -q -x tests/test_a.py::TestA::test_b[1-a=b]",
@@ -41,7 +41,7 @@ REFUSED = [
 
 
 def attempt(checks, line):
-    return checks.call(lambda call: resolve(call, line).argv)
+    return checks.call(lambda call: call.allow_list.resolve(line).argv)
 
 
 def test_only_paths_test_ids_and_harmless_flags_may_follow_a_prefix(workspace, checks, tmp_path):
@@ -79,7 +79,7 @@ def test_a_shared_server_runs_commands_only_if_told_to(workspace, checks, policy
     workspace.trust(f'[checks]\ndefault = "pytest"\n{policy}')
     with workspace.warden.reading(replace(checks.caller, channel="http")) as call:
         try:
-            ran = bool(resolve(call, "pytest"))
+            ran = bool(call.allow_list.resolve("pytest"))
         except Blocked:
             ran = False
     assert ran is allowed

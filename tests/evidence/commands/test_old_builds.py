@@ -2,16 +2,13 @@ import os
 
 import pytest
 
-from memwarden.evidence.commands.checks import run_check
-from memwarden.evidence.commands.old_builds import old_build
-
 FIXED = "def total(n, each): return n * each\n"
 
 
 def judge(checks, command, changed=()):
     def work(call):
-        run = run_check(call, command, tests=False)
-        return run, old_build(call, run, changed), len(call.notes["runs"])
+        run = call.checks.run(command, tests=False)
+        return run, call.checks.old_build(run, changed), len(call.pending.notes["runs"])
 
     return checks.value(work)
 

@@ -9,7 +9,6 @@ import pytest
 
 from memwarden.enforcement import limits
 from memwarden.evidence.commands.background import KEPT_SECONDS, Background
-from memwarden.evidence.commands.checks import run_check
 
 UNCHECKED = py_compile.PycInvalidationMode.UNCHECKED_HASH
 
@@ -162,9 +161,9 @@ def two_runs(workspace, checks, background, pipe, tmp_path):
 
     def work(call):
         background.patience = 60
-        run_check(call, "sh check.sh", tests=False)
+        call.checks.run("sh check.sh", tests=False)
         background.patience = patience.pop() if patience else 60
-        return run_check(call, "sh check.sh", tests=False, replacing=replacing).passed
+        return call.checks.run("sh check.sh", tests=False, replacing=replacing).passed
 
     patience = [0]
     assert checks.call(work)["code"] == "CHECK_RUNNING"

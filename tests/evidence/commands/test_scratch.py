@@ -13,7 +13,6 @@ from pathlib import Path
 import pytest
 
 from memwarden import Warden
-from memwarden.evidence.commands.checks import run_check
 from memwarden.evidence.commands.scratch import copying
 from tests.support.toolchains import NODE_MODULES
 
@@ -47,7 +46,7 @@ def contents(root):
 def in_copy(workspace, checks, temporary):
     def run(command, replacing):
         before = contents(workspace.root)
-        ran = checks.value(lambda call: run_check(call, command, tests=False, replacing=replacing))
+        ran = checks.value(lambda call: call.checks.run(command, tests=False, replacing=replacing))
         assert contents(workspace.root) == before
         assert not list(temporary.glob("memwarden-*"))
         assert not re.search(r"memwarden-\w{16}-", f"{ran.output} {ran.report!r}")
@@ -143,7 +142,7 @@ def test_a_check_that_goes_back_to_the_project_shows_nothing(workspace, checks):
     script = f"cd {workspace.root} && PYTHONPATH= {sys.executable} -m pytest -q -p no:cacheprovider"
     workspace.commit({"price.py": FIXED, "test_price.py": TEST, "check.sh": script})
     run = checks.value(
-        lambda c: run_check(c, "sh check.sh", tests=True, replacing={"price.py": BROKEN})
+        lambda c: c.checks.run("sh check.sh", tests=True, replacing={"price.py": BROKEN})
     )
     assert not run.passed
     assert "without reading" in run.doubt
@@ -171,7 +170,7 @@ def test_a_subfolder_project_has_its_repository_its_neighbours_and_a_named_check
         with warden.reading() as call:
             call.site.policies.trust(policy)
         with warden.reading() as call:
-            run = run_check(call, "show", tests=False, replacing={"api/a": b"a\n"})
+            run = call.checks.run("show", tests=False, replacing={"api/a": b"a\n"})
     assert run.output.split() == [
         "env",
         "a",

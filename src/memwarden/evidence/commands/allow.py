@@ -8,10 +8,14 @@ from pathlib import Path
 from typing import ClassVar, Literal
 
 from memwarden.call import Call
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement import Blocked, Gate
+from memwarden.enforcement import checks as rules
 from memwarden.enforcement.failures import LimitExceeded
 from memwarden.evidence.commands.runners import Runner, program, recognise
-from memwarden.project.policy import SHELL_OPERATOR, Checks, NamedCheck
+from memwarden.ledger.pending import Pending
+from memwarden.ledger.reader import Reader
+from memwarden.project.policy import SHELL_OPERATOR, NamedCheck
+from memwarden.project.trust import PolicyInForce
 from memwarden.store.models import Record
 from memwarden.text.canonical import short_hash
 from memwarden.text.display import shorten
@@ -51,61 +55,118 @@ class CommandRequest(Record):
     asked_by: str
 
 
-def resolve(call: Call, line: str) -> Command:
-    """`line` is a command line, or a named check with or without further arguments."""
-    if not call.commands_allowed:
-        call.gate.refuse(
-            Code.COMMAND_NOT_ALLOWED,
-            "This server runs no commands.",
-            "Use file evidence, or ask the person to set `commands = true` under [serve].",
-        )
-    checks, words = call.policy.checks, _split(line)
-    named = _named(checks, words)
-    command = _build(checks, line, words, named)
-    _require_inside(call, command.cwd)
-    objection = _objection(call.project.root / command.cwd, call.project.root, checks, words)
-    if objection:
-        _refuse_unless_approved(call, words, objection)
-    return command
+class AllowList:
+    """The policy's commands and named checks, and the exact lines that the operator approved."""
 
+    def __init__(
+        self,
+        root: Path,
+        in_force: PolicyInForce,
+        read: Reader,
+        pending: Pending,
+        gate: Gate,
+        *,
+        asked_by: str,
+        runs_commands: bool,
+    ) -> None:
+        self._root, self._policy, self._policy_note = root, in_force.policy.checks, in_force.note
+        self._read, self._pending, self._gate = read, pending, gate
+        self._asked_by, self._runs_commands = asked_by, runs_commands
+        self.default = self._policy.default
+        self.lines = [*self._policy.allow, *filter(None, [self.default])]
 
-def objection_to(call: Call, line: str) -> str | None:
-    """Why `resolve` would refuse this line. Nothing is refused, and nobody is asked."""
-    if not call.commands_allowed:
-        return "this server runs no commands"
-    checks, root = call.policy.checks, call.project.root
-    try:
+    def resolve(self, line: str) -> Command:
+        """`line` is a command line, or a named check with or without further arguments."""
+        self._gate.enforce(rules.server(self._runs_commands))
         words = _split(line)
-        cwd = _build(checks, line, words, _named(checks, words)).cwd
-        _require_inside(call, cwd)
-    except Blocked as blocked:
-        reason = blocked.refusal.reason
-        return reason[0].lower() + reason[1:].rstrip(".")
-    objection = _objection(root / cwd, root, checks, words)
-    return None if not objection or _is_approved(call, shlex.join(words)) else objection
+        command = self._command(line, words)
+        if objection := self._objection(words):
+            self._gate.enforce(rules.permission(self._ask_for(words, objection)))
+        return command
 
+    def objection_to(self, line: str) -> str | None:
+        """Why `resolve` would refuse this line. Nothing is refused, and nobody is asked."""
+        try:
+            rules.UNWAIVED.enforce(rules.server(self._runs_commands))
+            words = _split(line)
+            self._command(line, words)
+        except Blocked as blocked:
+            reason = blocked.refusal.reason
+            return reason[0].lower() + reason[1:].rstrip(".")
+        objection = self._objection(words)
+        request = self._request(shlex.join(words)) if objection else None
+        return None if request and request.scope == "approved" else objection
 
-def pending_requests(call: Call) -> list[CommandRequest]:
-    """Less those that the policy has come to allow."""
-    checks, root = call.policy.checks, call.project.root
+    def pending_requests(self) -> list[CommandRequest]:
+        """Less those that the policy has come to allow."""
+        requests = self._read.records(CommandRequest, "pending")
+        return [request for request in requests if self._objection(shlex.split(request.line))]
 
-    def is_refused(line: str) -> bool:
-        words = shlex.split(line)
-        named = _named(checks, words)
-        return bool(_objection(root / (named.cwd if named else "."), root, checks, words))
+    def _named(self, words: list[str]) -> NamedCheck | None:
+        """A check named `go` or `npm` must not capture the allowed `go test`."""
+        if len(words) > 1 and _prefixes(self._policy.allow, words):
+            return None
+        return self._policy.named.get(words[0])
 
-    return [r for r in call.read.records(CommandRequest, "pending") if is_refused(r.line)]
+    def _command(self, line: str, words: list[str]) -> Command:
+        if (named := self._named(words)) is None:
+            return Command(line.strip(), tuple(words), self._policy.timeout)
+        cwd = Path(named.cwd).as_posix()
+        is_inside = (self._root / cwd).resolve().is_relative_to(self._root)
+        rules.UNWAIVED.enforce(rules.folder(cwd, is_inside=is_inside))
+        argv, timeout = (*_words(named.run), *words[1:]), named.timeout or self._policy.timeout
+        return Command(line.strip(), argv, timeout, cwd, named.env, named.report)
+
+    def _objection(self, words: list[str]) -> str | None:
+        if named := self._named(words):
+            cwd, prefix, extra = self._root / named.cwd, _words(named.run), words[1:]
+        elif prefixes := _prefixes(self.lines, words):
+            cwd, prefix = self._root, max(prefixes, key=len)
+            extra = words[len(prefix) :]
+        else:
+            return rules.objection(is_listed=False)
+        invocation = recognise([*prefix, *extra]) if recognise(prefix) else None
+        runner = invocation.runner if invocation else None
+        takes_paths = program(prefix[0]) != "make"  # to make, a path is one more target to build
+        odd_words = [
+            shorten(word, 60)
+            for word in extra
+            if not (takes_paths and _is_target(cwd, self._root, word, runner))
+            and not _is_harmless_flag(word, runner, prefix)
+        ]
+        return rules.objection(is_listed=True, odd_words=odd_words)
+
+    def _request(self, line: str) -> CommandRequest | None:
+        request = self._read.record(CommandRequest, _request_id(line))
+        return request if request and request.line == line else None
+
+    def _ask_for(self, words: list[str], objection: str) -> rules.Unlisted:
+        """Puts the line in the operator's review list, unless it is there or could never run."""
+        line, needs_shell = shlex.join(words), any(map(SHELL_OPERATOR.fullmatch, words))
+        request = self._request(line)
+        is_new = not (request or needs_shell or find_secret(line))
+        if is_new and len(self.pending_requests()) < MOST_PENDING:
+            request = CommandRequest(id=_request_id(line), line=line, asked_by=self._asked_by)
+            self._pending.keep(request)
+        return rules.Unlisted(
+            shorten(line),
+            objection,
+            allowed=list(dict.fromkeys([*self.lines, *self._policy.named])),
+            needs_shell=needs_shell,
+            answer=request.scope if request else None,
+            request_id=_request_id(line),
+            policy_note=self._policy_note,
+        )
 
 
 def _split(line: str) -> list[str]:
     if len(line) > _LONGEST_COMMAND:
         raise LimitExceeded(f"A command is at most {_LONGEST_COMMAND} characters.")
     try:
-        words = shlex.split(line)
+        words, syntax_error = shlex.split(line), ""
     except ValueError as error:
-        raise Blocked(Code.COMMAND_NOT_ALLOWED, f"The command cannot be read: {error}.") from None
-    if not words or "\0" in line:
-        raise Blocked(Code.COMMAND_NOT_ALLOWED, "The command is empty or holds a NUL character.")
+        words, syntax_error = [], str(error)
+    rules.UNWAIVED.enforce(rules.wording(words, syntax_error))
     return words
 
 
@@ -113,46 +174,8 @@ def _words(run: Sequence[str] | str) -> list[str]:
     return shlex.split(run) if isinstance(run, str) else list(run)
 
 
-def _named(checks: Checks, words: list[str]) -> NamedCheck | None:
-    """A check named `go` or `npm` must not capture the allowed `go test`."""
-    if len(words) > 1 and _prefixes(checks.allow, words):
-        return None
-    return checks.named.get(words[0])
-
-
 def _prefixes(lines: Sequence[str], words: list[str]) -> list[list[str]]:
     return [prefix for prefix in map(_words, lines) if prefix and words[: len(prefix)] == prefix]
-
-
-def _build(checks: Checks, line: str, words: list[str], named: NamedCheck | None) -> Command:
-    if named is None:
-        return Command(line.strip(), tuple(words), checks.timeout)
-    argv, timeout = (*_words(named.run), *words[1:]), named.timeout or checks.timeout
-    return Command(line.strip(), argv, timeout, Path(named.cwd).as_posix(), named.env, named.report)
-
-
-def _require_inside(call: Call, cwd: str) -> None:
-    if not (call.project.root / cwd).resolve().is_relative_to(call.project.root):
-        reason = f"The check's folder {cwd} is outside the project."
-        raise Blocked(Code.PATH_OUTSIDE_PROJECT, reason, "Ask the person to correct its `cwd`.")
-
-
-def _objection(cwd: Path, root: Path, checks: Checks, words: list[str]) -> str | None:
-    if named := _named(checks, words):
-        prefix, extra = _words(named.run), words[1:]
-    elif prefixes := _prefixes([*checks.allow, *filter(None, [checks.default])], words):
-        prefix = max(prefixes, key=len)
-        extra = words[len(prefix) :]
-    else:
-        return "it starts with nothing on the allow list"
-    invocation = recognise([*prefix, *extra]) if recognise(prefix) else None
-    runner = invocation.runner if invocation else None
-    for word in extra:
-        # To make, a path is one more target to build.
-        is_operand = program(prefix[0]) != "make" and _is_target(cwd, root, word, runner)
-        if not is_operand and not _is_harmless_flag(word, runner, prefix):
-            return f"`{shorten(word, 60)}` is not a project path, a test id or a harmless flag"
-    return None
 
 
 def _is_harmless_flag(word: str, runner: Runner | None, prefix: list[str]) -> bool:
@@ -190,35 +213,13 @@ def _request_id(line: str) -> str:
     return f"c_{short_hash(line)}"
 
 
-def _is_approved(call: Call, line: str) -> bool:
-    request = call.read.record(CommandRequest, _request_id(line))
-    return request is not None and request.scope == "approved" and request.line == line
+def resolve(call: Call, line: str) -> Command:  # OLD
+    return call.allow_list.resolve(line)
 
 
-def _refuse_unless_approved(call: Call, words: list[str], objection: str) -> None:
-    line = shlex.join(words)
-    if _is_approved(call, line):
-        return
-    request_id = _request_id(line)
-    request = call.read.record(CommandRequest, request_id)
-    checks = call.policy.checks
-    offered = list(dict.fromkeys([*checks.allow, *filter(None, [checks.default]), *checks.named]))
-    remedy = f"Use one of: {', '.join(offered)}." if offered else "The policy allows no command."
-    if any(SHELL_OPERATOR.fullmatch(word) for word in words):
-        remedy += " No shell runs a check, so give one command, without pipes or redirection."
-    elif request and request.scope == "rejected":
-        remedy += " The person rejected this line."
-    elif request or _ask(
-        call, CommandRequest(id=request_id, line=line, asked_by=call.caller.label)
-    ):
-        remedy += f" The person can allow this exact line with `memwarden approve {request_id}`."
-    remedy += " They can also add it to memwarden.toml and run `memwarden trust`."
-    reason = f"`{shorten(line)}` is not allowed: {objection}. {call.policy_note}"
-    call.gate.refuse(Code.COMMAND_NOT_ALLOWED, reason.strip(), remedy)
+def objection_to(call: Call, line: str) -> str | None:  # OLD
+    return call.allow_list.objection_to(line)
 
 
-def _ask(call: Call, request: CommandRequest) -> bool:
-    if find_secret(request.line) or len(pending_requests(call)) >= MOST_PENDING:
-        return False
-    call.pending.keep(request)
-    return True
+def pending_requests(call: Call) -> list[CommandRequest]:  # OLD
+    return call.allow_list.pending_requests()

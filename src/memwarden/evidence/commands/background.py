@@ -6,12 +6,16 @@ from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement import Blocked
+from memwarden.enforcement import checks as rules
+from memwarden.enforcement.failures import Cancelled
 from memwarden.evidence.commands.execution import Execution
 from memwarden.evidence.commands.process import Process
 from memwarden.evidence.tree import Snapshot, same_code
+from memwarden.project.caller import Caller
+from memwarden.text.display import printable, shorten
+from memwarden.text.secrets import redact
 
-MOST_AT_ONCE = 4
 _MOST_UNCLAIMED = 16
 _PROGRESS_SECONDS = 5.0
 _GLANCE_SECONDS = 0.1
@@ -112,11 +116,66 @@ class Background:
 
     def _make_room(self) -> None:
         finished = [key for key, job in self._jobs.items() if job.result.done()]
-        if len(self._jobs) - len(finished) >= MOST_AT_ONCE:
-            reason = f"{MOST_AT_ONCE} other checks are running, which is the limit."
-            raise Blocked(Code.CHECK_RUNNING, reason)
+        rules.UNWAIVED.enforce(rules.room(len(self._jobs) - len(finished)))
         for key in finished[:-_MOST_UNCLAIMED]:
             del self._jobs[key]
+
+
+class Waiter:
+    """One call's waiting for its runs. The server's patience is for all of them together."""
+
+    def __init__(self, background: Background, caller: Caller, call_id: str) -> None:
+        """`call_id` is the same when a session makes the same call again."""
+        self._background, self._caller, self._call_id = background, caller, call_id
+        self._deadline: float | None = None
+        self._finished: dict[Hashable, Job] = {}
+
+    @property
+    def busy(self) -> bool:
+        return self._background.busy
+
+    def result(
+        self, key: Hashable, line: str, now: Snapshot, work: Callable[[Process], Execution]
+    ) -> Execution:
+        """Of the run that `key` stands for. `work` makes it, unless it is under way or done."""
+        self._deadline = self._deadline or time.monotonic() + self._background.patience
+        try:
+            job = self._background.join_or_start(key, self._call_id, now, work)
+            self._wait(key, line, job, self._deadline)
+        except Blocked:
+            if not self._caller.cancelled():
+                self._background.keep(self._call_id, self._finished)
+            raise
+        self._background.release(key, job)
+        self._finished[key] = job
+        return job.result.result()
+
+    def _wait(self, key: Hashable, line: str, job: Job, deadline: float) -> None:
+        caller = self._caller
+
+        def status() -> str:
+            last = shorten(printable(redact(job.process.last_line)))
+            return f"`{shorten(line)}` has run for {job.seconds} seconds. {last}".strip()
+
+        def gives_up() -> bool:
+            return caller.cancelled() or (not caller.waits and time.monotonic() >= deadline)
+
+        try:
+            ended = job.wait(
+                gives_up, lambda: caller.progress(status()) if caller.progress else None
+            )
+        except KeyboardInterrupt:
+            self._background.abandon(key, job, self._call_id)
+            raise
+        if caller.cancelled():
+            self._background.abandon(key, job, self._call_id)
+        stop_if_cancelled(caller)
+        rules.UNWAIVED.enforce(rules.waiting(status(), has_ended=ended))
+
+
+def stop_if_cancelled(caller: Caller) -> None:
+    if caller.cancelled():
+        raise Cancelled("The client cancelled the call, so nothing was changed.")
 
 
 def _speaks_for(job: Job, caller: str, now: Snapshot) -> bool:

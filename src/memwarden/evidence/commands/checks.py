@@ -1,28 +1,29 @@
 """Run a check on the current tree and say whether it passed."""
 
-import time
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import Path, PurePosixPath
 
 from memwarden.call import Call
-from memwarden.enforcement import Blocked, Code, limits
-from memwarden.enforcement.failures import Cancelled
-from memwarden.evidence.checkout import note_commit
-from memwarden.evidence.commands.allow import Command, resolve
-from memwarden.evidence.commands.background import Background, Job
+from memwarden.enforcement import Gate, limits
+from memwarden.enforcement import checks as rules
+from memwarden.evidence.commands.allow import AllowList, Command
+from memwarden.evidence.commands.background import Waiter
+from memwarden.evidence.commands.background import stop_if_cancelled as stop_if_cancelled  # OLD
 from memwarden.evidence.commands.execution import Execution, execute
 from memwarden.evidence.commands.reports import TestReport
 from memwarden.evidence.commands.scratch.running import Replacements, execute_in_copy
-from memwarden.evidence.tree import digest_of, file_ids, require_git, settle_run, snapshot
+from memwarden.evidence.ignored_code import module_name
+from memwarden.evidence.tree import Tree, tree_files
+from memwarden.ledger.pending import Pending
+from memwarden.project.layout import Project
 from memwarden.text.display import printable, shorten
 from memwarden.text.secrets import redact
 
 _KEPT_START = 8 * limits.KIB
-_UNREADABLE = (
-    "If it runs no tests, submit it as `cmd_exit0`. If it does, it must print its runner's "
-    "summary, or be a named check whose `report` is a JUnit XML file."
-)
+REBUILD = "Build again and call again. Better: ask the person for a check that builds first."
 
 
 @dataclass(frozen=True)
@@ -51,163 +52,132 @@ class CheckRun:
         return self.exit_code is not None and bool(failed) and not self.doubt
 
 
-def run_check(
-    call: Call, command: str, *, tests: bool, replacing: Replacements | None = None
-) -> CheckRun:
-    """A failing check is returned. Only one that may not run, or cannot be judged, is refused.
-    With `replacing` it runs in a scratch copy, where those files are replaced or removed."""
-    resolved = resolve(call, command)
-    require_git(call)
-    note_commit(call)
-    run, _ = _run(call, resolved, tests, replacing)
-    if replacing and run.red:
-        # A test may fail only because it stands in a copy. Then it fails in a faithful one too.
-        faithful, left_out = call.once((_run, command), lambda: _run(call, resolved, tests, {}))
-        if not faithful.passed:
-            lacks = f" It lacks {_listed(left_out)}: ignored, and too large." if left_out else ""
-            doubt = f"In a scratch copy with nothing replaced, {faithful.reason}{lacks}"
-            return replace(run, doubt=doubt)
-    return run
+class Checks:
+    """Runs one call's commands."""
 
+    def __init__(
+        self,
+        project: Project,
+        home: Path,
+        tree: Tree,
+        allow_list: AllowList,
+        waiter: Waiter,
+        pending: Pending,
+        gate: Gate,
+    ) -> None:
+        self._project, self._home, self._tree = project, home, tree
+        self._allow_list, self._waiter = allow_list, waiter
+        self._pending, self._gate = pending, gate
+        self._vetted: set[str] = set()
+        self._in_plain_copy: dict[str, tuple[CheckRun, tuple[str, ...]]] = {}
 
-def _run(
-    call: Call, resolved: Command, tests: bool, replacing: Replacements | None
-) -> tuple[CheckRun, tuple[str, ...]]:
-    command = resolved.line
-    execution = _await_execution(call, resolved, replacing)
-    if changed := settle_run(call, execution.before, execution.after, execution.report_files):
-        call.gate.refuse(
-            Code.TREE_CHANGED,
-            f"Files changed while `{shorten(command)}` ran: {_listed(changed)}.",
-            "Call again, and change nothing meanwhile. A file that the check itself rewrites "
-            "belongs in .gitignore.",
+    @property
+    def running(self) -> bool:
+        """Whether this server is running a check, for any call."""
+        return self._waiter.busy
+
+    def run(self, command: str, *, tests: bool, replacing: Replacements | None = None) -> CheckRun:
+        """A failing check is returned. Only one that may not run, or cannot be judged, is refused.
+        With `replacing` it runs in a scratch copy, where those files are replaced or removed."""
+        resolved = self._allow_list.resolve(command)
+        self._tree.require_git()
+        self._tree.note_commit()
+        run, _ = self._run(resolved, tests, replacing)
+        if not (replacing and run.red):
+            return run
+        # A test may fail only because it stands in a copy. Then it fails with nothing replaced too.
+        if command not in self._in_plain_copy:
+            self._in_plain_copy[command] = self._run(resolved, tests, {})
+        plain, left_out = self._in_plain_copy[command]
+        if plain.passed:
+            return run
+        lacks = f" It lacks {_listed(left_out)}: ignored, and too large." if left_out else ""
+        return replace(run, doubt=f"In a scratch copy with nothing replaced, {plain.reason}{lacks}")
+
+    def mark_vetted(self, command: Command) -> None:
+        """This call has inspected the runner's ignored settings, which the tree does not cover.
+        It will then not take over a background run that was started without that."""
+        self._vetted.add(command.line)
+
+    def old_build(self, run: CheckRun, changed: Collection[str]) -> str:
+        """Why the pass says nothing about the source, or "". `changed` is the task's work.
+        Only a suspicion costs runs, in a scratch copy: without the source, then the build."""
+        if not run.passed or not run.ignored:
+            return ""
+        pairs = dict(_outdated(self._project.root, run.ignored, tree_files(self._project), changed))
+        if not pairs:
+            return ""
+        if not self.run(run.command, tests=False, replacing=dict.fromkeys(pairs)).passed:
+            return ""
+        # Some runners read every file, only to index it.
+        if not self.run(run.command, tests=False, replacing=dict.fromkeys(pairs.values())).red:
+            return ""
+        source, built = next(iter(pairs.items()))
+        return (
+            f"`{shorten(run.command)}` passed on an old build. It does not need {source}, and "
+            f"fails without {built}, which git ignores and which was not built from that file as "
+            "it is now."
         )
-    passed, verdict, remedy = _judge(execution, tests or bool(resolved.report))
-    if execution.doubt:
-        passed, verdict = False, f"shows nothing: {execution.doubt}"
-    reason = f"`{shorten(command)}` {verdict}."
-    if ignored := execution.ignored if passed else ():
-        reason += f" The pass may rest on ignored project files that it read: {_listed(ignored)}."
-    is_unsure = replacing is not None and (execution.doubt or execution.finished.exit_code is None)
-    invocations = execution.invocations
-    run = CheckRun(
-        command=resolved.line,
-        argv=resolved.argv,
-        cwd=resolved.cwd,
-        passed=passed,
-        reason=reason,
-        output=_kept(execution.finished.output),
-        tree=digest_of(call, execution.after),
-        report=execution.report,
-        exit_code=execution.finished.exit_code,
-        remedy=remedy,
-        ignored=ignored,
-        doubt=reason if is_unsure else "",
-        whole_suite=(
-            any(invocation.whole_suite for invocation in invocations)
-            if invocations
-            else resolved.line in (*call.policy.checks.allow, call.policy.checks.default)
-        ),
-    )
-    noted = {"command": run.command, "result": run.reason, "output": run.output}
-    copied = {} if replacing is None else {"replaced": sorted(replacing)}
-    call.pending.note(runs=[*call.pending.notes.get("runs", ()), noted | copied])
-    return run, execution.left_out
+
+    def _run(
+        self, command: Command, tests: bool, replacing: Replacements | None
+    ) -> tuple[CheckRun, tuple[str, ...]]:
+        """The run, and the ignored paths that were too large for its scratch copy."""
+        ran = self._execute(command, replacing)
+        changed = self._tree.settle_run(ran.before, ran.after, ran.report_files)
+        self._gate.enforce(rules.steady_tree(shorten(command.line), _listed(changed)))
+        run = self._judge(command, ran, tests, in_copy=replacing is not None)
+        noted = {"command": run.command, "result": run.reason, "output": run.output}
+        copied = {} if replacing is None else {"replaced": sorted(replacing)}
+        self._pending.note(runs=[*self._pending.notes.get("runs", ()), noted | copied])
+        return run, ran.left_out
+
+    def _execute(self, command: Command, replacing: Replacements | None) -> Execution:
+        ids, now = self._tree.ids, self._tree.snapshot()
+        if replacing is None:
+            work, files = partial(execute, self._project, ids, command, now), None
+        else:
+            work = partial(execute_in_copy, self._project, self._home, ids, command, replacing, now)
+            files = frozenset((path, raw and ids.of_bytes(raw)) for path, raw in replacing.items())
+        key = repr(command), command.line in self._vetted, files
+        return self._waiter.result(key, command.line, now, work)
+
+    def _judge(self, command: Command, ran: Execution, tests: bool, *, in_copy: bool) -> CheckRun:
+        passed, what_happened, remedy = rules.judge_run(
+            ran.finished.exit_code,
+            ran.report,
+            runs_tests=bool(tests or command.report or ran.invocations),
+            problem=ran.finished.problem,
+        )
+        if ran.doubt:
+            passed, what_happened = False, f"shows nothing: {ran.doubt}"
+        reason = f"`{shorten(command.line)}` {what_happened}."
+        if read := ran.ignored if passed else ():
+            reason += f" The pass may rest on ignored project files that it read: {_listed(read)}."
+        is_unsure = in_copy and (ran.doubt or ran.finished.exit_code is None)
+        return CheckRun(
+            command=command.line,
+            argv=command.argv,
+            cwd=command.cwd,
+            passed=passed,
+            reason=reason,
+            output=_kept(ran.finished.output),
+            tree=self._tree.digest_of(ran.after),
+            report=ran.report,
+            exit_code=ran.finished.exit_code,
+            remedy=remedy,
+            ignored=read,
+            doubt=reason if is_unsure else "",
+            whole_suite=(
+                any(invocation.whole_suite for invocation in ran.invocations)
+                if ran.invocations
+                else command.line in self._allow_list.lines
+            ),
+        )
 
 
 def _listed(paths: Sequence[str]) -> str:
     return shorten(", ".join(paths), 300)
-
-
-def mark_vetted(call: Call, command: Command) -> None:
-    """This call has inspected the runner's ignored configuration, which the tree does not cover.
-    It will then not take over a background run that was started without that."""
-    _vetted(call).add(command.line)
-
-
-def _vetted(call: Call) -> set[str]:
-    return call.once(_vetted, set[str])
-
-
-def checks_running(call: Call) -> bool:
-    return call.shared(Background).busy
-
-
-@dataclass
-class _Runs:
-    """Of one call. Its patience is for all of them together."""
-
-    started_at: float = field(default_factory=time.monotonic)
-    finished: dict[Hashable, Job] = field(default_factory=dict)
-
-
-def _await_execution(call: Call, command: Command, replacing: Replacements | None) -> Execution:
-    background, ids, runs = call.shared(Background), file_ids(call), call.once(_Runs, _Runs)
-    now = snapshot(call.project, ids)
-    if replacing is None:
-        work, files = partial(execute, call.project, ids, command, now), None
-    else:
-        work = partial(execute_in_copy, call.project, call.site.home, ids, command, replacing, now)
-        files = frozenset((path, raw and ids.of_bytes(raw)) for path, raw in replacing.items())
-    key = repr(command), command.line in _vetted(call), files
-    try:
-        job = background.join_or_start(key, call.identity, now, work)
-        _wait(call, command, key, job, runs.started_at + background.patience)
-    except Blocked:
-        if not call.caller.cancelled():
-            background.keep(call.identity, runs.finished)
-        raise
-    background.release(key, job)
-    runs.finished[key] = job
-    return job.result.result()
-
-
-def _wait(call: Call, command: Command, key: Hashable, job: Job, deadline: float) -> None:
-    def status() -> str:
-        last = shorten(printable(redact(job.process.last_line)))
-        return f"`{shorten(command.line)}` has run for {job.seconds} seconds. {last}".strip()
-
-    def gives_up() -> bool:
-        return call.caller.cancelled() or (not call.caller.waits and time.monotonic() >= deadline)
-
-    try:
-        done = job.wait(gives_up, lambda: call.progress(status()))
-    except KeyboardInterrupt:
-        call.shared(Background).abandon(key, job, call.identity)
-        raise
-    if call.caller.cancelled():
-        call.shared(Background).abandon(key, job, call.identity)
-    refuse_if_cancelled(call)
-    if not done:
-        raise Blocked(Code.CHECK_RUNNING, f"The check goes on in the background. {status()}")
-
-
-def refuse_if_cancelled(call: Call) -> None:
-    if call.caller.cancelled():
-        raise Cancelled("The client cancelled the call, so nothing was changed.")
-
-
-def _judge(execution: Execution, tests: bool) -> tuple[bool, str, str]:
-    finished, report = execution.finished, execution.report
-    if finished.exit_code is None:
-        return (
-            False,
-            finished.problem,
-            "Fix that, or set the task to `blocked` and tell the person.",
-        )
-    if finished.exit_code:
-        return False, f"exited with {finished.exit_code}{f': {report}' if report else ''}", ""
-    if report is None:
-        if tests or execution.invocations:
-            return False, "exited with 0, but gave no test report that can be read", _UNREADABLE
-        return True, "exited with 0", ""
-    if report.failed:
-        return False, f"exited with 0, but tests failed: {report}", ""
-    if report.cut_short:
-        return False, "exited with 0 before its tests had finished", "Remove what ends the run."
-    if not report.passed:
-        return False, f"ran no test: {report}", "Name a test that exists and is not skipped."
-    return True, f"passed: {report}", ""
 
 
 def _kept(output: str) -> str:
@@ -217,3 +187,45 @@ def _kept(output: str) -> str:
         gap = b"\n[... output cut ...]\n"
         raw = raw[:_KEPT_START] + gap + raw[_KEPT_START + len(gap) - limits.KEPT_OUTPUT_BYTES :]
     return raw.decode(errors="ignore")
+
+
+def _outdated(
+    root: Path, read: Collection[str], tree: Collection[str], changed: Collection[str]
+) -> Iterator[tuple[str, str]]:
+    """Each source whose namesakes among the ignored files are all behind it, and one of them."""
+    builds: dict[str, list[str]] = {}
+    for path in read:
+        builds.setdefault(module_name(path), []).append(path)
+    for source in tree:
+        namesakes = builds.get(module_name(source), ())
+        with suppress(OSError):
+            is_work = source in changed
+            if namesakes and all(_is_behind(root, built, source, is_work) for built in namesakes):
+                yield source, namesakes[0]
+
+
+def _is_behind(root: Path, built: str, source: str, is_work: bool) -> bool:
+    if PurePosixPath(built).suffix == PurePosixPath(source).suffix == ".py":
+        # Python is built by copying, into a folder that ends as the source's does.
+        is_copy = built.endswith("/" + source.removeprefix("src/"))
+        is_copy &= is_work or built.startswith(("build/", "dist/"))
+        return is_copy and (root / built).read_bytes() != (root / source).read_bytes()
+    return is_work and (root / built).stat().st_mtime_ns < (root / source).stat().st_mtime_ns
+
+
+def run_check(
+    call: Call, command: str, *, tests: bool, replacing: Replacements | None = None
+) -> CheckRun:  # OLD
+    return call.checks.run(command, tests=tests, replacing=replacing)
+
+
+def mark_vetted(call: Call, command: Command) -> None:  # OLD
+    call.checks.mark_vetted(command)
+
+
+def checks_running(call: Call) -> bool:  # OLD
+    return call.checks.running
+
+
+def refuse_if_cancelled(call: Call) -> None:  # OLD
+    stop_if_cancelled(call.caller)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from memwarden.project.markers import AGENT_MARKERS
+from memwarden.project.caller import AGENT_MARKERS
 from memwarden.text.secrets import find_secret
 
 _SECRET_NAME = re.compile(

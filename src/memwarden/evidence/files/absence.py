@@ -8,13 +8,14 @@ from functools import partial
 from itertools import islice
 from pathlib import PurePosixPath
 
-from memwarden.enforcement import Code, limits
+from memwarden.enforcement import evidence as rules
+from memwarden.enforcement import limits
 from memwarden.enforcement.failures import LimitExceeded
 from memwarden.enforcement.prover.paths import SUFFIXES, Denial, read_denial
 from memwarden.enforcement.prover.seen import Absence, Mention
 from memwarden.evidence.files.kinds import is_prose
 from memwarden.evidence.files.patterns import compile_pattern, first_line, matches, split_pattern
-from memwarden.evidence.files.sources import Source, Sources, Unproven
+from memwarden.evidence.files.sources import Source, Sources
 from memwarden.reading.code import language_of, parse
 from memwarden.reading.prose import terms
 from memwarden.text.display import counted
@@ -33,9 +34,8 @@ def grep_absent(sources: Sources, sentence: str, content: str) -> Absence:
     paths = _expand(sources, glob)
     for source in _readable(sources, paths):
         key = ("absent", source.digest, pattern)
-        if line := sources.cache.get(key, partial(first_line, regex, source.text)):
-            reason = f"`{pattern}` matches {source.quote(line)}"
-            raise Unproven(Code.EVIDENCE_FAILED, reason)
+        line = sources.cache.get(key, partial(first_line, regex, source.text))
+        sources.require(rules.pattern_absent(pattern, source.quote(line) if line else None))
     count = "" if paths == [glob] else f" ({counted(len(paths), 'file')})"
     observed = redact(f"{glob}{count}: no match for `{pattern}`")
     languages = " ".join(name for name, ends in SUFFIXES.items() if paths[0].endswith(ends))
@@ -125,15 +125,9 @@ def _expand(sources: Sources, glob: str) -> list[str]:
     def is_named(path: str) -> bool:
         return path.startswith(prefix) and shape.fullmatch(_utf8(path[len(prefix) :])) is not None
 
-    if missing := min(filter(is_named, sources.left_out), default=None):
-        raise Unproven(
-            Code.EVIDENCE_FAILED,
-            f"{glob} names {missing}, which is outside this sparse checkout and was not searched.",
-            "Limit the glob and the sentence to a folder that is checked out.",
-        )
     paths = [path for path in sources.tree if is_named(path) and _is_plain(sources, path)]
-    if not paths:
-        raise Unproven(Code.EVIDENCE_FAILED, f"{glob} matches no file, so nothing was searched.")
+    left_out = min(filter(is_named, sources.left_out), default=None)
+    sources.require(rules.files_searched(glob, len(paths), left_out))
     if _size(sources, paths) > _GLOB_BYTES:
         reason = f"{glob} matches more than 200 MiB of files."
         raise LimitExceeded(reason, "Use a narrower glob.")

@@ -1,12 +1,12 @@
 """Check one item of file evidence."""
 
-from memwarden.enforcement import Code
+from memwarden.enforcement import evidence as rules
 from memwarden.enforcement.failures import InvalidArguments
 from memwarden.enforcement.prover.seen import Finding, Presence
 from memwarden.evidence.files.absence import grep_absent
 from memwarden.evidence.files.kinds import is_prose
 from memwarden.evidence.files.lines import grep_hit, lines
-from memwarden.evidence.files.sources import UNCOMMITTED, Sources, Unproven
+from memwarden.evidence.files.sources import UNCOMMITTED, Sources
 from memwarden.evidence.files.values import value_equals
 from memwarden.reading.prose import terms
 from memwarden.text.display import printable
@@ -37,10 +37,11 @@ def _file_exists(sources: Sources, given: str) -> Presence:
     topic = frozenset(terms(f"{path} {given}"))
     if location.is_dir():
         return Presence(printable(f"{path}/ exists"), topic, path, is_folder=True)
-    if not location.is_file():
-        raise Unproven(Code.EVIDENCE_FAILED, f"{path} is not a regular file or a folder.")
-    is_committed = sources.is_committed(path)
-    if is_prose(path) and not is_committed:
-        sources.inadmissible(f"{path} is prose that is not committed, so it is not evidence.")
+    is_file, is_committed = location.is_file(), sources.is_committed(path)
+    sources.require(
+        rules.existing_file(
+            path, is_file=is_file, is_prose=is_prose(path), is_committed=is_committed
+        )
+    )
     mark = "" if is_committed or sources.project.git_dir is None else UNCOMMITTED
     return Presence(printable(f"{path} exists{mark}"), topic, path, is_folder=False)

@@ -7,7 +7,8 @@ from functools import partial
 from itertools import islice
 from pathlib import PurePosixPath
 
-from memwarden.enforcement import Code, limits, prover
+from memwarden.enforcement import evidence as rules
+from memwarden.enforcement import limits, prover
 from memwarden.enforcement.failures import InvalidArguments, LimitExceeded
 from memwarden.enforcement.prover.seen import Lines, Setting
 from memwarden.evidence.citations import MOST_LINES, Citation, cite, cite_match
@@ -18,7 +19,7 @@ from memwarden.evidence.files.patterns import (
     matches_anything,
     split_pattern,
 )
-from memwarden.evidence.files.sources import Source, Sources, Unproven
+from memwarden.evidence.files.sources import Source, Sources
 from memwarden.reading.code import language_of
 from memwarden.reading.config import format_of
 from memwarden.reading.config_keys import Configuration, read_configuration
@@ -31,7 +32,6 @@ Span = tuple[int, int]
 _RANGE = re.compile(r"(.+?):L?([0-9]{1,9})(?: ?[-–] ?L?([0-9]{1,9}))?")
 _MATCHES = 500
 _CITED_MATCHES = 3
-_UNSPECIFIC_MATCHES = 3
 _LINE_CHARS = 400
 _TOPIC_CHARS = 64 * limits.KIB
 _PARSED_CHARS = limits.MIB
@@ -54,14 +54,12 @@ def lines(sources: Sources, sentence: str, content: str) -> Passage:
         raise LimitExceeded(reason, "Cite the lines that matter most.")
     source = _read_text(sources, given[1])
     count = len(source.lines) - (source.lines[-1] == "")
-    if end > count:
-        raise Unproven(Code.EVIDENCE_FAILED, f"{source.path} ends at line {count}.")
-    filled = [(n, n) for n in range(start, end + 1) if source.lines[n - 1].strip()]
-    if not filled:
-        raise Unproven(Code.EVIDENCE_FAILED, f"{source.path}:{start}-{end} is blank.")
-    for line, _ in filled:
-        if _is_uncommitted_prose(sources, source, line):
-            _refuse_prose(sources, source, line)
+    filled = [(n, n) for n, text in enumerate(source.lines[start - 1 : end], start) if text.strip()]
+    sources.require(
+        rules.cited_lines(source.path, start, end, last_line=count, is_blank=not filled)
+    )
+    prose = (line for line, _ in filled if _is_uncommitted_prose(sources, source, line))
+    sources.require(rules.committed_prose(sources.observe(source, line) for line in prose))
     settings = _settings_in(sources, source, [(start, end)])
     _require_in_force(sources, source, sentence, settings)
     line = _most_telling(sources, source, sentence, filled, settings)[0][0]
@@ -135,23 +133,19 @@ def _is_small(source: Source) -> bool:
 
 def _read_text(sources: Sources, given: str) -> Source:
     source = sources.read(sources.locate(given))
-    if source.is_binary:
-        raise Unproven(Code.EVIDENCE_FAILED, f"{source.path} is not text.")
+    sources.require(rules.readable(source.path, is_text=not source.is_binary))
     return source
 
 
 def _hits(sources: Sources, source: Source, sentence: str, pattern: str) -> Passage:
     found = list(islice(matches(compile_pattern(pattern), source.text), _MATCHES))
     columns = {first: column for first, _, column in found if source.lines[first - 1].strip()}
-    if not columns:
-        raise Unproven(Code.EVIDENCE_FAILED, f"{source.path} has no match for `{pattern}`.")
-    if len(found) > _UNSPECIFIC_MATCHES and matches_anything(pattern):
-        reason = f"`{pattern}` matches almost any line, so it points at nothing."
-        sources.gate.refuse(Code.EVIDENCE_IRRELEVANT, reason, "Match the line that shows it.")
+    count, is_vague = len(found) if columns else 0, matches_anything(pattern)
+    sources.require(rules.pattern_found(source.path, pattern, count, is_vague=is_vague))
     spans = [(first, last) for first, last, _ in found if first in columns]
     admissible = [span for span in spans if not _is_uncommitted_prose(sources, source, span[0])]
     if not admissible:
-        _refuse_prose(sources, source, spans[0][0])
+        sources.require(rules.committed_prose([sources.observe(source, spans[0][0])]))
     settings = _settings_in(sources, source, admissible)
     _require_in_force(sources, source, sentence, settings)
     best = _most_telling(sources, source, sentence, admissible or spans, settings)
@@ -176,7 +170,7 @@ def _require_in_force(
     alone = Lines("", frozenset(), source.path, earlier, (), frozenset())
     if setting := prover.judge(sentence, frozenset(), [alone]).setting:
         later = source.quote(replaced[setting.start])
-        raise Unproven(Code.EVIDENCE_FAILED, f"A later line overrides `{setting.name}`: {later}.")
+        sources.require(rules.not_overridden(setting.name, later))
 
 
 def _most_telling(
@@ -196,9 +190,3 @@ def _most_telling(
 def _is_uncommitted_prose(sources: Sources, source: Source, line: int) -> bool:
     is_committed = sources.project.git_dir and not sources.is_uncommitted(source, line)
     return not is_committed and reads_as_prose(source.path, source.lines[line - 1][:_LINE_CHARS])
-
-
-def _refuse_prose(sources: Sources, source: Source, line: int) -> None:
-    sources.inadmissible(
-        f"Prose that is not committed is not evidence: {sources.observe(source, line)}"
-    )

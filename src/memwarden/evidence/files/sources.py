@@ -11,12 +11,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from memwarden.enforcement import Code, Gate, limits
+from memwarden.enforcement import Gate, Refusals, limits
+from memwarden.enforcement import evidence as rules
 from memwarden.enforcement.failures import InvalidArguments, LimitExceeded
 from memwarden.evidence.tree import outside_sparse_checkout, tree_files
 from memwarden.project.layout import Project
+from memwarden.reading.encoding import decode
 from memwarden.text.display import printable, shorten
-from memwarden.text.encoding import decode
 from memwarden.text.secrets import redact
 
 T = TypeVar("T")
@@ -25,14 +26,6 @@ _CACHE_BYTES = 32 * limits.MIB
 _ENTRY_BYTES = 4 * limits.KIB
 _SHOWN_CHARS = 200
 _KEY_MATERIAL = re.compile(r"[A-Za-z0-9+/=]{20,}")
-
-
-class Unproven(Exception):
-    """An item of evidence does not hold, or cannot count. `code` names the rule."""
-
-    def __init__(self, code: Code, reason: str, remedy: str = "") -> None:
-        super().__init__(reason)
-        self.code, self.reason, self.remedy = code, reason, remedy
 
 
 class Cache:
@@ -85,7 +78,11 @@ class Source:
 
 class Sources:
     def __init__(self, project: Project, gate: Gate, cache: Cache) -> None:
-        self.project, self.gate, self.cache = project, gate, cache
+        self.project, self._gate, self.cache = project, gate, cache
+
+    def require(self, refusals: Refusals) -> None:
+        """Raises Unproven for an item that does not hold, and Blocked for one that cannot count."""
+        rules.require(self._gate, refusals)
 
     def locate(self, given: str) -> str:
         """The root-relative path of something that exists, with symlinks resolved."""
@@ -93,18 +90,18 @@ class Sources:
         if not given.strip() or "\0" in given:
             raise InvalidArguments("The evidence needs a path inside the project.")
         real = Path(os.path.realpath(root / given.strip()))
-        if not real.is_relative_to(root):
-            raise Unproven(Code.PATH_OUTSIDE_PROJECT, f"{given} is outside the project.")
+        self.require(rules.inside_project(given, is_inside=real.is_relative_to(root)))
         path = real.relative_to(root).as_posix()
-        if ".git" in path.lower().split("/") or self.project.is_own_file(path):
-            self.inadmissible(f"{path} belongs to git or to memwarden, and is not evidence.")
-        if not os.path.exists(real):  # noqa: PTH110 (Path.exists raises on a name that is too long)
-            cause = (
-                "is outside this sparse checkout" if self.is_left_out(path) else "does not exist"
+        exists = os.path.exists(real)  # noqa: PTH110 (Path.exists raises on a name that is too long)
+        self.require(
+            rules.usable_path(
+                path,
+                exists=exists,
+                is_internal=".git" in path.lower().split("/") or self.project.is_own_file(path),
+                is_ignored=exists and self._is_ignored(path),
+                is_left_out=not exists and self.is_left_out(path),
             )
-            raise Unproven(Code.EVIDENCE_FAILED, f"{path} {cause}.")
-        if self._is_ignored(path):
-            self.inadmissible(f"{path} is ignored by git, so it is not evidence.")
+        )
         return path
 
     @cached_property
@@ -130,11 +127,8 @@ class Sources:
             return False
         return source.lines[line - 1].strip() not in (self.committed_lines(source.path) or ())
 
-    def inadmissible(self, reason: str, remedy: str = "") -> None:
-        self.gate.refuse(Code.EVIDENCE_INADMISSIBLE, reason, remedy)
-
     def read(self, path: str) -> Source:
-        raw = _read_regular_file(self.project.root / path, path)
+        raw = self._bytes_of(path)
         digest = hashlib.sha256(raw).hexdigest()
         return self.cache.get((path, digest), lambda: Source(path, digest, raw), len(raw))
 
@@ -164,13 +158,26 @@ class Sources:
         files = [folder / name for name in ("index", "HEAD", "logs/HEAD", "COMMIT_EDITMSG")]
         return _stamps([*files, self.project.git_dir / "info" / "exclude"])
 
+    def _bytes_of(self, path: str) -> bytes:
+        location = self.project.root / path
+        try:
+            # Looked at before it is opened: opening a pipe or a device can block, or act.
+            self.require(rules.readable(path, is_regular=stat.S_ISREG(location.stat().st_mode)))
+            with location.open("rb") as stream:
+                size = os.fstat(stream.fileno()).st_size
+                if size > limits.SEARCHED_FILE_BYTES:
+                    raise LimitExceeded(f"{path} is larger than 20 MiB.")
+                return stream.read(size)
+        except OSError as error:
+            raise rules.Unproven(rules.unreadable(path, error.strerror or "")) from None
+
     def _is_ignored(self, path: str) -> bool:
-        rules = _stamps(
+        ignore_files = _stamps(
             [self.project.root / folder / ".gitignore" for folder in Path(path).parents]
         )
         name = os.fsencode(f"./{path}") + b"\0"
         return self.cache.get(
-            ("ignored", path, self.git_state, rules),
+            ("ignored", path, self.git_state, ignore_files),
             lambda: self.project.git("check-ignore", "-z", "--stdin", stdin=name) is not None,
         )
 
@@ -184,20 +191,6 @@ def _stamps(paths: list[Path]) -> Hashable:
         return found.st_ino, found.st_size, found.st_ctime_ns
 
     return tuple(map(stamp, paths))
-
-
-def _read_regular_file(location: Path, path: str) -> bytes:
-    try:
-        # Looked at before it is opened: opening a pipe or a device can block, or act.
-        if not stat.S_ISREG(location.stat().st_mode):
-            raise Unproven(Code.EVIDENCE_FAILED, f"{path} is not a regular file.")
-        with location.open("rb") as stream:
-            size = os.fstat(stream.fileno()).st_size
-            if size > limits.SEARCHED_FILE_BYTES:
-                raise LimitExceeded(f"{path} is larger than 20 MiB.")
-            return stream.read(size)
-    except OSError as error:
-        raise Unproven(Code.EVIDENCE_FAILED, f"{path} cannot be read: {error.strerror}.") from None
 
 
 def _as_text(raw: bytes) -> str:

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from memwarden.enforcement import Code
+from memwarden.enforcement import evidence as rules
 from memwarden.enforcement.failures import InvalidArguments, LimitExceeded
 from memwarden.enforcement.prover.seen import Kind
 from memwarden.evidence.files.kinds import is_prose
 from memwarden.evidence.files.lines import Passage, configuration_of, passage, settings_of
-from memwarden.evidence.files.sources import Source, Sources, Unproven
+from memwarden.evidence.files.sources import Source, Sources
 from memwarden.reading import config
 from memwarden.reading.code import language_of
 
@@ -35,15 +35,20 @@ def value_equals(sources: Sources, content: str) -> Passage:
     if len(steps) > _KEY_PARTS:
         raise LimitExceeded(f"The key has more than {_KEY_PARTS} parts.")
     found = _constants(sources, source, key) or _entries(sources, source, steps[not steps[0] :])
-    if not found:
-        raise Unproven(Code.EVIDENCE_FAILED, f"{source.path} has no key {key}.")
+    sources.require(rules.key_found(source.path, key, is_there=bool(found)))
     equal = [entry for entry in found if _is_spelled(entry[1], expected)]
     keys, value, (start, end) = (equal or found)[0]
     observed = sources.observe(source, start, f"{key} = {_show(value)}")
-    if not equal:
-        raise Unproven(Code.EVIDENCE_FAILED, f"{key} is not {expected}: {observed}")
-    if is_prose(source.path):
-        sources.inadmissible(f"{source.path} is prose, not configuration.")
+    sources.require(
+        rules.value_found(
+            source.path,
+            key,
+            expected,
+            observed,
+            is_equal=bool(equal),
+            is_prose=is_prose(source.path),
+        )
+    )
     named = [one for one in settings_of(sources, source) if (one.keys, one.start) == (keys, start)]
     return passage(sources, source, [(start, end)], named, observed)
 
@@ -66,7 +71,7 @@ def _entries(sources: Sources, source: Source, steps: list[str]) -> list[Entry]:
     try:
         configuration = configuration_of(sources, source)
     except ValueError as error:
-        raise Unproven(Code.EVIDENCE_FAILED, f"{source.path} cannot be read: {error}.") from None
+        raise rules.Unproven(rules.unreadable(source.path, str(error))) from None
     found = []
     for at, document in enumerate(configuration.documents):
         for trail in islice(_trails(document, steps), 1):

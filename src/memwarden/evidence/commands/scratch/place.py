@@ -11,7 +11,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from memwarden.project.home import private_folder
+from memwarden.project.files import private_folder
 from memwarden.text.canonical import short_hash
 
 _PLACES = 16
