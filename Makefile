@@ -3,13 +3,22 @@ BIN := .venv/bin
 # The tests start many interpreters, which are slow without cached bytecode.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint setup tools lock
+.PHONY: demo test quick docs lint setup tools lock
 
 demo: setup
 	$(BIN)/memwarden demo
 
 test: lint tools
-	$(BIN)/pytest -q -n 2
+	$(BIN)/pytest -q -n auto --dist worksteal
+
+# The pure rules and the readers, which need no server, with their branch coverage.
+quick: setup
+	$(BIN)/pytest -q tests/enforcement tests/reading tests/text \
+		--cov=src/memwarden/enforcement --cov=src/memwarden/reading --cov=src/memwarden/text \
+		--cov-branch --cov-report=term:skip-covered
+
+docs: setup
+	$(BIN)/python docs/write_reference.py
 
 lint: setup
 	$(BIN)/ruff check .

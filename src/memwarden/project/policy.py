@@ -1,4 +1,4 @@
-"""The contents of `memwarden.toml`."""
+"""The contents of `memwarden.toml`. `make docs` puts each key's docstring in the reference."""
 
 import os
 import re
@@ -57,69 +57,91 @@ class Section(BaseModel):
 
 class Modes(Section):
     ceiling: Mode = Mode.STRICT
+    """The highest mode that an agent may declare."""
 
 
 class NamedCheck(Section):
     run: Annotated[Argv | Words, AfterValidator(_one_command_or_argv)]
+    """The command of the check called `NAME`, as a list or one line. No shell reads it."""
     cwd: Annotated[str, AfterValidator(_not_above_the_root)] = "."
+    """Its folder, relative to the root."""
     env: dict[str, str] = {}
+    """Variables to add to its environment."""
     timeout: float | None = Field(None, gt=0)
+    """Its own time limit in seconds, in place of `checks.timeout`."""
     report: str | None = None
     """A JUnit XML file or glob that the run writes, relative to `cwd`."""
 
 
 class Checks(Section):
     allow: list[CommandLine] = []
+    """Commands that the server may run. An agent may add project paths, test ids and harmless
+    flags."""
     default: CommandLine | None = None
+    """The check of a task that names none: a command, which is then allowed, or a check's name."""
     named: dict[str, NamedCheck] = {}
     timeout: float = Field(default=limits.CHECK_SECONDS, gt=0)
+    """Seconds that a check may run."""
 
 
 class Tasks(Section):
     approval: Literal["required", "auto"] = "required"
+    """With `"auto"`, a task that an agent adds needs no approval."""
     unproven: Literal["review", "done"] = "review"
-    """What becomes of a change that breaks no test, but that no test shows."""
+    """A change that breaks no test, but that no test shows: `"review"` refuses it with
+    `NEVER_FAILED`, and `"done"`, which `init` writes, completes it as `no_regression`."""
     flagged: Literal["review", "done"] = "done"
-    """What becomes of a completion with a flag."""
+    """A completion with a flag: `"review"`, which `init` writes, has it wait for a person."""
 
 
 class Facts(Section):
     unproven: Literal["cite", "block"] = "cite"
-    """What becomes of a fact whose evidence is on topic, but is no proof."""
+    """A fact whose evidence is on topic, but is no proof: stored as a `cited` claim, or refused."""
 
 
 class Hooks(Section):
     edits: Literal["free", "mode", "task"] = "free"
+    """What an agent needs to edit the project with its own tools: nothing, GUARDED or higher, or
+    that and an unfinished approved task."""
 
 
 class Recall(Section):
     model: Words | None = None
-    """A hub id, a folder, or "none" for lexical recall. Unset: the default model."""
+    """The embedding model: a Hugging Face id, a folder, or `"none"` for lexical recall."""
 
 
 class Judge(Section):
     base_url: Words
+    """An OpenAI-compatible endpoint, which is sent memory text. Without `[judge]`, none is
+    asked."""
     model: Words
+    """The model's name at that endpoint."""
     api_key_env: Words | None = None
+    """The name of the variable that holds the key, never the key."""
     timeout: float = Field(10, gt=0)
+    """Seconds to wait for a whole answer."""
 
 
 class Sleep(Section):
     when_idle: bool = True
+    """Consolidate memories while the server is idle."""
 
 
 class Serve(Section):
     commands: bool = False
+    """Let `memwarden serve` run checks. They run code that agents wrote, under its account."""
 
 
 class Team(Section):
     project: ProjectName | None = None
-    """Its name in a shared database. Unset: the start of its first commit's hash."""
+    """The project's name in a shared database. Unset: the start of its first commit's hash."""
     keys: list[PublicKey] = []
+    """Ed25519 public keys, in hex, whose signatures count in the ledger."""
 
 
 class Compat(Section):
     tinymem: bool = False
+    """Also list tinyMem's tools, and accept its arguments."""
 
 
 class Policy(Section):

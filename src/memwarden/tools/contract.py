@@ -1,4 +1,8 @@
-"""The tools that every client sees: their arguments, rules and descriptions."""
+"""The tools that every client sees: their arguments, rules and descriptions.
+
+A `description` is sent to the model in every session, so it is kept short. The docstring under an
+argument or a tool goes only into docs/reference.md, by `make docs`.
+"""
 
 import json
 from contextlib import suppress
@@ -75,81 +79,116 @@ class NoArguments(Arguments):
 
 class QueryArguments(Arguments):
     query: Annotated[str, Field(max_length=limits.DETAIL_BYTES)] | None = None
+    """Any text: none of it is search syntax."""
     limit: int = Field(10, ge=1, le=limits.QUERY_RESULTS)
+    """The most memories to return."""
     types: Annotated[list[MemoryType], Listed] = []
+    """Only these types of memory."""
     max_tokens: int = Field(2000, ge=1)
+    """The size of the result, at four bytes a token."""
     at: datetime | None = Field(None, description="Answer as of this past time")
     hops: int = Field(0, ge=0, le=5, description="Also follow related memories")
 
 
 class ExplainArguments(Arguments):
     id: Id
+    """A memory."""
     assume: dict[Id, bool] | None = Field(None, description="What if: id to true or false")
 
 
 class SetModeArguments(Arguments):
     mode: Mode
+    """In any letter case."""
 
 
 class WriteArguments(Arguments):
     type: MemoryType
+    """A decision or a constraint stays unverified until a person approves it."""
     summary: Summary = Field(description="One self-contained statement")
     detail: Detail | None = None
+    """More text. It is never checked, whatever the memory's status."""
     key: Label | None = Field(None, description="Replaces the memory with this key")
     source: Label | None = None
+    """Where it came from."""
     evidence: Evidence = []
+    """What the server is to check."""
     supersedes: Summary | None = Field(None, description="Id or description of what it replaces")
     ttl_days: float | None = Field(None, gt=0, le=36500)
+    """Days until it expires."""
 
 
 class PromoteArguments(Arguments):
     id: Id
+    """A memory."""
     evidence: Evidence = []
+    """Left out: the evidence that it has."""
 
 
 class ReviseArguments(Arguments):
     id: Id
+    """A memory."""
     action: Literal["support", "attack", "retract", "pin", "unpin", "restore", "keep_both", "renew"]
+    """What to do to it."""
     note: Summary | None = None
+    """Why."""
     weight: Share | None = None
+    """How much a support or an attack bears on it. Left out: 0.8."""
     reliability: Share | None = None
+    """How far its source is to be trusted. Left out: 0.8."""
     other: Id | None = Field(None, description="A memory or evidence id")
 
 
 class IngestArguments(Arguments):
     text: Annotated[Text, _at_most_bytes(limits.INGEST_BYTES)]
+    """A transcript, messages as JSON, Markdown or plain text."""
     occurred_at: datetime | None = None
+    """When it was said, so that "yesterday" can become a date."""
     source: Label | None = None
+    """Where it came from."""
 
 
 class ForgetArguments(Arguments):
     how: Literal["release", "purge"]
+    """Hide, or erase."""
     ids: Annotated[list[Id], Field(max_length=1000), Listed] = []
+    """The memories."""
     about: Summary | None = None
+    """A description of them, in place of `ids`."""
 
 
 class ClaimSuccessArguments(Arguments):
     details: Summary
+    """What is said to work."""
     evidence: Evidence = []
+    """What shows it."""
     task_id: Id | None = None
+    """The task whose check shows it."""
 
 
 class TaskAddArguments(Arguments):
     title: Summary
+    """It is put on one line and escaped, so it cannot hold a box, a check or an id."""
     check: Summary | None = Field(None, description="Command that passes once it is done")
     parent: Id | None = None
+    """The task that it is a subtask of."""
     section: Label | None = None
+    """The heading under which it goes, last."""
 
 
 class TaskUpdateArguments(Arguments):
     task_id: Id
+    """A task."""
     title: Summary | None = None
+    """A new title for a proposed task."""
     status: Annotated[SaidStatus, BeforeValidator(_not_done)] | None = None
+    """`started` runs the check, and records red or green."""
     note: Summary | None = None
+    """Why it is `blocked` or in `review`."""
 
 
 class TaskCompleteArguments(Arguments):
     task_id: Id
+    """A task."""
 
 
 MEMORY_QUERY = Tool(
@@ -162,6 +201,7 @@ MEMORY_QUERY = Tool(
     reach="listed",
     effect="reads",
 )
+"""Gives `memories`, `recall`, and `cut` if any were omitted or shortened."""
 MEMORY_EXPLAIN = Tool(
     "memory_explain",
     ExplainArguments,
@@ -170,6 +210,8 @@ MEMORY_EXPLAIN = Tool(
     reach="listed",
     effect="reads",
 )
+"""Gives `memory`, `belief`, `evidence`, `history` (its versions), `changes` (its ledger entries),
+`derived_from`, `look_alikes`, and with `assume`, `what_if`."""
 MEMORY_STATUS = Tool(
     "memory_status",
     NoArguments,
@@ -178,6 +220,8 @@ MEMORY_STATUS = Tool(
     reach="listed",
     effect="reads",
 )
+"""Gives `mode`, `ceiling`, `counts`, `successes`, `open_violations`, `policy`, `recall` and
+`health`."""
 MEMORY_SET_MODE = Tool(
     "memory_set_mode",
     SetModeArguments,
@@ -186,6 +230,7 @@ MEMORY_SET_MODE = Tool(
     "files. STRICT: also change tasks and erase memories.",
     reach="listed",
 )
+"""Gives `mode`."""
 MEMORY_WRITE = Tool(
     "memory_write",
     WriteArguments,
@@ -197,6 +242,7 @@ MEMORY_WRITE = Tool(
     reach="listed",
     stores_text=True,
 )
+"""Gives `memory`, `superseded` and `conflicts`, and a `warning` if a fact is not verified."""
 MEMORY_PROMOTE = Tool(
     "memory_promote",
     PromoteArguments,
@@ -206,6 +252,7 @@ MEMORY_PROMOTE = Tool(
     reach="listed",
     stores_text=True,
 )
+"""Gives `memory`. It proves or refuses, and never lowers a memory."""
 MEMORY_REVISE = Tool(
     "memory_revise",
     ReviseArguments,
@@ -215,6 +262,7 @@ MEMORY_REVISE = Tool(
     reach="listed",
     stores_text=True,
 )
+"""Gives `memory`, and the id of a support or an attack as `evidence`."""
 MEMORY_INGEST = Tool(
     "memory_ingest",
     IngestArguments,
@@ -223,6 +271,8 @@ MEMORY_INGEST = Tool(
     reach="listed",
     stores_text=True,
 )
+"""Gives `memories` (the first 100, or 6,000 tokens), `dropped` (up to 40, each with a `reason`),
+`conflicts` (up to 20), the full `counts`, and `judge` if one answered."""
 MEMORY_FORGET = Tool(
     "memory_forget",
     ForgetArguments,
@@ -232,6 +282,7 @@ MEMORY_FORGET = Tool(
     reach="listed",
     effect="destroys",
 )
+"""Gives `forgotten`, up to 10 `candidates` with reasons, and a purge's `receipt`."""
 MEMORY_CLAIM_SUCCESS = Tool(
     "memory_claim_success",
     ClaimSuccessArguments,
@@ -241,6 +292,7 @@ MEMORY_CLAIM_SUCCESS = Tool(
     reach="listed",
     stores_text=True,
 )
+"""Gives the clauses that it did not check as `unchecked`."""
 TASK_LIST = Tool(
     "task_list",
     NoArguments,
@@ -249,6 +301,8 @@ TASK_LIST = Tool(
     reach="listed",
     effect="reads",
 )
+"""Gives `tasks`, `warnings` and `authority`: `authorized` while a task is neither proposed nor
+done, `create_allowed` when there are no tasks, and otherwise `unauthorized`."""
 TASK_ADD = Tool(
     "task_add",
     TaskAddArguments,
@@ -257,6 +311,7 @@ TASK_ADD = Tool(
     reach="listed",
     stores_text=True,
 )
+"""Gives `task`."""
 TASK_UPDATE = Tool(
     "task_update",
     TaskUpdateArguments,
@@ -266,6 +321,7 @@ TASK_UPDATE = Tool(
     reach="listed",
     stores_text=True,
 )
+"""Gives `task`."""
 TASK_COMPLETE = Tool(
     "task_complete",
     TaskCompleteArguments,
@@ -273,6 +329,7 @@ TASK_COMPLETE = Tool(
     "Finish a task (STRICT). The server runs its check and ticks it only if that passes.",
     reach="listed",
 )
+"""Gives `task`, with its `basis`, `flags`, `own_tests`, `passed_at` and `passed_tree`."""
 
 LISTED: tuple[Tool[Any], ...] = (
     MEMORY_QUERY,
