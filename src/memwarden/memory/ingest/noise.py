@@ -76,14 +76,14 @@ _NARRATION = r"""(?xi)
   | feel\ free\ to\ (?:ask|reach)|(?:i\ )?hope\ (?:this|that|you)|i\ (?:apologi|appreciate)
   | (?:i'm\ |i\ am\ |i'd\ be\ )?(?:glad|happy|sorry)\ (?:to|for|about|i|you|that|it)\b
   | here(?:'s|\ is|\ are)\ (?:what|how|the|a|an|some|my)\b[^:]*:?$
-  | that(?:'s|\ is|\ was|\ sounds)\ (?:like\ )?an?\ (?:\w+\ ){1,3}\w+\W*$
+  | that(?:'s|\ is|\ was|\ sounds)\ (?:like\ )?an?\ (?:\w+\ ){1,3}\w+(?:\W*$|,)
 """
 # An assistant says this before it acts. From a person it is a commitment.
 _OWN_NEXT_STEP = (
     r"(?i)(?:(?:now|first|next|then),? )?(?:i'll|i will|i(?:'m| am) going to|i need to|let's)\b"
 )
 _PLEASANTRY = rf"""(?xi)
-    (?:many\ )?thanks?\b|(?:{_UNSPACED_GREETINGS})\W*$
+    (?:many\ )?thanks?\b|(?:[^,]{{0,30}},\ )?see\ you\b|(?:{_UNSPACED_GREETINGS})\W*$
   | (?:hi|hello|hey|dear|bye|cheers|congrats|happy|good\ (?:morning|afternoon|evening|night))\b
     (?:,?\ [\w.-]+){{0,2}}\W*$
 """
