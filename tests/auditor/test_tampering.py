@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from memwarden.auditor.violations import open_violations
-from memwarden.ledger.backups import copy_database
+from memwarden.store.sqlite import copy_database
 from tests.support.workspace import Workspace
 
 pytestmark = pytest.mark.both_stores

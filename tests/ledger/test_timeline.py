@@ -2,7 +2,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from memwarden.ledger.timeline import outcomes_over_time
+from memwarden.store.log import outcomes_over_time
 
 
 @pytest.mark.parametrize("gap", [0.2, 40, 3000, 90_000, 20_000_000])

@@ -7,7 +7,7 @@ import pytest
 from memwarden import Warden
 from memwarden.enforcement import Code
 from memwarden.project.caller import Caller
-from memwarden.store import search_vectors
+from memwarden.store import search
 from tests.support.workspace import Client
 
 pytestmark = pytest.mark.both_stores
@@ -58,9 +58,9 @@ def test_vectors_come_back_exactly_and_one_of_another_size_is_made_again(workspa
     every_byte = bytes(range(256))
     with workspace.warden.reading() as call:
         connection = call.read.connection
-        search_vectors.save(connection, "model", [(1, every_byte), (2, b"\x01\x02")])
-        assert search_vectors.stored(connection, "model", 256, 0, 10) == [(1, every_byte)]
-        assert search_vectors.lacking(connection, "model", 256, 0, 10) == [(2, "second")]
+        search.save(connection, "model", [(1, every_byte), (2, b"\x01\x02")])
+        assert search.stored(connection, "model", 256, 0, 10) == [(1, every_byte)]
+        assert search.lacking(connection, "model", 256, 0, 10) == [(2, "second")]
 
 
 def test_writers_with_their_own_connections_make_one_chain(workspace):

@@ -15,9 +15,9 @@ from typer.testing import CliRunner
 from memwarden import Warden
 from memwarden.cli.app import build_app
 from memwarden.enforcement import Role
-from memwarden.ledger.log import LogFilter, read_log
 from memwarden.project.caller import Caller
 from memwarden.project.membership import DATABASE_VARIABLE, read_membership
+from memwarden.store.log import LogFilter, read_log
 from tests.support import postgres
 
 MEMWARDEN = [sys.executable, "-m", "memwarden"]

@@ -1,23 +1,23 @@
 """Put a backup in the store's place."""
 
 import shutil
-import sqlite3
 import time
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock
 
-from memwarden.call import Call
 from memwarden.enforcement import Blocked
 from memwarden.enforcement.failures import FileUnreadable
-from memwarden.ledger.backups import backup_files, copy_database
+from memwarden.ledger.backups import backup_files
+from memwarden.ledger.reader import Reader
 from memwarden.project.files import private_folder
 from memwarden.project.layout import Project
-from memwarden.store.database import BUSY_SECONDS
-from memwarden.store.sqlite import OPEN_LOCK
+from memwarden.store.database import BUSY_SECONDS, Store
+from memwarden.store.sqlite import OPEN_LOCK, copy_database, inspect_backup
 from memwarden.text.display import counted
 
 RESTORE = "restore"
@@ -34,17 +34,11 @@ class Backup:
 
 def read_backup(path: Path) -> Backup:
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=rw", uri=True)) as database:
-            if (check := database.execute("PRAGMA quick_check").fetchone()[0]) != "ok":
-                raise sqlite3.DatabaseError(check)
-            (store_id,) = database.execute("SELECT value FROM meta WHERE name = 'store_id'")
-            (memories,) = database.execute("SELECT count(*) FROM memories")
-        if not str(store_id[0]).isalnum():
-            raise sqlite3.DatabaseError("its id is malformed")
-    except (sqlite3.Error, ValueError) as error:
+        store_id, memories = inspect_backup(path)
+    except ValueError as error:
         reason = f"{path} is not a usable backup: {error}."
         raise FileUnreadable(reason, "Name another file.") from error
-    return Backup(path, store_id[0], memories[0], datetime.fromtimestamp(path.stat().st_mtime, UTC))
+    return Backup(path, store_id, memories, datetime.fromtimestamp(path.stat().st_mtime, UTC))
 
 
 def backups_of(project: Project, home: Path) -> list[Backup]:
@@ -53,14 +47,17 @@ def backups_of(project: Project, home: Path) -> list[Backup]:
     return sorted(found, key=lambda backup: (backup.memories > 0, backup.taken_at), reverse=True)
 
 
-def lost_store(call: Call) -> str | None:
+def lost_store(call: Any) -> str | None:  # OLD
+    return earlier_store(call.read, call.site.store, call.project, call.site.home)
+
+
+def earlier_store(read: Reader, store: Store, project: Project, home: Path) -> str | None:
     """What to say while the store is empty, if an earlier one in its place was not."""
-    site = call.site
-    if site.store.is_shared or next(call.read.scan(page=1), None):
+    if store.is_shared or next(read.scan(page=1), None):
         return None
-    for path in backup_files(site.project, site.home):
+    for path in backup_files(project, home):
         with suppress(Blocked):  # a damaged backup is for `restore` to report
-            if path.parent.name != site.store.id and (count := read_backup(path).memories):
+            if path.parent.name != store.id and (count := read_backup(path).memories):
                 kept = counted(count, "memory")
                 return f"This store is new, and a backup of an earlier one has {kept}."
     return None

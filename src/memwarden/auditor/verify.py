@@ -1,14 +1,17 @@
-"""The full audit: replay the ledger, then hold every row to it."""
+"""Compare the store with its ledger, its signed head and the keys that are known here."""
 
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Any
 
-from sqlalchemy import Connection, select
-
-from memwarden.call import Call
-from memwarden.enforcement import Code
-from memwarden.enforcement.audit import Finding, ledger_finding, row_finding
+from memwarden.enforcement.audit import (
+    Finding,
+    against_head,
+    broken_ledger,
+    missing_row,
+    unexpected_row,
+)
 from memwarden.ledger.chain import Chain
 from memwarden.ledger.entries import (
     DELETED,
@@ -17,16 +20,13 @@ from memwarden.ledger.entries import (
     Entry,
     Link,
     payload_hash,
-    read_payload,
     row_digest,
     target,
 )
-from memwarden.ledger.reader import MEMORY_ROWS, RECORD_ROWS
-from memwarden.store import tables
-
-_L, _P = tables.ledger, tables.payloads
-_ENTRIES = select(_L, _P.c.salt, _P.c.body).outerjoin(_P, _P.c.entry == _L.c.entry)
-_PAGE = 2000
+from memwarden.ledger.reader import Reader
+from memwarden.store import entries, rows
+from memwarden.store.database import Connection, Store
+from memwarden.store.models import read_payload
 
 
 @dataclass
@@ -48,26 +48,25 @@ class Audit:
             self.broken.append([first, last])
 
 
-def audit(call: Call) -> Audit:
-    connection, found = call.read.connection, Audit()
-    with call.site.store.snapshot(connection):
-        _replay(connection, call.site.chain, found)
-        found.findings += [ledger_finding(first, last) for first, last in found.broken]
-        found.findings += [ledger_finding(n, n) for n in sorted(found.without_payload)]
-        found.findings += _compare_rows(call, found)
+def audit(call: Any) -> Audit:  # OLD
+    return verify(call.read, call.site.store)
+
+
+def verify(read: Reader, store: Store) -> Audit:
+    """The full audit: replay the ledger, then hold every row to it."""
+    connection, found = read.connection, Audit()
+    with store.snapshot(connection):
+        _replay(connection, read.chain, found)
+        found.findings += [broken_ledger(first, last) for first, last in found.broken]
+        found.findings += [broken_ledger(n, n) for n in sorted(found.without_payload)]
+        found.findings += _compare_rows(connection, read.chain, found)
     return found
-
-
-def _entries(connection: Connection) -> Iterator[tuple[Entry, str | None, str | None]]:
-    first_page = statement = _ENTRIES.order_by(_L.c.entry).limit(_PAGE)
-    while rows := connection.execute(statement).all():
-        yield from ((Entry(*row[:-2]), row[-2], row[-1]) for row in rows)
-        statement = first_page.where(_L.c.entry > rows[-1].entry)
 
 
 def _replay(connection: Connection, chain: Chain, found: Audit) -> None:
     before, before_intact = chain.genesis, True
-    for entry, salt, body in _entries(connection):
+    for columns, salt, body in entries.every_entry(connection):
+        entry = Entry(*columns)
         found.entries += 1
         number, intact = entry.entry, entry.is_intact(chain.keys.verifies)
         # Numbers may skip after a rollback, but the link to the entry before never does.
@@ -93,21 +92,62 @@ def _apply_effects(entry: Entry, found: Audit) -> None:
             found.expected[name] = (digest, entry.entry)
 
 
-def _compare_rows(call: Call, found: Audit) -> Iterator[Finding]:
-    connection = call.read.connection
-    for statement in (MEMORY_ROWS, RECORD_ROWS):
-        for row in connection.execute(statement).mappings():
-            found.rows += 1
-            name, digest = target(row.get("kind", MEMORY), row["id"]), row_digest(row)
-            expected, number = found.expected.pop(name, (DELETED, 0))
-            sealed_by = row["sealed_by"]
-            if digest == expected and sealed_by == number:
-                continue
-            if sealed_by and not call.site.chain.attestations(connection, {sealed_by}, afresh=True):
-                yield ledger_finding(sealed_by, sealed_by)
-            else:
-                code = Code.ROW_INSERTED if expected == DELETED else Code.ROW_EDITED
-                yield row_finding(code, name, digest)
+def _compare_rows(connection: Connection, chain: Chain, found: Audit) -> Iterator[Finding]:
+    for row in rows.every_row(connection):
+        found.rows += 1
+        name, digest = target(row.get("kind", MEMORY), row["id"]), row_digest(row)
+        expected, number = found.expected.pop(name, (DELETED, 0))
+        sealed_by = row["sealed_by"]
+        if digest == expected and sealed_by == number:
+            continue
+        if sealed_by and not chain.attestations(connection, {sealed_by}, afresh=True):
+            yield broken_ledger(sealed_by, sealed_by)
+        else:
+            yield unexpected_row(name, digest, should_exist=expected != DELETED)
     for name, (expected, number) in found.expected.items():
         if expected != DELETED:
-            yield row_finding(Code.ROW_DELETED, name, number)
+            yield missing_row(name, number)
+
+
+def find_rollback(connection: Connection, chain: Chain, tip: Link) -> Finding | None:
+    """Compare the store's last entry with the signed head kept outside it."""
+    head = chain.head.read()
+    if head is None or head == tip:
+        return None
+    stored = chain.entries(connection, [head.entry]).get(head.entry)
+    return against_head(*head, last_entry=tip.entry, stored_hash=stored.hash if stored else None)
+
+
+def signer_id(signer: str) -> str:
+    return f"k_{signer[:16]}"
+
+
+def unknown_signers(read: Reader) -> dict[str, int]:
+    """Each with the number of entries that name it. They are offered for adoption, not accused."""
+    return {
+        signer: count
+        for signer, count, last in entries.signers(read.connection)
+        if not read.knows(signer) and read.chain.attestations(read.connection, {last})
+    }
+
+
+def describe_signer(read: Reader, store: Store, signer: str, count: int) -> str | None:
+    """What a person should know about a signer, if anything."""
+    if read.chain.keys.was_ours(signer):
+        return (
+            f"The key that signed {count} entries is missing. A new key signs from now on; "
+            "the old signatures still verify, and nothing is lost."
+        )
+    if read.knows(signer):
+        return None
+    if store.is_shared:
+        return (
+            f"{count} entries are signed by {signer}, which the trusted policy's [team] keys "
+            "does not list. Until it does, its memories are served as unverified and its "
+            "approvals wait."
+        )
+    return (
+        f"{count} entries are signed by a key that is missing here: the store was copied, or "
+        "the state folder is new. Until you adopt it with `memwarden approve "
+        f"{signer_id(signer)}`, its memories are served as unverified and its approvals wait."
+    )

@@ -2,18 +2,16 @@
 
 from typing import ClassVar
 
-from sqlalchemy import func, select
-
 from memwarden.enforcement import Code
 from memwarden.enforcement.audit import Finding
-from memwarden.ledger.entries import read_payload
 from memwarden.ledger.reader import Reader
-from memwarden.store import direct, tables
-from memwarden.store.models import Json, Record
+from memwarden.store import entries, rows
+from memwarden.store.models import Json, Record, read_payload
 from memwarden.text.canonical import short_hash
 
 OPEN = "open"
 ACKNOWLEDGED = "acknowledged"
+_OUTSIDE_THE_STORE = (Code.PROTECTED_FILE_CHANGED, Code.TICK_FORGED)
 
 
 class Violation(Record):
@@ -38,11 +36,6 @@ class Violation(Record):
         return named | {"reason": reason, "remedy": self.code.remedy}
 
 
-_COUNT_OPEN = select(func.count()).where(
-    tables.records.c.kind == Violation.kind, tables.records.c.scope == OPEN
-)
-
-
 def violation_id(finding: Finding) -> str:
     return f"v_{short_hash(finding.fingerprint)[:12]}"
 
@@ -57,16 +50,17 @@ def is_new(read: Reader, finding: Finding) -> bool:
 
 
 def count_open(read: Reader) -> int:
-    return int(direct.rows(read.connection, _COUNT_OPEN, {})[0][0])
+    return rows.count_records(read.connection, Violation.kind, OPEN)
 
 
 def open_violations(read: Reader) -> list[Json]:
     """Those that the operator has not acknowledged, oldest first."""
-    from_payload = select(tables.payloads.c.body)
     described = []
     for violation in sorted(read.records(Violation, OPEN), key=lambda found: found.entry):
-        body = read.connection.scalar(
-            from_payload.where(tables.payloads.c.entry == violation.entry)
-        )
+        body = entries.payload(read.connection, violation.entry)
         described.append(violation.describe(read_payload(body).get("reason", "(erased)")))
     return described
+
+
+def store_is_in_doubt(read: Reader) -> bool:
+    return any(v.code not in _OUTSIDE_THE_STORE for v in read.records(Violation, OPEN))

@@ -1,14 +1,13 @@
 """The rolling backup of a SQLite store, in the user's state folder."""
 
-import sqlite3
-from contextlib import closing
 from pathlib import Path
 
 from filelock import FileLock
 
 from memwarden.project.files import private_folder
 from memwarden.project.layout import Project
-from memwarden.store.database import BUSY_SECONDS, Store
+from memwarden.store.database import Store
+from memwarden.store.sqlite import copy_database
 from memwarden.text.canonical import short_hash
 
 
@@ -49,12 +48,3 @@ def backup_files(project: Project, home: Path) -> list[Path]:
 
 def _backup_name(location: str) -> str:
     return f"{short_hash(location)}.db"
-
-
-def copy_database(source: Path, destination: Path) -> None:
-    """A consistent copy, though other processes use either file."""
-    with (
-        closing(sqlite3.connect(source, timeout=BUSY_SECONDS)) as reading,
-        closing(sqlite3.connect(destination, timeout=BUSY_SECONDS)) as writing,
-    ):
-        reading.backup(writing)

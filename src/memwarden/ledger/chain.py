@@ -1,28 +1,20 @@
-"""Append entries, and read them back."""
+"""Append entries, read them back, and keep the signed head."""
 
 import json
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from sqlalchemy import Connection, bindparam, select
-
 from memwarden.enforcement import Code, Mode, Outcome
 from memwarden.ledger.entries import PAYLOAD, Entry, Link, genesis, payload_hash
-from memwarden.ledger.head import Head
-from memwarden.ledger.keys import Keys
-from memwarden.store import direct, tables
-from memwarden.store.database import Store
+from memwarden.ledger.keys import Keys, signed_by
+from memwarden.project.files import private_folder
+from memwarden.store import entries
+from memwarden.store.database import Connection, Store
 from memwarden.store.models import Json
-from memwarden.store.upsert import upsert
 from memwarden.text.canonical import canonical_json, new_salt, short_hash
 
-_COLUMNS = tables.ledger.c
-_TIP = select(_COLUMNS.entry, _COLUMNS.hash).order_by(_COLUMNS.entry.desc()).limit(1)
-_BY_NUMBERS = select(tables.ledger).where(_COLUMNS.entry.in_(bindparam("numbers", expanding=True)))
-_ADD_ENTRY = tables.ledger.insert()
-_PUT_PAYLOAD = upsert(tables.payloads)
-_PUT_SEAL = upsert(tables.seals)
 _REMEMBERED_ENTRIES = 1024
 
 
@@ -56,7 +48,7 @@ class Chain:
         self._attested: dict[int, Attestation] = {}
 
     def tip(self, connection: Connection) -> Link:
-        row = direct.first(connection, _TIP, {})
+        row = entries.tip(connection)
         return Link(*row) if row else self.genesis
 
     def append(
@@ -79,18 +71,12 @@ class Chain:
         )
         digest = unsigned.content_hash()
         entry = unsigned._replace(hash=digest, signature=self.keys.sign(digest))
-        number = entry.entry
-        direct.run(connection, _ADD_ENTRY, entry._asdict())
-        row = {"entry": number, "salt": salt, "body": body, "erased_by": None}
-        direct.run(connection, _PUT_PAYLOAD, row)
         sealed = [name for name in effects if not name.startswith(f"{PAYLOAD}:")]
-        if sealed:
-            connection.execute(_PUT_SEAL, [{"target": name, "entry": number} for name in sealed])
+        entries.append(connection, entry._asdict(), salt, body, sealed)
         return entry
 
     def entries(self, connection: Connection, numbers: Iterable[int]) -> dict[int, Entry]:
-        rows = direct.rows(connection, _BY_NUMBERS, {"numbers": list(numbers)})
-        return {row[0]: Entry(*row) for row in rows}
+        return {row[0]: Entry(*row) for row in entries.by_number(connection, numbers)}
 
     def attestations(
         self, connection: Connection, numbers: set[int], *, afresh: bool = False
@@ -106,3 +92,55 @@ class Chain:
                     attestation = Attestation(entry.signer, json.loads(entry.effects))
                     found[number] = remembered[number] = attestation
         return found
+
+
+_LONGEST_HEAD = 4096
+
+
+class Head:
+    """The last entry's signed hash, kept outside the store. It may lag the store but never lead it.
+
+    One fixed-width line, overwritten in place and never synced: losing it only makes it lag.
+    """
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._last_seen: tuple[bytes, Link | None] = (b"", None)
+
+    def exists(self) -> bool:
+        return self._path.exists()
+
+    def read(self) -> Link | None:
+        try:
+            descriptor = os.open(self._path, os.O_RDONLY)
+        except FileNotFoundError:
+            return None
+        try:
+            line = os.read(descriptor, _LONGEST_HEAD)
+        finally:
+            os.close(descriptor)
+        seen = self._last_seen
+        if line != seen[0]:
+            seen = self._last_seen = (line, _parse_head(line))
+        return seen[1]
+
+    def advance(self, entry: Entry) -> None:
+        line = f"{entry.entry:020d} {entry.hash} {entry.signer} {entry.signature}\n".encode()
+        try:
+            descriptor = os.open(self._path, os.O_WRONLY)
+        except FileNotFoundError:
+            private_folder(self._path.parent)
+            descriptor = os.open(self._path, os.O_WRONLY | os.O_CREAT, 0o600)
+        try:
+            os.write(descriptor, line)
+        finally:
+            os.close(descriptor)
+        self._last_seen = (line, Link(entry.entry, entry.hash))
+
+
+def _parse_head(line: bytes) -> Link | None:
+    try:
+        number, digest, signer, signature = line.decode().split()
+        return Link(int(number), digest) if signed_by(signer, digest, signature) else None
+    except ValueError:
+        return None

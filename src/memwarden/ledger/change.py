@@ -2,29 +2,19 @@
 
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import TypeVar, overload
 
-from sqlalchemy import bindparam, delete, update
-
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement import Code, Gate
+from memwarden.enforcement.audit import Finding, changing_memory
 from memwarden.ledger.entries import DELETED, MEMORY, PAYLOAD, Entry, row_digest, target
 from memwarden.ledger.reader import Reader
-from memwarden.store import search, tables
+from memwarden.store import entries, rows, search
 from memwarden.store.models import Json, Memory, Record
 from memwarden.store.sessions import Session
-from memwarden.store.upsert import upsert
 from memwarden.text.canonical import new_salt
 
 R = TypeVar("R", bound=Record)
-
-_M, _R, _P = tables.memories, tables.records, tables.payloads
-_ADD_MEMORY = _M.insert()
-_SET_MEMORY = update(_M).where(_M.c.id == bindparam("which"))
-_DROP_MEMORY = delete(_M).where(_M.c.id == bindparam("id"))
-_PUT_RECORD = upsert(_R)
-_DROP_RECORD = delete(_R).where(_R.c.kind == bindparam("kind"), _R.c.id == bindparam("id"))
-_ERASE_PAYLOAD = update(_P).where(_P.c.entry == bindparam("which"))
 
 
 class Change(Reader):
@@ -52,17 +42,15 @@ class Change(Reader):
         """Insert or replace. A memory comes back with its `seq`, and is indexed for search."""
         row = item.to_row() | {"salt": new_salt()}
         if isinstance(item, Record):
-            self.connection.execute(_PUT_RECORD, row)
+            rows.put_record(self.connection, row)
             self.effects[target(item.kind, item.id)] = row_digest(row)
             return item
         self._require_known_signer(item)
         self.effects[target(MEMORY, item.id)] = row_digest(row)
         if item.seq:
-            self.connection.execute(_SET_MEMORY, row | {"which": item.id})
+            rows.set_memory(self.connection, row)
             return item
-        inserted = self.connection.execute(_ADD_MEMORY, row).inserted_primary_key
-        assert inserted is not None
-        stored = replace(item, seq=inserted[0])
+        stored = replace(item, seq=rows.add_memory(self.connection, row))
         search.index(self.connection, stored)
         return stored
 
@@ -71,19 +59,17 @@ class Change(Reader):
             self.delete_record(item.kind, item.id)
             return
         self._require_known_signer(item)
-        self.connection.execute(_DROP_MEMORY, {"id": item.id})
+        rows.drop_memory(self.connection, item.id)
         search.unindex(self.connection, item.seq)
         self.effects[target(MEMORY, item.id)] = DELETED
 
     def delete_record(self, kind: str, record_id: str) -> None:
-        self.connection.execute(_DROP_RECORD, {"kind": kind, "id": record_id})
+        rows.drop_record(self.connection, kind, record_id)
         self.effects[target(kind, record_id)] = DELETED
 
-    def erase_payloads(self, entries: Iterable[int]) -> None:
-        """The salt goes with the text, so the entry's hash confirms no guess at it."""
-        for number in entries:
-            erased = {"which": number, "salt": None, "body": None, "erased_by": self.entry}
-            self.connection.execute(_ERASE_PAYLOAD, erased)
+    def erase_payloads(self, numbers: Iterable[int]) -> None:
+        for number in numbers:
+            entries.erase_payload(self.connection, number, erased_by=self.entry)
             self.effects[target(PAYLOAD, number)] = DELETED
 
     def after_commit(self, follow_up: Callable[[Entry], Json | None]) -> None:
@@ -91,6 +77,31 @@ class Change(Reader):
         self.follow_ups.append(follow_up)
 
     def _require_known_signer(self, memory: Memory) -> None:
-        if memory.id in self.held_back:
-            reason = f"{memory.id} is signed by a key that has not been adopted here."
-            raise Blocked(Code.NEEDS_REVIEW, reason)
+        # A gate of its own: the benchmark never waives this rule.
+        Gate().enforce(changing_memory(memory.id, held_back=memory.id in self.held_back))
+
+
+@dataclass
+class Pending:
+    """What a call's entry will carry, whether the call ends in ALLOW or in BLOCK."""
+
+    findings: list[Finding]
+    """The reader's own list. Each becomes a VIOLATION in an entry of its own."""
+    notes: Json = field(default_factory=dict)
+    kept: list[Record] = field(default_factory=list)
+    refusal_fields: Json = field(default_factory=dict)
+    """Added to the result if the call ends in BLOCK."""
+
+    def note(self, **facts: object) -> None:
+        """Add to the entry's erasable payload."""
+        self.notes.update(facts)
+
+    def keep(self, record: Record) -> None:
+        """Store a record with the entry."""
+        self.kept.append(record)
+
+    def violation(self, finding: Finding | Code, *old: str) -> None:
+        """Recorded once for each fingerprint."""
+        if isinstance(finding, Code):  # OLD
+            finding = Finding(finding, old[0], old[1])
+        self.findings.append(finding)

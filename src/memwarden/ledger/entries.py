@@ -1,10 +1,10 @@
 """The format of a ledger entry, and of the digests in it."""
 
-import json
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from memwarden.ledger.keys import signed_by
+from memwarden.store.models import read_payload as read_payload  # OLD
 from memwarden.text.canonical import canonical_json, sha256
 
 DELETED = "deleted"
@@ -65,12 +65,3 @@ def row_digest(row: Mapping[Any, Any]) -> str:
 
 def payload_hash(salt: str, body: str) -> str:
     return sha256(f"{salt}{body}")
-
-
-def read_payload(body: str | None) -> dict[str, Any]:
-    """Empty if it was erased, or damaged: the auditor reports the latter."""
-    try:
-        payload = json.loads(body or "")
-    except ValueError:
-        return {}
-    return payload if isinstance(payload, dict) else {}

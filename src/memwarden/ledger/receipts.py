@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from memwarden.ledger.entries import DELETED, MEMORY, PAYLOAD, Entry
 from memwarden.ledger.keys import Keys, signed_by
 from memwarden.ledger.reader import Reader
-from memwarden.store import erasure
+from memwarden.store import entries, rows
 from memwarden.text.canonical import canonical_json
 
 
@@ -60,8 +60,8 @@ def faults_in_store(receipt: Receipt, read: Reader, store_id: str) -> list[str]:
     stated = {"at", "memories", "payloads"}
     if recorded.model_dump(include=stated) != receipt.model_dump(include=stated):
         return [f"Entry {receipt.entry} did not erase what the receipt says."]
-    back = [i for i in receipt.memories if erasure.memory_exists(read.connection, i)]
-    numbers = (n for n in receipt.payloads if erasure.payload_exists(read.connection, n))
+    back = [i for i in receipt.memories if rows.memory_exists(read.connection, i)]
+    numbers = (n for n in receipt.payloads if entries.payload(read.connection, n) is not None)
     back += [f"The payload of entry {number}" for number in numbers]
     return [f"{name} is in the store again." for name in back]
 

@@ -84,6 +84,10 @@ class Store(ABC):
         """Whether the database that was opened is no longer the one at its location."""
         return False
 
+    def corruption(self, connection: Connection) -> str | None:
+        """What the database's own check finds wrong with its file. A server sees to that itself."""
+        return None
+
     def close(self) -> None:
         self.engine.dispose()
 

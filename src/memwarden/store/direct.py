@@ -1,16 +1,17 @@
-"""Run the statements that every call needs straight on SQLite's driver.
+"""Ways to run a statement: directly, or a page at a time.
 
+`rows`, `first` and `run` go straight to SQLite's driver, for the statements that every call needs.
 SQLAlchemy still writes the SQL, once. Executing through it costs several times what SQLite then
 does with a one-row statement. On another back end the round trip outweighs that, so it executes.
-Pass only statements that are built once, over text and integer columns.
+Pass them only statements that are built once, over text and integer columns.
 """
 
 import sqlite3
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from sqlalchemy import Connection, Insert, Select, TextClause
+from sqlalchemy import ColumnElement, Connection, Insert, Select, Table, TextClause, text
 from sqlalchemy.dialects import sqlite
 from sqlalchemy.exc import DBAPIError
 from sqlalchemy.sql.compiler import SQLCompiler
@@ -56,6 +57,22 @@ def run(connection: Connection, statement: Statement, given: Parameters) -> None
         connection.execute(statement, given)
 
 
+def pages(
+    connection: Connection,
+    statement: Select[*tuple[Any, ...]],
+    key: ColumnElement[Any],
+    size: int,
+    *,
+    descending: bool = False,
+) -> Iterator[Sequence[Any]]:
+    """Each page is a query of its own, so that a slow reader holds up no purge."""
+    first_page = query = statement.order_by(key.desc() if descending else key).limit(size)
+    while page := connection.execute(query).all():
+        yield page
+        last = page[-1]._mapping[key]
+        query = first_page.where(key < last if descending else key > last)
+
+
 @lru_cache(maxsize=256)
 def _compile(statement: Statement, lists: tuple[tuple[str, int], ...]) -> _Compiled:
     compiler = _compiler(statement)
@@ -68,3 +85,14 @@ def _compile(statement: Statement, lists: tuple[tuple[str, int], ...]) -> _Compi
 @lru_cache(maxsize=128)
 def _compiler(statement: Statement) -> SQLCompiler:
     return SQLCompiler(_DIALECT, statement)
+
+
+def upsert(table: Table) -> TextClause:
+    """Insert or replace, on either back end. It takes a parameter for every column."""
+    names = [column.name for column in table.columns]
+    keys = [column.name for column in table.primary_key]
+    updates = ", ".join(f"{name} = excluded.{name}" for name in names if name not in keys)
+    return text(
+        f"INSERT INTO {table.name} ({', '.join(names)}) VALUES (:{', :'.join(names)}) "
+        f"ON CONFLICT ({', '.join(keys)}) DO UPDATE SET {updates}"
+    )

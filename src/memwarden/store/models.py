@@ -86,3 +86,12 @@ class Record(BaseModel):
     def to_row(self) -> Json:
         body = canonical_json(self.model_dump(mode="json"))
         return {"kind": self.kind, "id": self.id, "scope": self.scope, "body": body}
+
+
+def read_payload(body: str | None) -> Json:
+    """Empty if it was erased, or damaged: the auditor reports the latter."""
+    try:
+        payload = json.loads(body or "")
+    except ValueError:
+        return {}
+    return payload if isinstance(payload, dict) else {}

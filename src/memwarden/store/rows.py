@@ -1,13 +1,57 @@
 """The rows of memories and records. Nothing here checks a seal: `ledger.reader` does that."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
+from itertools import chain
+from typing import Any, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, bindparam, func, or_, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Select,
+    bindparam,
+    delete,
+    func,
+    or_,
+    select,
+    update,
+)
 
 from memwarden.store import direct, tables
+from memwarden.store.models import Json, Memory
 
-_M, _SEALS = tables.memories.c, tables.seals.c
+Row = Mapping[Any, Any]
+"""Every column by name, and `sealed_by`: the entry that its seal points to, or None."""
+
+_M, _R, _SEALS = tables.memories.c, tables.records.c, tables.seals.c
+_SEALED_BY = _SEALS.entry.label("sealed_by")
+_MANY: Any = bindparam("many", expanding=True)
+_MEMORIES = select(tables.memories, _SEALED_BY).outerjoin(
+    tables.seals, _SEALS.target == "memory:" + _M.id
+)
+_BY_IDS = _MEMORIES.where(_M.id.in_(_MANY))
+_BY_SEQS = _MEMORIES.where(_M.seq.in_(_MANY))
+_BY_KEY = _MEMORIES.where(_M.key == bindparam("key")).order_by(_M.seq.desc())
+_RECORDS = select(tables.records, _SEALED_BY).outerjoin(
+    tables.seals, _SEALS.target == _R.kind + ":" + _R.id
+)
+_OF_KIND = _RECORDS.where(_R.kind == bindparam("kind")).order_by(_SEALS.entry, _R.id)
+_RECORD = _OF_KIND.where(_R.id == bindparam("id"))
+_IN_SCOPES = _OF_KIND.where(_R.scope.in_(_MANY))
+_SEAL = select(_SEALS.entry).where(_SEALS.target == bindparam("target"))
+
+_ADD_MEMORY = tables.memories.insert()
+_SET_MEMORY = update(tables.memories).where(_M.id == bindparam("which"))
+_DROP_MEMORY = delete(tables.memories).where(_M.id == bindparam("id"))
+_PUT_RECORD = direct.upsert(tables.records)
+_DROP_RECORD = delete(tables.records).where(_R.kind == bindparam("kind"), _R.id == bindparam("id"))
+
+_COUNT_RECORDS = select(func.count()).where(
+    _R.kind == bindparam("kind"), _R.scope == bindparam("scope")
+)
+_LIVE_BY_TYPE = select(_M.type, func.count()).where(_M.state == "live").group_by(_M.type)
 _NEWEST = select(func.max(_M.seq))
 _LAST_CHANGE = select(func.max(_SEALS.entry))
 _COUNT_LIVE = select(func.count()).where(
@@ -67,6 +111,82 @@ class Where:
             yield (_M.proofs != "[]") | _M.attributes.contains('"names":')
 
 
+def memories_by_id(connection: Connection, ids: Sequence[str]) -> list[Row]:
+    return _rows(connection, _BY_IDS, many=ids)
+
+
+def memories_by_seq(connection: Connection, seqs: Sequence[int]) -> list[Row]:
+    return _rows(connection, _BY_SEQS, many=seqs)
+
+
+def memories_by_key(connection: Connection, key: str) -> list[Row]:
+    """Newest first."""
+    return _rows(connection, _BY_KEY, key=key)
+
+
+def memory_pages(
+    connection: Connection, *where: Any, newest_first: bool, size: int
+) -> Iterator[list[Row]]:
+    wanted = [c for w in where for c in (w.conditions() if isinstance(w, Where) else [w])]  # OLD
+    statement = _MEMORIES.where(*wanted)
+    for page in direct.pages(connection, statement, _M.seq, size, descending=newest_first):
+        yield _named(_MEMORIES, page)
+
+
+def record(connection: Connection, kind: str, record_id: str) -> list[Row]:
+    """One row, or none."""
+    return _rows(connection, _RECORD, kind=kind, id=record_id)
+
+
+def records(connection: Connection, kind: str, scopes: Sequence[str] | None = None) -> list[Row]:
+    """The last changed comes last."""
+    if scopes is None:
+        return _rows(connection, _OF_KIND, kind=kind)
+    return _rows(connection, _IN_SCOPES, kind=kind, many=scopes)
+
+
+def every_row(connection: Connection) -> Iterator[Row]:
+    """All memories, then all records."""
+    for statement in (_MEMORIES, _RECORDS):
+        yield from connection.execute(statement).mappings()
+
+
+def sealed_by(connection: Connection, target: str) -> int | None:
+    row = direct.first(connection, _SEAL, {"target": target})
+    return row[0] if row else None
+
+
+def add_memory(connection: Connection, row: Json) -> int:
+    """Returns its seq."""
+    inserted = connection.execute(_ADD_MEMORY, row).inserted_primary_key
+    assert inserted is not None
+    return int(inserted[0])
+
+
+def set_memory(connection: Connection, row: Json) -> None:
+    connection.execute(_SET_MEMORY, row | {"which": row["id"]})
+
+
+def drop_memory(connection: Connection, memory_id: str) -> None:
+    connection.execute(_DROP_MEMORY, {"id": memory_id})
+
+
+def put_record(connection: Connection, row: Json) -> None:
+    connection.execute(_PUT_RECORD, row)
+
+
+def drop_record(connection: Connection, kind: str, record_id: str) -> None:
+    connection.execute(_DROP_RECORD, {"kind": kind, "id": record_id})
+
+
+def count_records(connection: Connection, kind: str, scope: str) -> int:
+    return int(direct.rows(connection, _COUNT_RECORDS, {"kind": kind, "scope": scope})[0][0])
+
+
+def live_by_type(connection: Connection) -> dict[str, int]:
+    return {row[0]: row[1] for row in connection.execute(_LIVE_BY_TYPE)}
+
+
 def newest_seq(connection: Connection) -> int:
     """0 if there is no memory."""
     return connection.scalar(_NEWEST) or 0
@@ -91,3 +211,71 @@ def last_change(connection: Connection) -> int | None:
     """The newest entry that changed a memory or a record."""
     entry: int | None = direct.rows(connection, _LAST_CHANGE, {})[0][0]
     return entry
+
+
+def _rows(connection: Connection, statement: Select[Any], **given: object) -> list[Row]:
+    return _named(statement, direct.rows(connection, statement, given))
+
+
+def _named(statement: Select[Any], rows: Iterable[Sequence[Any]]) -> list[Row]:
+    names = _column_names(statement)
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+@cache
+def _column_names(statement: Select[Any]) -> tuple[str, ...]:
+    return tuple(map(str, statement.selected_columns.keys()))
+
+
+_L, _P = tables.ledger.c, tables.payloads.c
+_PAGE = 2000
+
+
+class Payload(NamedTuple):
+    entry: int
+    outcome: str | None
+    effects: str | None
+    body: str
+
+
+class RecordRow(NamedTuple):
+    kind: str
+    id: str
+    scope: str
+    body: str
+
+
+def all_memories(connection: Connection) -> Iterator[Memory]:
+    """For a purge, as are the next two: a forged row holds text too."""
+    for row in _paged(connection, select(tables.memories), _M.seq):
+        with suppress(ValueError, TypeError):  # the auditor reports a row that is not JSON
+            yield Memory.from_row(row._mapping)
+
+
+def all_payloads(connection: Connection) -> Iterator[Payload]:
+    statement = (
+        select(_P.entry, _L.outcome, _L.effects, _P.body)
+        .outerjoin(tables.ledger, _L.entry == _P.entry)
+        .where(_P.body.is_not(None))
+    )
+    return (Payload(*row) for row in _paged(connection, statement, _P.entry))
+
+
+def all_records(connection: Connection) -> list[RecordRow]:
+    rows = connection.execute(select(_R.kind, _R.id, _R.scope, _R.body))
+    return [RecordRow(*row) for row in rows]
+
+
+def memory_exists(connection: Connection, memory_id: str) -> bool:
+    return connection.scalar(select(_M.seq).where(_M.id == memory_id)) is not None
+
+
+def last_changed_by(connection: Connection, target: str) -> str | None:
+    """The role of the caller whose entry seals a row."""
+    sealing = select(_SEALS.entry).where(_SEALS.target == target).scalar_subquery()
+    role: str | None = connection.scalar(select(_L.role).where(_L.entry == sealing))
+    return role
+
+
+def _paged(connection: Connection, statement: Select[*tuple[Any, ...]], key: Any) -> Iterator[Any]:
+    return chain.from_iterable(direct.pages(connection, statement, key, _PAGE))

@@ -7,8 +7,8 @@ from sqlalchemy import Connection, bindparam, select
 
 from memwarden.enforcement import Mode
 from memwarden.store import direct
+from memwarden.store.direct import upsert
 from memwarden.store.tables import sessions
-from memwarden.store.upsert import upsert
 from memwarden.text.canonical import canonical_json
 
 _S = sessions.c

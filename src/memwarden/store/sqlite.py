@@ -1,15 +1,21 @@
-"""The default back end: one SQLite file that several processes share."""
+"""The default back end, one SQLite file that several processes share; and other SQLite files."""
 
+import shutil
 import sqlite3
-from contextlib import closing
+import tempfile
+from collections import defaultdict
+from contextlib import closing, suppress
 from pathlib import Path
 
 from filelock import FileLock
-from sqlalchemy import Connection, QueuePool, create_engine, inspect
+from sqlalchemy import Connection, QueuePool, Table, create_engine, inspect
 
 from memwarden.enforcement import Blocked
 from memwarden.enforcement.failures import StoreUnavailable
+from memwarden.reading.encoding import decode
+from memwarden.store import tables
 from memwarden.store.database import BUSY_SECONDS, Store
+from memwarden.store.models import Json
 
 OPEN_LOCK = "open.lock"
 _PRAGMAS = ("secure_delete=ON", "synchronous=FULL", "temp_store=MEMORY", "cache_size=-1024")
@@ -55,6 +61,10 @@ class SqliteStore(Store):
         except FileNotFoundError:
             return True
 
+    def corruption(self, connection: Connection) -> str | None:
+        verdict = connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()
+        return None if verdict == "ok" else " ".join(str(verdict).split())
+
     def scrub(self, patience: float) -> bool:
         with closing(
             sqlite3.connect(self.path, timeout=patience, isolation_level=None)
@@ -97,3 +107,92 @@ class SqliteStore(Store):
 def _empty_log(database: sqlite3.Connection) -> bool:
     busy, *_ = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     return not busy
+
+
+_TINYMEM_COLUMNS = "id, type, summary, detail, key, source, created_at, superseded_by"
+
+
+def copy_database(source: Path, destination: Path) -> None:
+    """A consistent copy, though other processes use either file."""
+    with (
+        closing(sqlite3.connect(source, timeout=BUSY_SECONDS)) as reading,
+        closing(sqlite3.connect(destination, timeout=BUSY_SECONDS)) as writing,
+    ):
+        reading.backup(writing)
+
+
+def inspect_backup(path: Path) -> tuple[str, int]:
+    """Its store's id, and how many memories it has. Raises ValueError if it is not usable."""
+    try:
+        with closing(sqlite3.connect(_existing(path), uri=True)) as database:
+            if (check := database.execute("PRAGMA quick_check").fetchone()[0]) != "ok":
+                raise ValueError(check)
+            ((store_id,),) = database.execute("SELECT value FROM meta WHERE name = 'store_id'")
+            ((memories,),) = database.execute("SELECT count(*) FROM memories")
+    except sqlite3.Error as error:
+        raise ValueError(str(error)) from error
+    if not str(store_id).isalnum():
+        raise ValueError("its id is malformed")
+    return store_id, memories
+
+
+def would_lose_rows(backup: Path, store: Path) -> bool:
+    """Whether a row that no call has read since the backup differs, with no later entry for it."""
+    queries = (
+        _changed(tables.ledger),
+        _changed(tables.memories) + _not_sealed_again("'memory'"),
+        _changed(tables.records) + _not_sealed_again("old.kind"),
+    )
+    try:
+        with closing(sqlite3.connect(_existing(store), timeout=BUSY_SECONDS, uri=True)) as database:
+            database.execute("ATTACH ? AS backup", [_existing(backup)])
+            return any(database.execute(f"{query} LIMIT 1").fetchall() for query in queries)
+    except sqlite3.Error:  # an older format, or a damaged backup: the full audit decides
+        return True
+
+
+def _changed(table: Table) -> str:
+    same = " AND ".join(f'new."{column.name}" IS old."{column.name}"' for column in table.columns)
+    return (
+        f"SELECT 1 FROM backup.{table.name} old "
+        f"WHERE NOT EXISTS (SELECT 1 FROM main.{table.name} new WHERE {same})"
+    )
+
+
+def _not_sealed_again(kind: str) -> str:
+    return (
+        f" AND NOT EXISTS (SELECT 1 FROM main.seals WHERE target = {kind} || ':' || old.id "
+        "AND entry > (SELECT max(entry) FROM backup.ledger))"
+    )
+
+
+def _existing(path: Path) -> str:
+    """An address that fails for a missing file, where a plain path would create one."""
+    return f"{path.resolve().as_uri()}?mode=rw"
+
+
+def read_tinymem_tables(path: Path) -> tuple[list[Json], dict[str, list[Json]]]:
+    """Its memories, and their evidence by id. Raises ValueError if it is no tinyMem store."""
+    # A copy, because even a read-only connection leaves files beside a store in WAL mode.
+    with tempfile.TemporaryDirectory() as folder:
+        for suffix in ("", "-wal"):
+            with suppress(FileNotFoundError):
+                shutil.copyfile(f"{path}{suffix}", Path(folder, f"store{suffix}"))
+        try:
+            with closing(sqlite3.connect(Path(folder, "store"))) as database:
+                database.row_factory = sqlite3.Row
+                database.text_factory = lambda raw: decode(raw).text
+                query = f"SELECT {_TINYMEM_COLUMNS} FROM memories ORDER BY id"
+                return [dict(row) for row in database.execute(query)], _tinymem_evidence(database)
+        except sqlite3.Error as error:
+            raise ValueError(f"it is not a readable tinyMem store ({error})") from error
+
+
+def _tinymem_evidence(database: sqlite3.Connection) -> dict[str, list[Json]]:
+    found: dict[str, list[Json]] = defaultdict(list)
+    if database.execute("SELECT 1 FROM sqlite_master WHERE name = 'evidence'").fetchone():
+        for owner, kind, content in database.execute(
+            "SELECT memory_id, type, content FROM evidence"
+        ):
+            found[str(owner)].append({"type": str(kind), "content": str(content)})
+    return found

@@ -1,18 +1,25 @@
 """Audits and backups, violations and signers for review, and records of work on the store."""
 
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 
-from memwarden.auditor.backup import back_up
-from memwarden.auditor.signers import describe_signer, signer_id, unknown_signers
-from memwarden.auditor.verify import audit
-from memwarden.auditor.violations import ACKNOWLEDGED, Violation, open_violations
+from memwarden.auditor.verify import describe_signer, signer_id, unknown_signers, verify
+from memwarden.auditor.violations import ACKNOWLEDGED, Violation, open_violations, store_is_in_doubt
 from memwarden.call import Apply, Call
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement import limits
+from memwarden.enforcement.audit import reviewing_signer
 from memwarden.ledger.change import Change
+from memwarden.project.caller import Caller
 from memwarden.store.models import Json
+from memwarden.store.sqlite import would_lose_rows
 from memwarden.tools.contract import Label, NoArguments
 from memwarden.tools.declaration import Arguments, Text
 from memwarden.tools.handler import Host, ReviewItem, answer
+
+STORE_COPY = "store_copy"
+_LARGE_STORE_BYTES = 64 * limits.MIB
+_LARGE_STORE_SECONDS = 600
+"""The least time between two backups of a large store."""
 
 
 class RestoreArguments(Arguments):
@@ -22,9 +29,12 @@ class RestoreArguments(Arguments):
 
 
 def audit_verify(call: Call, args: NoArguments) -> Apply:
-    found = audit(call)
+    found = verify(call.read, call.site.store)
     call.read.findings += found.findings
-    notes = [describe_signer(call, signer, count) for signer, count in found.signers.items()]
+    notes = [
+        describe_signer(call.read, call.site.store, signer, count)
+        for signer, count in found.signers.items()
+    ]
     return answer({"entries": found.entries, "rows": found.rows, "notes": [*filter(None, notes)]})
 
 
@@ -53,19 +63,17 @@ def acknowledge(call: Call, item_id: str, approved: bool) -> Apply | None:
 
 
 def pending_signers(call: Call) -> Iterator[ReviewItem]:
-    for signer, count in unknown_signers(call).items():
-        detail = describe_signer(call, signer, count) or ""
+    for signer, count in unknown_signers(call.read).items():
+        detail = describe_signer(call.read, call.site.store, signer, count) or ""
         yield ReviewItem(signer_id(signer), "signer", f"Unknown key {signer}", detail, "adopt it")
 
 
 def adopt(call: Call, item_id: str, approved: bool) -> Apply | None:
-    signers = unknown_signers(call) if item_id.startswith("k_") else {}
+    signers = unknown_signers(call.read) if item_id.startswith("k_") else {}
     signer = next((signer for signer in signers if signer_id(signer) == item_id), None)
     if signer is None:
         return None
-    if not approved:
-        reason = "A key that is not adopted already lends no trust."
-        raise Blocked(Code.WRONG_STATE, reason, "Restore a backup to drop what it signed.")
+    call.gate.enforce(reviewing_signer(approved=approved))
 
     def apply(change: Change) -> Json:
         change.after_commit(lambda entry: call.site.keys.adopt(signer))
@@ -79,7 +87,22 @@ def renew_backup(host: Host) -> None:
         back_up(call, host.call)
 
 
-STORE_COPY = "store_copy"
+def back_up(call: Call, call_tool: Callable[..., object]) -> None:
+    """Never over a good backup while the store itself is in doubt."""
+    site = call.site
+    if not site.changed or store_is_in_doubt(call.read):
+        return
+    if site.store.path and site.backups.path.exists():
+        last = site.backups.path.stat()
+        recent = time.time() - last.st_mtime < _LARGE_STORE_SECONDS
+        if recent and last.st_size > _LARGE_STORE_BYTES:
+            return
+        if would_lose_rows(site.backups.path, site.store.path):
+            call_tool("audit_verify", caller=Caller(channel="upkeep"))
+            if store_is_in_doubt(call.read):
+                return
+    site.changed = False
+    site.backups.refresh()
 
 
 class CopyArguments(Arguments):

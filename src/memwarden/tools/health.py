@@ -4,12 +4,8 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from sqlalchemy import select
-
-from memwarden.auditor.restore import GET_IT_BACK, lost_store
-from memwarden.auditor.rollback import find_rollback
-from memwarden.auditor.signers import describe_signer, unknown_signers
-from memwarden.auditor.verify import audit
+from memwarden.auditor.restore import GET_IT_BACK, earlier_store
+from memwarden.auditor.verify import describe_signer, find_rollback, unknown_signers, verify
 from memwarden.auditor.violations import count_open, is_new
 from memwarden.call import Call
 from memwarden.enforcement import Blocked
@@ -21,8 +17,7 @@ from memwarden.project.layout import POLICY_FILE, Project
 from memwarden.project.membership import DATABASE_VARIABLE, derived_name, read_membership
 from memwarden.project.policy import Policy, parse_policy
 from memwarden.project.trust import read_policy_file
-from memwarden.store import tables
-from memwarden.tasks.board import read_board
+from memwarden.store import entries
 from memwarden.tools.advice import advise
 from memwarden.tools.handler import Host
 
@@ -92,14 +87,13 @@ def check_model(policy: Policy, root: Path) -> Diagnosis:
 def check_store(call: Call) -> Diagnosis:
     store = call.site.store
     if store.path is not None:
-        verdict = call.read.connection.exec_driver_sql("PRAGMA quick_check(1)").scalar()
-        if verdict != "ok":
-            detail = f"The store at {store.location} is corrupt: {' '.join(str(verdict).split())}."
+        if damage := store.corruption(call.read.connection):
+            detail = f"The store at {store.location} is corrupt: {damage}."
             return Diagnosis("store", "fault", detail, "Run `memwarden restore`.")
         if not (os.access(store.path, os.W_OK) and os.access(store.path.parent, os.W_OK)):
             fix = f"Give your account write access to {store.path.parent} and its files."
             return Diagnosis("store", "fault", f"{store.location} is read-only.", fix)
-        if lost := lost_store(call):
+        if lost := earlier_store(call.read, store, call.project, call.site.home):
             return Diagnosis("store", "warning", lost, GET_IT_BACK)
     return Diagnosis("store", "ok", store.location)
 
@@ -110,7 +104,8 @@ def _check_ledger(call: Call) -> Diagnosis:
     # A call that ends between two reads would look like a rollback, so the tip is read twice.
     if (rollback := find_rollback(connection, chain, tip)) and tip == chain.tip(connection):
         return Diagnosis("ledger", "fault", rollback.reason, _AUDIT)
-    if unrecorded := next((f for f in audit(call).findings if is_new(call.read, f)), None):
+    findings = verify(call.read, call.site.store).findings
+    if unrecorded := next((f for f in findings if is_new(call.read, f)), None):
         return Diagnosis("ledger", "fault", unrecorded.reason, _AUDIT)
     if count := count_open(call.read):
         return Diagnosis("ledger", "fault", f"Violations not yet acknowledged: {count}.", _AUDIT)
@@ -120,7 +115,7 @@ def _check_ledger(call: Call) -> Diagnosis:
 def _check_tasks(call: Call) -> Diagnosis:
     name = call.project.tasks_path.name
     try:
-        board = read_board(call)
+        board = call.tasks.read()
     except Blocked as blocked:
         return Diagnosis("tasks", "fault", blocked.refusal.reason, blocked.refusal.remedy)
     if board.problem:
@@ -143,12 +138,11 @@ def _check_key_file(home: Path) -> Diagnosis:
 
 
 def _check_signers(call: Call) -> Diagnosis:
-    for signer, count in unknown_signers(call).items():
-        detail = describe_signer(call, signer, count) or ""
+    for signer, count in unknown_signers(call.read).items():
+        detail = describe_signer(call.read, call.site.store, signer, count) or ""
         fix = "If it is yours: `memwarden review`. If a teammate's: add it to [team] keys."
         return Diagnosis("key", "warning", detail, fix)
-    ledger = tables.ledger.c
-    last = call.read.connection.scalar(select(ledger.signer).order_by(ledger.entry.desc()).limit(1))
+    last = entries.last_signer(call.read.connection)
     if last and call.site.keys.was_ours(last):
         detail = "The signing key was missing, and a new one was made. Old signatures still count."
         return Diagnosis("key", "warning", detail, "If [team] keys lists the old one, add the new.")

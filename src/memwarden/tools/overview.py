@@ -2,21 +2,15 @@
 
 from collections import Counter
 
-from sqlalchemy import func, select
-
 from memwarden.auditor.violations import count_open
 from memwarden.call import Call
 from memwarden.enforcement import Code, Outcome
-from memwarden.ledger.log import LogFilter, read_log, totals
-from memwarden.ledger.timeline import outcomes_over_time
 from memwarden.memory.sleep.health import HealthCache
-from memwarden.store import tables
+from memwarden.store.log import LogFilter, outcomes_over_time, read_log, totals
 from memwarden.store.models import Json
+from memwarden.store.rows import live_by_type
 from memwarden.tools.review import pending
 from memwarden.tools.session import checkout
-
-_M = tables.memories.c
-_LIVE_BY_TYPE = select(_M.type, func.count()).where(_M.state == "live").group_by(_M.type)
 
 
 def overview(call: Call, since: str | None = None) -> Json:
@@ -25,7 +19,7 @@ def overview(call: Call, since: str | None = None) -> Json:
         "project": str(call.project.root),
         "store": call.site.store.location,
         "public_key": call.site.keys.public,
-        "memories": {row[0]: row[1] for row in connection.execute(_LIVE_BY_TYPE)},
+        "memories": live_by_type(connection),
         "ledger": totals(connection, LogFilter(since=since)),
         "review": dict(Counter(item.kind for item in pending(call))),
     }

@@ -8,7 +8,8 @@ from typing import Annotated, ClassVar
 from pydantic import StringConstraints
 
 from memwarden.call import Apply, Call, Caller
-from memwarden.enforcement import Blocked, Code, Mode, Role
+from memwarden.enforcement import Mode, Role
+from memwarden.enforcement.audit import creating_token
 from memwarden.enforcement.failures import InvalidArguments, NotFound
 from memwarden.ledger.change import Change
 from memwarden.project.caller import Channel
@@ -17,6 +18,9 @@ from memwarden.text.canonical import sha256, timestamp
 from memwarden.tools.contract import Id, NoArguments
 from memwarden.tools.declaration import Arguments
 from memwarden.tools.handler import answer
+
+LIFETIME = timedelta(days=7)
+_FROM_TOKEN = "token:"
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]{0,39}$")]
 
@@ -71,9 +75,7 @@ def token_create(call: Call, args: CreateArguments) -> Apply:
     secret = f"mwt_{secrets.token_hex(24)}"
 
     def apply(change: Change) -> Json:
-        if _named(change, args.name):
-            reason = f"A token named {args.name} exists."
-            raise Blocked(Code.WRONG_STATE, reason, "Revoke it first, or choose another name.")
+        call.gate.enforce(creating_token(args.name, taken=_named(change, args.name) is not None))
         token = change.put(Token(id=sha256(secret), created_at=call.at, **args.model_dump()))
         return token.describe() | {"token": secret}
 
@@ -93,10 +95,6 @@ def token_revoke(call: Call, args: RevokeArguments) -> Apply:
 
 def token_list(call: Call, args: NoArguments) -> Apply:
     return answer({"tokens": [token.describe() for token in call.read.records(Token)]})
-
-
-LIFETIME = timedelta(days=7)
-_FROM_TOKEN = "token:"
 
 
 class ConsoleSession(Record):

@@ -4,16 +4,16 @@ import difflib
 from collections.abc import Iterator
 
 from memwarden.call import Apply, Call
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement.audit import reviewing_policy, trusting_policy
 from memwarden.enforcement.failures import PolicyInvalid
 from memwarden.ledger.change import Change
 from memwarden.ledger.entries import Entry
 from memwarden.project.layout import POLICY_FILE
 from memwarden.project.policy import parse_policy
 from memwarden.project.trust import read_policy_file
+from memwarden.reading.encoding import decode
 from memwarden.store.models import Json
 from memwarden.text.canonical import sha256
-from memwarden.text.encoding import decode
 from memwarden.tools.contract import Id
 from memwarden.tools.declaration import Arguments
 from memwarden.tools.handler import ReviewItem
@@ -43,9 +43,7 @@ def trust(call: Call, args: TrustArguments) -> Apply:
     if raw is None:
         reason = f"There is no {POLICY_FILE} in {call.project.root}."
         raise PolicyInvalid(reason, "Run `memwarden init` to write one.")
-    if args.id not in (None, _policy_id(raw)):
-        reason = f"{POLICY_FILE} is no longer the version that was shown."
-        raise Blocked(Code.WRONG_STATE, reason, "Run `memwarden trust` again.")
+    call.gate.enforce(trusting_policy(POLICY_FILE, shown=args.id, current=_policy_id(raw)))
     call.pending.note(policy=parse_policy(raw).model_dump(mode="json", exclude_defaults=True))
 
     def put_in_force(entry: Entry) -> Json | None:
@@ -64,9 +62,7 @@ def trust(call: Call, args: TrustArguments) -> Apply:
 def settle_policy(call: Call, item_id: str, approved: bool) -> Apply | None:
     if not item_id.startswith("policy_"):
         return None
-    if not approved:
-        reason = "A policy that is not trusted already has no effect."
-        raise Blocked(Code.WRONG_STATE, reason, f"Undo the change to {POLICY_FILE}.")
+    call.gate.enforce(reviewing_policy(POLICY_FILE, approved=approved))
     return trust(call, TrustArguments(id=item_id))
 
 

@@ -7,9 +7,10 @@ from typing import Any
 from psycopg import Error, sql
 from sqlalchemy import Connection, Table, delete, func, select, text
 
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement import Gate
+from memwarden.enforcement.audit import copying_store
 from memwarden.enforcement.failures import StoreUnavailable
-from memwarden.store import schema, search, search_vectors, tables
+from memwarden.store import schema, search, tables
 from memwarden.store.database import STORE_ID, Store
 from memwarden.store.postgres.store import PostgresStore
 from memwarden.text.canonical import new_id
@@ -23,14 +24,9 @@ _PAGE = 2000
 
 
 def require_room(connection: Connection, source: Store, target: Store) -> None:
-    if connection.scalar(STORE_ID) == source.id:
-        reason = f"This store has been copied to {target.location} already."
-    elif connection.execute(_EVER_HAD_MEMORIES.limit(1)).first():
-        reason = f"{target.location} has memories of its own, and two ledgers cannot be merged."
-    else:
-        return
-    remedy = "To add memories to it, use `memwarden export` and `memwarden import`."
-    raise Blocked(Code.WRONG_STATE, reason, remedy)
+    copied = connection.scalar(STORE_ID) == source.id
+    in_use = connection.execute(_EVER_HAD_MEMORIES.limit(1)).first() is not None
+    Gate().enforce(copying_store(target.location, copied_already=copied, has_memories=in_use))
 
 
 def copy_store(source: Store, target: PostgresStore) -> str | None:
@@ -110,4 +106,4 @@ def _copy_index(source: Connection, target: Connection) -> None:
     for model in source.scalars(select(vectors.model).distinct()).all():
         rows = source.execute(select(vectors.seq, vectors.vector).where(vectors.model == model))
         for page in rows.partitions(_PAGE):
-            search_vectors.save(target, model, [(seq, vector) for seq, vector in page])
+            search.save_vectors(target, model, [(seq, vector) for seq, vector in page])

@@ -1,19 +1,22 @@
 """One project's schema. An advisory lock makes one writer of all its processes and machines."""
 
+import re
+import time
 from typing import Any
+from urllib.parse import quote
 
 import psycopg
 from psycopg import errors
-from sqlalchemy import Connection, create_engine
-from sqlalchemy.exc import DBAPIError
+from psycopg.conninfo import conninfo_to_dict
+from psycopg.errors import LockNotAvailable
+from sqlalchemy import Connection, create_engine, text
+from sqlalchemy.exc import DBAPIError, OperationalError, ProgrammingError
 
 from memwarden.enforcement import Blocked
 from memwarden.enforcement.failures import StoreUnavailable
 from memwarden.project.layout import Project
 from memwarden.project.membership import DATABASE_VARIABLE, join
 from memwarden.store.database import BUSY_SECONDS, STORE_ID, Store
-from memwarden.store.postgres import provisioning, scrubbing
-from memwarden.store.postgres.address import Address
 from memwarden.text.canonical import sha256
 
 _KEPT_CONNECTIONS = 20
@@ -71,7 +74,7 @@ class PostgresStore(Store):
 
     def scrub(self, patience: float) -> bool:
         with self.connect() as connection:
-            return scrubbing.rewrite_tables(connection, patience)
+            return _rewrite_tables(connection, patience)
 
     def unavailable(self, error: BaseException) -> Blocked:
         if isinstance(error, errors.UndefinedTable):
@@ -110,7 +113,7 @@ class PostgresStore(Store):
             ) from error
 
     def _before_migrating(self, connection: Connection) -> None:
-        provisioning.prepare(connection, self.schema, self.location)
+        _provision(connection, self.schema, self.location)
 
 
 def _begin(connection: Connection, opening: str) -> None:
@@ -124,3 +127,131 @@ def _begin(connection: Connection, opening: str) -> None:
                 raise
     connection.rollback()  # lets it reconnect
     connection.exec_driver_sql(opening)
+
+
+_SCHEME = re.compile(r"postgres(?:ql)?(?:\+psycopg2?)?://", re.IGNORECASE)
+_DEFAULTS = {
+    "application_name": "memwarden",
+    "connect_timeout": "5",
+    # So that a server which has vanished is a failed call, and not one that hangs.
+    "keepalives_idle": "15",
+    "keepalives_interval": "5",
+    "keepalives_count": "3",
+    "tcp_user_timeout": "30000",
+}
+
+
+class Address:
+    """A database URL, read so that no message can show its password."""
+
+    def __init__(self, url: str) -> None:
+        self._parameters = _parse(url)
+
+    def __str__(self) -> str:
+        host, port, name = (self._parameters.get(key, "") for key in ("host", "port", "dbname"))
+        return f"postgresql://{quote(host, safe=',:')}{f':{port}' if port else ''}/{name}"
+
+    def connect(self) -> psycopg.Connection[Any]:
+        parameters: dict[str, Any] = _DEFAULTS | self._parameters | {"client_encoding": "UTF8"}
+        return psycopg.connect(autocommit=True, **parameters)
+
+
+def _parse(url: str) -> dict[str, str]:
+    malformed = StoreUnavailable(
+        f"{DATABASE_VARIABLE} is not a PostgreSQL URL. It is not shown: it may hold a password.",
+        "Ask the person to set it to postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with any of "
+        "@ / % ? and spaces in the password percent-encoded, or to unset it for SQLite.",
+    )
+    if (scheme := _SCHEME.match(url)) is None:
+        raise malformed
+    try:
+        parsed = conninfo_to_dict(f"postgresql://{url[scheme.end() :]}")
+    except (psycopg.Error, ValueError):  # the driver's message quotes the URL
+        raise malformed from None
+    found = {name: str(value) for name, value in parsed.items()}
+    # A bare @ or / in a password leaves the rest of it in the parts that messages show.
+    spilt = "@" in found.get("host", "") + found.get("dbname", "")
+    if spilt or not re.fullmatch(r"[\d,]*", found.get("port", "")):
+        raise malformed
+    return found
+
+
+_OLDEST_SERVER = (14,)
+_OLDEST_PGVECTOR = (0, 7)  # for halfvec
+_EXTENSION_LOCK = "SELECT pg_advisory_xact_lock(hashtext('memwarden pgvector'))"
+_PGVECTOR = text(
+    "SELECT installed_version, default_version FROM pg_available_extensions WHERE name = 'vector'"
+)
+_USABLE = text("SELECT has_schema_privilege(oid, 'USAGE') FROM pg_namespace WHERE nspname = :name")
+
+
+def _provision(connection: Connection, schema: str, location: str) -> None:
+    """See to what a database needs before a project's tables are made. Call it when writing."""
+
+    def lacks(what: str, action: str) -> Blocked:
+        reason = f"The database at {location} {what}."
+        return StoreUnavailable(reason, f"Ask its administrator to {action}.")
+
+    if (connection.dialect.server_version_info or ()) < _OLDEST_SERVER:
+        raise lacks("is older than PostgreSQL 14", "upgrade it")
+    if (encoding := connection.scalar(text("SHOW server_encoding"))) != "UTF8":
+        raise lacks(f"is encoded in {encoding}", "create one with ENCODING 'UTF8'")
+    connection.exec_driver_sql(_EXTENSION_LOCK)  # two new projects may start at once
+    installed, available = connection.execute(_PGVECTOR).first() or (None, None)
+    if available is None:
+        raise lacks("has no pgvector extension", "install pgvector 0.7 or later on the server")
+    version = installed or available
+    if tuple(map(int, version.split(".")[:2])) < _OLDEST_PGVECTOR:
+        raise lacks(f"has pgvector {version}", "upgrade it to 0.7 or later")
+    try:
+        if installed is None:
+            connection.exec_driver_sql("CREATE EXTENSION vector SCHEMA public")
+    except ProgrammingError:
+        raise lacks("has pgvector switched off", "run `CREATE EXTENSION vector` in it") from None
+    usable = connection.scalar(_USABLE, {"name": schema})
+    if usable is False:
+        raise lacks("has this project under another role", "make your role a member of that one")
+    try:
+        if usable is None:
+            connection.exec_driver_sql(f'CREATE SCHEMA "{schema}"')
+    except ProgrammingError:
+        raise lacks("lets your role create no schema", "grant it CREATE on the database") from None
+
+
+_HOLDING_TEXT = ("memories", "payloads", "records", "memory_terms", "vectors")
+_POLL_SECONDS = 0.02
+_NOW = text("SELECT CAST(CAST(pg_current_xact_id() AS xid) AS text)")
+# VACUUM keeps, without a word, every row that one of these may still read.
+_OLDER_READERS = text("""
+    SELECT count(*) FROM (
+        SELECT backend_xid FROM pg_stat_activity
+        UNION ALL SELECT backend_xmin FROM pg_stat_activity
+            WHERE datname = current_database() OR datname IS NULL
+        UNION ALL SELECT xmin FROM pg_replication_slots
+        UNION ALL SELECT transaction FROM pg_prepared_xacts
+    ) AS held (oldest) WHERE age(oldest) >= age(CAST(:now AS xid))
+""")
+# It also skips a table that is someone else's, with only a warning.
+_OWNED = text("SELECT pg_has_role(relowner, 'USAGE') FROM pg_class WHERE oid = to_regclass(:name)")
+
+
+def _rewrite_tables(connection: Connection, patience: float) -> bool:
+    """So that their files no longer hold deleted rows. False if something holds it up."""
+    deadline, now = time.monotonic() + patience, connection.scalar(_NOW)
+    while connection.scalar(_OLDER_READERS, {"now": now}):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(_POLL_SECONDS)
+    if not all(connection.scalar(_OWNED, {"name": name}) for name in _HOLDING_TEXT):
+        return False
+    connection.exec_driver_sql(f"SET lock_timeout = {max(1, int(patience * 1000))}")
+    try:
+        connection.exec_driver_sql(f"VACUUM FULL {', '.join(_HOLDING_TEXT)}")
+    except OperationalError as error:
+        if not isinstance(error.orig, LockNotAvailable):
+            raise
+        return False
+    finally:
+        if not connection.invalidated:
+            connection.exec_driver_sql(f"SET lock_timeout = '{BUSY_SECONDS}s'")
+    return True

@@ -1,0 +1,3 @@
+"""MOVED memwarden.store.sqlite"""
+
+from memwarden.store.sqlite import *  # noqa: F403
