@@ -16,6 +16,7 @@ from memwarden.store.models import Json
 from memwarden.text.canonical import canonical_json, new_salt, short_hash
 
 _REMEMBERED_ENTRIES = 1024
+_LONGEST_HEAD = 4096
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,9 +93,6 @@ class Chain:
                     attestation = Attestation(entry.signer, json.loads(entry.effects))
                     found[number] = remembered[number] = attestation
         return found
-
-
-_LONGEST_HEAD = 4096
 
 
 class Head:

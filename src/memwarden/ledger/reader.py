@@ -77,9 +77,8 @@ class Reader:
 
     def record(self, model: type[R], record_id: str) -> R | None:
         fetch = partial(rows.record, self.connection, model.kind, record_id)
-        return next(
-            iter(self._records(model, self._one(target(model.kind, record_id), fetch))), None
-        )
+        found = self._one(target(model.kind, record_id), fetch)
+        return next(iter(self._records(model, found)), None)
 
     def records(self, model: type[R], scope: str | Sequence[str] | None = None) -> list[R]:
         """All of a kind, or those in one or several scopes; the last changed comes last."""

@@ -1,1 +1,1 @@
-"""The database: tables, migrations and the SQL that reads them."""
+"""The database: tables, migrations and every line of SQL."""

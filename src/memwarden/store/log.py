@@ -34,7 +34,7 @@ class LogFilter:
     session: str | None = None
     since: str | None = None
     until: str | None = None
-    """Times are as `text.canonical.timestamp` spells them."""
+    """Times are as `text.canonical.timestamp` writes them."""
     after: int | None = None
     before: int | None = None
     """Entry numbers, both left out."""
@@ -100,6 +100,8 @@ def totals(connection: Connection, wanted: LogFilter) -> Json:
     ranked = dict(sorted(codes.items(), key=lambda item: -item[1]))
     return {"outcomes": outcomes, "codes": ranked, "successes": successes}
 
+
+# The timeline.
 
 _MOST_BUCKETS = 60
 _FEWEST_BUCKETS = 20

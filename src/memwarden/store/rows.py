@@ -26,6 +26,9 @@ Row = Mapping[Any, Any]
 """Every column by name, and `sealed_by`: the entry that its seal points to, or None."""
 
 _M, _R, _SEALS = tables.memories.c, tables.records.c, tables.seals.c
+_L, _P = tables.ledger.c, tables.payloads.c
+_PAGE = 2000
+
 _SEALED_BY = _SEALS.entry.label("sealed_by")
 _MANY: Any = bindparam("many", expanding=True)
 _MEMORIES = select(tables.memories, _SEALED_BY).outerjoin(
@@ -111,6 +114,9 @@ class Where:
             yield (_M.proofs != "[]") | _M.attributes.contains('"names":')
 
 
+# Rows with their seals, for the reader and the auditor.
+
+
 def memories_by_id(connection: Connection, ids: Sequence[str]) -> list[Row]:
     return _rows(connection, _BY_IDS, many=ids)
 
@@ -156,6 +162,9 @@ def sealed_by(connection: Connection, target: str) -> int | None:
     return row[0] if row else None
 
 
+# Writes. Only `ledger.change` makes them, and seals each.
+
+
 def add_memory(connection: Connection, row: Json) -> int:
     """Returns its seq."""
     inserted = connection.execute(_ADD_MEMORY, row).inserted_primary_key
@@ -177,6 +186,9 @@ def put_record(connection: Connection, row: Json) -> None:
 
 def drop_record(connection: Connection, kind: str, record_id: str) -> None:
     connection.execute(_DROP_RECORD, {"kind": kind, "id": record_id})
+
+
+# Counts and hints.
 
 
 def count_records(connection: Connection, kind: str, scope: str) -> int:
@@ -213,22 +225,7 @@ def last_change(connection: Connection) -> int | None:
     return entry
 
 
-def _rows(connection: Connection, statement: Select[Any], **given: object) -> list[Row]:
-    return _named(statement, direct.rows(connection, statement, given))
-
-
-def _named(statement: Select[Any], rows: Iterable[Sequence[Any]]) -> list[Row]:
-    names = _column_names(statement)
-    return [dict(zip(names, row, strict=True)) for row in rows]
-
-
-@cache
-def _column_names(statement: Select[Any]) -> tuple[str, ...]:
-    return tuple(map(str, statement.selected_columns.keys()))
-
-
-_L, _P = tables.ledger.c, tables.payloads.c
-_PAGE = 2000
+# For a purge, which must reach forged rows too.
 
 
 class Payload(NamedTuple):
@@ -246,7 +243,6 @@ class RecordRow(NamedTuple):
 
 
 def all_memories(connection: Connection) -> Iterator[Memory]:
-    """For a purge, as are the next two: a forged row holds text too."""
     for row in _paged(connection, select(tables.memories), _M.seq):
         with suppress(ValueError, TypeError):  # the auditor reports a row that is not JSON
             yield Memory.from_row(row._mapping)
@@ -279,3 +275,17 @@ def last_changed_by(connection: Connection, target: str) -> str | None:
 
 def _paged(connection: Connection, statement: Select[*tuple[Any, ...]], key: Any) -> Iterator[Any]:
     return chain.from_iterable(direct.pages(connection, statement, key, _PAGE))
+
+
+def _rows(connection: Connection, statement: Select[Any], **given: object) -> list[Row]:
+    return _named(statement, direct.rows(connection, statement, given))
+
+
+def _named(statement: Select[Any], rows: Iterable[Sequence[Any]]) -> list[Row]:
+    names = _column_names(statement)
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+@cache
+def _column_names(statement: Select[Any]) -> tuple[str, ...]:
+    return tuple(map(str, statement.selected_columns.keys()))

@@ -21,6 +21,7 @@ OPEN_LOCK = "open.lock"
 _PRAGMAS = ("secure_delete=ON", "synchronous=FULL", "temp_store=MEMORY", "cache_size=-1024")
 _DAMAGED = ("not a database", "malformed", "no such table", "no such column")
 _RESTORE = "Ask the person to run `memwarden restore`, which keeps the damaged file."
+_TINYMEM_COLUMNS = "id, type, summary, detail, key, source, created_at, superseded_by"
 
 
 class SqliteStore(Store):
@@ -109,7 +110,7 @@ def _empty_log(database: sqlite3.Connection) -> bool:
     return not busy
 
 
-_TINYMEM_COLUMNS = "id, type, summary, detail, key, source, created_at, superseded_by"
+# Other SQLite files: the store's backups, and tinyMem's store.
 
 
 def copy_database(source: Path, destination: Path) -> None:

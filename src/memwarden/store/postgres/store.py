@@ -129,6 +129,8 @@ def _begin(connection: Connection, opening: str) -> None:
     connection.exec_driver_sql(opening)
 
 
+# The address.
+
 _SCHEME = re.compile(r"postgres(?:ql)?(?:\+psycopg2?)?://", re.IGNORECASE)
 _DEFAULTS = {
     "application_name": "memwarden",
@@ -176,6 +178,8 @@ def _parse(url: str) -> dict[str, str]:
     return found
 
 
+# A project's first use of a database.
+
 _OLDEST_SERVER = (14,)
 _OLDEST_PGVECTOR = (0, 7)  # for halfvec
 _EXTENSION_LOCK = "SELECT pg_advisory_xact_lock(hashtext('memwarden pgvector'))"
@@ -217,6 +221,8 @@ def _provision(connection: Connection, schema: str, location: str) -> None:
     except ProgrammingError:
         raise lacks("lets your role create no schema", "grant it CREATE on the database") from None
 
+
+# After a purge.
 
 _HOLDING_TEXT = ("memories", "payloads", "records", "memory_terms", "vectors")
 _POLL_SECONDS = 0.02
