@@ -6,8 +6,10 @@ from pathlib import Path
 
 import pytest
 
+from docs import write_reference
 from memwarden.benchmarks.enforcement import runner, scenario
 from memwarden.enforcement import Code
+from memwarden.project.policy import parse_policy
 from memwarden.tools.contract import LISTED
 from tests.support.commands import commands
 
@@ -28,21 +30,18 @@ def flags(command):
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_a_command_is_documented_and_has_an_example(name):
-    assert f"`{name}`" in PAGES["docs/commands.md"]
+def test_a_command_has_an_example_and_help_for_each_option(name):
     assert re.search(f"Example: .*memwarden {name}", COMMANDS[name].help, re.DOTALL)
     assert [p.name for p in COMMANDS[name].params if not p.help and not p.hidden] == []
 
 
-@pytest.mark.parametrize("tool", LISTED, ids=lambda tool: tool.name)
-def test_a_tool_is_documented_with_each_argument(tool):
-    (row,) = re.findall(rf"(?m)^\| \[?`{tool.name}`.*", PAGES["docs/tools.md"])
-    fields = tool.arguments.model_fields.items()
-    assert [n for n, f in fields if f"`{n}{'' if f.is_required() else '?'}`" not in row] == []
+def test_the_reference_is_current():
+    assert PAGES["docs/reference.md"] == write_reference.page(), "Run `make docs`."
 
 
-def test_every_code_is_documented():
-    assert [code for code in Code if f"`{code}`" not in PAGES["docs/tools.md"]] == []
+def test_the_reference_names_every_tool_code_and_command():
+    names = [*(tool.name for tool in LISTED), *Code, *(f"memwarden {name}" for name in COMMANDS)]
+    assert [name for name in names if f"`{name}`" not in PAGES["docs/reference.md"]] == []
 
 
 def test_every_page_is_in_the_readme():
@@ -69,9 +68,26 @@ def test_command_lines_use_commands_and_flags_that_exist(page):
         assert {word for word in words if word.startswith("--")} <= flags(command), line
 
 
+@pytest.mark.parametrize("page", ["docs/architecture.md", "CONTRIBUTING.md"])
+def test_the_files_that_a_guide_names_exist(page):
+    names = re.findall(r"`([\w/]+/(?:\w+\.py)?)`", PAGES[page])
+    folders = (ROOT, ROOT / "src/memwarden")
+    assert [name for name in names if not any((f / name).exists() for f in folders)] == []
+
+
+def test_the_pages_that_the_source_names_exist():
+    files = [*ROOT.glob("src/**/*.py"), *ROOT.glob("config/*/*.yaml"), *ROOT.glob("config/*.toml")]
+    text = "".join(path.read_text(encoding="utf-8") for path in files)
+    assert set(re.findall(r"\bdocs/[a-z-]+\.md", text)) <= set(PAGES)
+
+
+def test_the_policy_example_parses():
+    assert "api" in parse_policy(block("docs/checks.md", "toml").encode()).checks.named
+
+
 def test_the_python_example_runs(workspace, monkeypatch, capsys):
     monkeypatch.chdir(workspace.root)
-    exec(block("docs/tools.md", "python"))
+    exec(block("docs/clients.md", "python"))
     assert capsys.readouterr().out.startswith("ALLOW m_")
 
 

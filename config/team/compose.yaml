@@ -1,5 +1,5 @@
 # A PostgreSQL server and two replicas of `memwarden serve`, behind a TLS proxy.
-# UNTESTED: these files have not been run under Docker. docs/postgres.md has the steps.
+# UNTESTED: these files have not been run under Docker. docs/team.md has the steps.
 name: memwarden
 
 x-replica: &replica
