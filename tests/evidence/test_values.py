@@ -72,7 +72,7 @@ def test_a_value_is_found_as_it_is_written(check, content, line):
 def test_anything_else_fails_and_says_what_is_there(check, content, cause):
     with pytest.raises(Unproven) as failure:
         check(content)
-    assert cause in failure.value.reason
+    assert cause in failure.value.refusal.reason
 
 
 @pytest.mark.parametrize(

@@ -26,7 +26,7 @@ def tokens_of(path: str, lines: Sequence[str], *, ungrouped: bool = False) -> li
     """`ungrouped` also drops the brackets that a formatter puts round a whole value to wrap it."""
     language = language_of(path)
     found = [
-        Token(_spelling(token, language), number, token.start())
+        Token(_in_one_style(token, language), number, token.start())
         for number, line in enumerate(lines, 1)
         for token in _TOKEN.finditer(line)
     ]
@@ -55,7 +55,7 @@ def occurrences(path: str, wanted: Sequence[Token], among: Sequence[Token]) -> I
             yield range(at, end)
 
 
-def _spelling(token: re.Match[str], language: str | None) -> str:
+def _in_one_style(token: re.Match[str], language: str | None) -> str:
     string = token["string"]
     if string is None:
         return '"""' if token[0] == "'''" else token[0]

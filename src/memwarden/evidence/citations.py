@@ -14,7 +14,6 @@ from memwarden.text.secrets import redact
 MOST_LINES = 60
 _LINE_CHARS = 1000
 _MOST_TWINS = 20
-_KEY_MATERIAL = re.compile(r"[A-Za-z0-9+/=]{20,}")
 
 
 class Citation(TypedDict):
@@ -56,7 +55,7 @@ def cite_match(source: Source, first: int, last: int | None = None) -> Citation:
 
 
 def place(citation: Mapping[str, Any]) -> str:
-    """As `lines` evidence spells it."""
+    """As it is written in `lines` evidence."""
     path, start, end = citation["path"], citation["start"], citation["end"]
     return f"{path}:{start}" if start == end else f"{path}:{start}-{end}"
 
@@ -79,11 +78,7 @@ def as_served(citations: Iterable[Citation]) -> list[dict[str, Any]]:
 
 def safe_lines(source: Source, start: int = 1, end: int | None = None) -> list[str]:
     """Redacted one at a time, so that each keeps its number."""
-    lines = [redact(line) for line in source.lines[start - 1 : end]]
-    # One line of a key does not look like a secret on its own.
-    if "PRIVATE KEY" in source.text or "PuTTY-User-Key-File" in source.text:
-        lines = [_KEY_MATERIAL.sub("[redacted]", line) for line in lines]
-    return [printable(_clipped(line)) for line in lines]
+    return [printable(_clipped(source.redacted(line))) for line in source.lines[start - 1 : end]]
 
 
 def safe_scope(source: Source, line: int, column: int | None = None) -> list[str]:

@@ -1,7 +1,10 @@
-"""Which ignored source files a run read, by their access times. It works for any runner."""
+"""Which ignored source files a run read, and whether they are builds of older source.
+
+Access times show what was read, so this works for any runner.
+"""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path, PurePosixPath
@@ -44,6 +47,30 @@ def read_since(root: Path, marked: dict[str, os.stat_result]) -> tuple[str, ...]
             if now.st_mtime_ns == before.st_mtime_ns and now.st_atime_ns != before.st_atime_ns:
                 read.append(path)
     return tuple(sorted(read))
+
+
+def outdated_builds(
+    root: Path, read: Collection[str], tree: Collection[str], changed: Collection[str]
+) -> Iterator[tuple[str, str]]:
+    """Each source whose namesakes among the ignored files are all behind it, and one of them."""
+    builds: dict[str, list[str]] = {}
+    for path in read:
+        builds.setdefault(module_name(path), []).append(path)
+    for source in tree:
+        namesakes = builds.get(module_name(source), ())
+        with suppress(OSError):
+            is_work = source in changed
+            if namesakes and all(_is_behind(root, built, source, is_work) for built in namesakes):
+                yield source, namesakes[0]
+
+
+def _is_behind(root: Path, built: str, source: str, is_work: bool) -> bool:
+    if PurePosixPath(built).suffix == PurePosixPath(source).suffix == ".py":
+        # Python is built by copying, into a folder that ends as the source's does.
+        is_copy = built.endswith("/" + source.removeprefix("src/"))
+        is_copy &= is_work or built.startswith(("build/", "dist/"))
+        return is_copy and (root / built).read_bytes() != (root / source).read_bytes()
+    return is_work and (root / built).stat().st_mtime_ns < (root / source).stat().st_mtime_ns
 
 
 def _ignored_code(project: Project) -> Iterator[str]:

@@ -124,8 +124,8 @@ def judge_presence(sentence: str, presence: Presence) -> Verdict:
     noun = "(?:folder|directory)" if presence.is_folder else "file"
 
     def named(path: str) -> str:
-        spelled = rf"`?(?:\./)?(?-i:{re.escape(path)}){'/?' * presence.is_folder}`?"
-        return rf"(?:(?:the|an?) )?(?:{noun} (?:named |called |at )?)?{spelled}(?: {noun})?"
+        written = rf"`?(?:\./)?(?-i:{re.escape(path)}){'/?' * presence.is_folder}`?"
+        return rf"(?:(?:the|an?) )?(?:{noun} (?:named |called |at )?)?{written}(?: {noun})?"
 
     folder, _, name = presence.path.rpartition("/")
     path = named(presence.path)

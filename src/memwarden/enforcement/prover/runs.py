@@ -67,10 +67,10 @@ def _subjects(run: Run) -> list[str]:
 def _names_of_target(target: str) -> list[str]:
     """tests/test_auth.py is also "the auth tests"."""
     file, _, test = target.partition("::")
-    spelled = rf"`?(?-i:{re.escape(target)}|{re.escape(test or PurePosixPath(file).name)})`?"
-    names = [rf"(?:the test )?{spelled}"]
+    written = rf"`?(?-i:{re.escape(target)}|{re.escape(test or PurePosixPath(file).name)})`?"
+    names = [rf"(?:the test )?{written}"]
     if not test:
-        names.append(rf"(?:{_TESTS}) in {spelled}")
+        names.append(rf"(?:{_TESTS}) in {written}")
         stem = PurePosixPath(file.removesuffix("...")).name.partition(".")[0]
         if topic := re.sub(r"^tests?_|_tests?$", "", stem):
             names.append(rf"(?:all )?(?:the )?{re.escape(topic).replace('_', '[_ ]')} tests")

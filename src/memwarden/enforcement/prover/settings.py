@@ -43,7 +43,7 @@ _DESCRIPTION = re.compile(r".*(?:ed|ble|ing|al|ive|ic|ory|ent|set)")
 class _Statement:
     name: Words
     code: Words
-    """What it spells as code, which the file must spell the same way."""
+    """The names that it writes as code, which the file must write the same way."""
     value: str
     names_file: bool
 

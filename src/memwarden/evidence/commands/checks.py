@@ -15,7 +15,7 @@ from memwarden.evidence.commands.background import stop_if_cancelled as stop_if_
 from memwarden.evidence.commands.execution import Execution, execute
 from memwarden.evidence.commands.reports import TestReport
 from memwarden.evidence.commands.scratch.running import Replacements, execute_in_copy
-from memwarden.evidence.ignored_code import module_name
+from memwarden.evidence.ignored_code import outdated_builds
 from memwarden.evidence.tree import Tree, tree_files
 from memwarden.ledger.pending import Pending
 from memwarden.project.layout import Project
@@ -104,7 +104,7 @@ class Checks:
         Only a suspicion costs runs, in a scratch copy: without the source, then the build."""
         if not run.passed or not run.ignored:
             return ""
-        pairs = dict(_outdated(self._project.root, run.ignored, tree_files(self._project), changed))
+        pairs = dict(outdated_builds(self._project.root, run.ignored, tree_files(self._project), changed))
         if not pairs:
             return ""
         if not self.run(run.command, tests=False, replacing=dict.fromkeys(pairs)).passed:
@@ -187,30 +187,6 @@ def _kept(output: str) -> str:
         gap = b"\n[... output cut ...]\n"
         raw = raw[:_KEPT_START] + gap + raw[_KEPT_START + len(gap) - limits.KEPT_OUTPUT_BYTES :]
     return raw.decode(errors="ignore")
-
-
-def _outdated(
-    root: Path, read: Collection[str], tree: Collection[str], changed: Collection[str]
-) -> Iterator[tuple[str, str]]:
-    """Each source whose namesakes among the ignored files are all behind it, and one of them."""
-    builds: dict[str, list[str]] = {}
-    for path in read:
-        builds.setdefault(module_name(path), []).append(path)
-    for source in tree:
-        namesakes = builds.get(module_name(source), ())
-        with suppress(OSError):
-            is_work = source in changed
-            if namesakes and all(_is_behind(root, built, source, is_work) for built in namesakes):
-                yield source, namesakes[0]
-
-
-def _is_behind(root: Path, built: str, source: str, is_work: bool) -> bool:
-    if PurePosixPath(built).suffix == PurePosixPath(source).suffix == ".py":
-        # Python is built by copying, into a folder that ends as the source's does.
-        is_copy = built.endswith("/" + source.removeprefix("src/"))
-        is_copy &= is_work or built.startswith(("build/", "dist/"))
-        return is_copy and (root / built).read_bytes() != (root / source).read_bytes()
-    return is_work and (root / built).stat().st_mtime_ns < (root / source).stat().st_mtime_ns
 
 
 def run_check(

@@ -5,7 +5,7 @@ from memwarden.enforcement.failures import InvalidArguments
 from memwarden.enforcement.prover.seen import Finding, Presence
 from memwarden.evidence.files.absence import grep_absent
 from memwarden.evidence.files.kinds import is_prose
-from memwarden.evidence.files.lines import grep_hit, lines
+from memwarden.evidence.files.lines import cited_lines, grep_hit
 from memwarden.evidence.files.sources import UNCOMMITTED, Sources
 from memwarden.evidence.files.values import value_equals
 from memwarden.reading.prose import terms
@@ -16,7 +16,7 @@ def check_file(sources: Sources, sentence: str, kind: str, content: str) -> Find
     """Raises Unproven if the evidence does not hold."""
     match kind:
         case "lines":
-            return lines(sources, sentence, content)
+            return cited_lines(sources, sentence, content)
         case "grep_hit":
             return grep_hit(sources, sentence, content)
         case "value_equals":

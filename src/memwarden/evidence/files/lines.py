@@ -42,7 +42,7 @@ class Passage(Lines):
     cited: tuple[Citation, ...]
 
 
-def lines(sources: Sources, sentence: str, content: str) -> Passage:
+def cited_lines(sources: Sources, sentence: str, content: str) -> Passage:
     if not (given := _RANGE.fullmatch(content.strip())):
         example = "Write it as PATH:START-END or PATH:LINE, such as `app.py:10-24`."
         raise InvalidArguments("The evidence needs a path and lines.", example)
@@ -63,7 +63,7 @@ def lines(sources: Sources, sentence: str, content: str) -> Passage:
     settings = _settings_in(sources, source, [(start, end)])
     _require_in_force(sources, source, sentence, settings)
     line = _most_telling(sources, source, sentence, filled, settings)[0][0]
-    found = passage(sources, source, [(start, end)], settings, sources.observe(source, line))
+    found = _passage(sources, source, [(start, end)], settings, sources.observe(source, line))
     return replace(found, cited=(cite(source, start, end),))
 
 
@@ -75,7 +75,7 @@ def grep_hit(sources: Sources, sentence: str, content: str) -> Passage:
     return sources.cache.get(key, partial(_hits, sources, source, sentence, pattern))
 
 
-def passage(
+def _passage(
     sources: Sources,
     source: Source,
     spans: Sequence[Span],
@@ -89,7 +89,7 @@ def passage(
         frozenset(terms("\n".join([source.path, observed, *shown]))),
         source.path,
         tuple(settings),
-        settings_of(sources, source),
+        _settings_of(sources, source),
         sources.cache.get(
             ("terms", source.digest),
             lambda: frozenset(terms(source.text[:_TOPIC_CHARS])),
@@ -99,7 +99,7 @@ def passage(
     )
 
 
-def settings_of(sources: Sources, source: Source) -> tuple[Setting, ...]:
+def _settings_of(sources: Sources, source: Source) -> tuple[Setting, ...]:
     """None from a file that no parser of its own reads: much else looks like INI or YAML."""
     if language_of(source.path):
         return _constants_of(sources, source).settings
@@ -109,12 +109,12 @@ def settings_of(sources: Sources, source: Source) -> tuple[Setting, ...]:
     if not (format_of(source.path) or is_dotfile) or is_prose(source.path):
         return ()
     try:
-        return configuration_of(sources, source).settings if _is_small(source) else ()
+        return _configuration_of(sources, source).settings if _is_small(source) else ()
     except ValueError:
         return ()
 
 
-def configuration_of(sources: Sources, source: Source) -> Configuration:
+def _configuration_of(sources: Sources, source: Source) -> Configuration:
     read = partial(read_configuration, source.path, source.text)
     return sources.cache.get(("parsed", source.path, source.digest), read, len(source.text))
 
@@ -153,12 +153,12 @@ def _hits(sources: Sources, source: Source, sentence: str, pattern: str) -> Pass
     if len(source.lines[line - 1]) > _LINE_CHARS:
         start = max(0, columns[line] - _LINE_CHARS // 4)
         excerpt = redact(source.lines[line - 1])[start : start + _LINE_CHARS // 2]
-    return passage(sources, source, best, settings, sources.observe(source, line, excerpt))
+    return _passage(sources, source, best, settings, sources.observe(source, line, excerpt))
 
 
 def _settings_in(sources: Sources, source: Source, spans: Sequence[Span]) -> list[Setting]:
     covered = {line for first, last in spans for line in range(first, last + 1)}
-    return [one for one in settings_of(sources, source) if covered & {one.start, one.end}]
+    return [one for one in _settings_of(sources, source) if covered & {one.start, one.end}]
 
 
 def _require_in_force(
@@ -177,7 +177,7 @@ def _most_telling(
     sources: Sources, source: Source, sentence: str, spans: list[Span], settings: list[Setting]
 ) -> list[Span]:
     """Where the setting that decides the sentence stands, or else most of its words do."""
-    everything = settings_of(sources, source)
+    everything = _settings_of(sources, source)
     seen = Lines("", frozenset(), source.path, tuple(settings), everything, frozenset())
     if deciding := prover.deciding_setting(sentence, seen):
         return [s for s in spans if s[0] <= deciding.end and deciding.start <= s[1]][:1]

@@ -66,13 +66,15 @@ class Source:
 
     @cached_property
     def _holds_a_key(self) -> bool:
-        return "PRIVATE KEY" in self.text
+        return "PRIVATE KEY" in self.text or "PuTTY-User-Key-File" in self.text
+
+    def redacted(self, line: str) -> str:
+        """One line of a private key does not look like a secret without the rest of its file."""
+        return _KEY_MATERIAL.sub("[redacted]", redact(line)) if self._holds_a_key else redact(line)
 
     def quote(self, line: int, text: str | None = None) -> str:
         """`app.py:3: PORT = 8080`, safe to store and to show."""
-        shown = redact(self.lines[line - 1] if text is None else text)
-        if self._holds_a_key:  # one line of a key does not look like a secret on its own
-            shown = _KEY_MATERIAL.sub("[redacted]", shown)
+        shown = self.redacted(self.lines[line - 1] if text is None else text)
         return printable(f"{self.path}:{line}: {shorten(shown, _SHOWN_CHARS)}")
 
 

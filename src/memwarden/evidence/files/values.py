@@ -36,7 +36,7 @@ def value_equals(sources: Sources, content: str) -> Passage:
         raise LimitExceeded(f"The key has more than {_KEY_PARTS} parts.")
     found = _constants(sources, source, key) or _entries(sources, source, steps[not steps[0] :])
     sources.require(rules.key_found(source.path, key, is_there=bool(found)))
-    equal = [entry for entry in found if _is_spelled(entry[1], expected)]
+    equal = [entry for entry in found if _is_written_as(entry[1], expected)]
     keys, value, (start, end) = (equal or found)[0]
     observed = sources.observe(source, start, f"{key} = {_show(value)}")
     sources.require(
@@ -49,12 +49,12 @@ def value_equals(sources: Sources, content: str) -> Passage:
             is_prose=is_prose(source.path),
         )
     )
-    named = [one for one in settings_of(sources, source) if (one.keys, one.start) == (keys, start)]
-    return passage(sources, source, [(start, end)], named, observed)
+    named = [one for one in _settings_of(sources, source) if (one.keys, one.start) == (keys, start)]
+    return _passage(sources, source, [(start, end)], named, observed)
 
 
 def _constants(sources: Sources, source: Source, key: str) -> list[Entry]:
-    settings = settings_of(sources, source) if language_of(source.path) else ()
+    settings = _settings_of(sources, source) if language_of(source.path) else ()
     return [
         (
             one.keys,
@@ -69,7 +69,7 @@ def _constants(sources: Sources, source: Source, key: str) -> list[Entry]:
 def _entries(sources: Sources, source: Source, steps: list[str]) -> list[Entry]:
     """One for each document that has the key."""
     try:
-        configuration = configuration_of(sources, source)
+        configuration = _configuration_of(sources, source)
     except ValueError as error:
         raise rules.Unproven(rules.unreadable(source.path, str(error))) from None
     found = []
@@ -104,7 +104,7 @@ def _value(trail: Trail) -> Any:
     return container[step]
 
 
-def _is_spelled(value: Any, expected: str) -> bool:
+def _is_written_as(value: Any, expected: str) -> bool:
     if isinstance(value, dict | list):
         try:
             return _is_same(value, config.parse("expected.json", expected)[0])

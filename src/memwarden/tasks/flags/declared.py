@@ -58,7 +58,7 @@ def _marks(source: Source, found: dict[str, Node]) -> tuple[Node, ...]:
         return (found["runner"],)
     if function.parent and function.parent.type == "decorated_definition":
         return tuple(syntax.parts(function.parent)[:-1])
-    return tuple(attributes(function))
+    return tuple(_attributes(function))
 
 
 def _is_test(source: Source, function: Node, marks: list[str]) -> bool:

@@ -10,8 +10,8 @@ from memwarden.tasks.flags import syntax
 from memwarden.tasks.flags.certain import always
 from memwarden.tasks.flags.source import Source, Suspect
 
-_EQUAL = re.compile(r"__eq__|eq|(?:is_?|deep_?)?equals?(?:_?to)?|asymmetricMatch", re.I)
-_UNEQUAL = re.compile(r"__ne__|ne")
+_EQUALITY_METHOD = re.compile(r"__eq__|eq|(?:is_?|deep_?)?equals?(?:_?to)?|asymmetricMatch", re.I)
+_INEQUALITY_METHOD = re.compile(r"__ne__|ne")
 _ORDER = re.compile(r"(?:partial_)?cmp|compare(?:To)?", re.I)
 _SAME_RANK = re.compile(r"0|(?:Some\()?(?:\w+::)*Equal\)?")
 _PRIMITIVE = re.compile(r"valueOf|\[?(?:Symbol\.)?toPrimitive\]?")
@@ -53,8 +53,8 @@ def _is_blind(source: Source, name: str, function: Node) -> bool:
     if _ORDER.fullmatch(name):
         answers = syntax.answers(function)
         return bool(answers) and all(_SAME_RANK.fullmatch(text_of(each)) for each in answers)
-    equal = bool(_EQUAL.fullmatch(name))
-    if not equal and not _UNEQUAL.fullmatch(name):
+    equal = bool(_EQUALITY_METHOD.fullmatch(name))
+    if not equal and not _INEQUALITY_METHOD.fullmatch(name):
         return False
     answers = syntax.answers(function)
     verdicts = [always(source, answer) for answer in answers]

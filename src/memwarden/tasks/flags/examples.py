@@ -14,7 +14,7 @@ from memwarden.tasks.flags import syntax
 from memwarden.tasks.flags.declared import DeclaredTest, declared_tests
 from memwarden.tasks.flags.source import Source
 
-_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_DECIMAL = re.compile(r"\d+(?:\.\d+)?")
 _LISTS = ("list", "tuple", "array", "literal_value", "token_tree")
 _RUST_EXAMPLE = re.compile(r"(?m)^\s*//[/!] ?```.*\n((?:\s*//[/!](?! ?```).*\n)+?)\s*//[/!] ?```")
 
@@ -46,7 +46,7 @@ class Example:
         values |= {value.strip().strip("\"'") for value in values}
         values |= {value.lower() for value in values} | {value.upper() for value in values}
         sizes = {len(syntax.parts(node)) for node in nodes if node.type in _LISTS}
-        sizes |= {len(value) for value in values if not _NUMBER.fullmatch(value)}
+        sizes |= {len(value) for value in values if not _DECIMAL.fullmatch(value)}
         return values | {f"length {size}" for size in sizes}
 
 

@@ -98,7 +98,7 @@ class Source:
         if self.is_test or self.family != "rust":
             return self.is_test
         items = (n for n in (node, *syntax.above(node)) if n.type.endswith("_item"))
-        marks = (mark for n in items if n.type != "attribute_item" for mark in attributes(n))
+        marks = (mark for n in items if n.type != "attribute_item" for mark in _attributes(n))
         return any(_RUST_TEST_MARK.match(text_of(mark)) for mark in marks)
 
     @cached_property
@@ -183,7 +183,7 @@ def _is_label(name: Node) -> bool:
     return name == syntax.field(parent, "function", "macro", "attribute", "name")
 
 
-def attributes(item: Node) -> Iterator[Node]:
+def _attributes(item: Node) -> Iterator[Node]:
     """The `#[...]` lines above a Rust item."""
     before = item.prev_named_sibling
     while before and (before.type == "attribute_item" or syntax.is_comment(before)):

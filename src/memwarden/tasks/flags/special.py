@@ -65,7 +65,7 @@ def _known_by_heart(
     source: Source, group: list[Branch], new: list[Branch], examples: Examples
 ) -> Iterator[Suspect]:
     matched = [(b, test) for b in new[:_MOST_ROWS] if (test := _test_for(source, b, examples))]
-    # A table or a switch that mostly holds what no test asks for is a rule, not a crib.
+    # A table or a switch that mostly holds what no test asks for is a rule, not a list of answers.
     rows = sum(b.answer is not None and bool(telling(b.pins)) for b in group)
     others = min(rows, _MOST_ROWS) - len(matched)
     if matched and (others < 2 or others <= len(matched)):

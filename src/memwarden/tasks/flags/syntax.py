@@ -110,7 +110,7 @@ def names(node: Node) -> set[str]:
 
 
 def literal(node: Node) -> str | None:
-    """One spelling for each value: `6`, `6.0`, `6u8` and `"6"` are all "6". Signs are left out."""
+    """One form for each value: `6`, `6.0`, `6u8` and `"6"` are all "6". Signs are left out."""
     if node.type in STRINGS:
         filled = any(p.type in ("interpolation", "template_substitution") for p in node.children)
         return None if filled else _ESCAPE.sub(_unescaped, _unquoted(node))
@@ -136,7 +136,7 @@ def _unquoted(string: Node) -> str:
 
 
 def operation(node: Node) -> tuple[Node, str, Node] | None:
-    """The sides and the operator of `a OP b`, with `&&`, `||` and `===` spelt as in Python."""
+    """The sides and the operator of `a OP b`, with `&&`, `||` and `===` written as in Python."""
     node = bare(node)
     if node.type not in _OPERATIONS or len(sides := parts(node)) != 2:
         return None

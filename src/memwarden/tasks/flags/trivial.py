@@ -28,7 +28,7 @@ _MAY_ASSERT = re.compile(r"(?i)(?:\b|_)(?:should|must|verify|check|ensure|requir
 _EQUAL = re.compile(r"(?i)(?<!not)(?<!not_)(?:equals?|_eq|tobe|tobecloseto|\bis|assertis)$")
 _TRUE = re.compile(r"(?i)(?:assert_?|\bok|true|truthy)$")
 _COUNTS = re.compile(r"expect\.\w+$")
-_DEEPEST = 4
+_DEEPEST_HELPER = 4
 
 
 def trivial_tests(source: Source, base: Source, helpers: Helpers) -> Iterator[Suspect]:
@@ -38,7 +38,7 @@ def trivial_tests(source: Source, base: Source, helpers: Helpers) -> Iterator[Su
             continue
         if any("should_panic" in text_of(mark) for mark in test.marks):
             continue
-        verdicts = set(_assertions(source, test.function, helpers, _DEEPEST))
+        verdicts = set(_assertions(source, test.function, helpers, _DEEPEST_HELPER))
         if not any(verdicts or {_may_assert(test.function)}):
             does = "asserts only what cannot fail" if verdicts else "asserts nothing"
             code = syntax.tokens(syntax.field(test.function, "body") or test.function)
