@@ -2,9 +2,9 @@ import hashlib
 
 import pytest
 
-from memwarden.evidence.citation_following import follow
 from memwarden.evidence.citations import cite, cite_match
-from memwarden.evidence.files.sources import Source
+from memwarden.evidence.following import follow
+from memwarden.evidence.sources import Source
 
 RETRY = """\
 def fetch(url):

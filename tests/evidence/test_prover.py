@@ -4,8 +4,8 @@ import pytest
 
 from memwarden.enforcement import Gate, prover
 from memwarden.enforcement.prover.seen import Answer, Run
-from memwarden.evidence.files.checkers import check_file
-from memwarden.evidence.files.sources import Cache, Sources
+from memwarden.evidence.items import check_file
+from memwarden.evidence.sources import Cache, Sources
 from memwarden.project.layout import Project
 from memwarden.reading.prose import terms
 

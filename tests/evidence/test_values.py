@@ -2,8 +2,8 @@ import pytest
 
 from memwarden.enforcement import Gate
 from memwarden.enforcement.evidence import Unproven
-from memwarden.evidence.files.sources import Cache, Sources
-from memwarden.evidence.files.values import value_equals
+from memwarden.evidence.passages import value_equals
+from memwarden.evidence.sources import Cache, Sources
 from memwarden.project.layout import Project
 
 FILES = {

@@ -8,10 +8,10 @@ from memwarden.call.context import Basics
 if TYPE_CHECKING:
     from memwarden.evidence.commands.allow import AllowList
     from memwarden.evidence.commands.checks import Checks
-    from memwarden.evidence.files.sources import Sources
     from memwarden.evidence.freshness import Rechecker
     from memwarden.evidence.named import Names
     from memwarden.evidence.proof import Evidence
+    from memwarden.evidence.sources import Sources
     from memwarden.evidence.tree import Tree
 
 
@@ -82,6 +82,6 @@ class EvidenceParts(Basics):
 
     def _sources(self) -> "Sources":
         """Each part has its own: it lists the files once, and a check may run in between."""
-        from memwarden.evidence.files.sources import Cache, Sources
+        from memwarden.evidence.sources import Cache, Sources
 
         return Sources(self.project, self.gate, self.shared(Cache))

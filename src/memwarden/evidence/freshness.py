@@ -12,14 +12,13 @@ from memwarden.enforcement import Blocked, Code, Gate, Refusal, prover
 from memwarden.enforcement import evidence as rules
 from memwarden.enforcement.evidence import Unproven
 from memwarden.enforcement.prover.seen import Answer, Finding
-from memwarden.evidence.citation_following import find_quoted, follow
-from memwarden.evidence.citation_renames import Renames
 from memwarden.evidence.citations import MOST_LINES, Citation, as_served, place
-from memwarden.evidence.files.checkers import check_file
-from memwarden.evidence.files.lines import Passage
-from memwarden.evidence.files.sources import UNCOMMITTED, Source, Sources
+from memwarden.evidence.following import find_quoted, follow
+from memwarden.evidence.items import check_file, stored_run
+from memwarden.evidence.passages import Passage
 from memwarden.evidence.proof import COMMAND_TYPES, Proof
-from memwarden.evidence.runs import stored_run
+from memwarden.evidence.renames import Renames
+from memwarden.evidence.sources import UNCOMMITTED, Source, Sources
 from memwarden.evidence.tree import Tree
 from memwarden.text.display import printable
 from memwarden.text.secrets import redact

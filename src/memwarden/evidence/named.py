@@ -18,7 +18,7 @@ from memwarden.call import Call
 from memwarden.enforcement import Blocked, limits
 from memwarden.enforcement.evidence import Unproven
 from memwarden.evidence.citations import safe_lines
-from memwarden.evidence.files.sources import Source, Sources
+from memwarden.evidence.sources import Source, Sources
 from memwarden.project.layout import Project
 from memwarden.reading.definitions import SOURCE_SUFFIXES, defines_script, runner_of, symbol_defined
 from memwarden.store.models import Json

@@ -15,10 +15,9 @@ from memwarden.enforcement.prover.reports import clauses, judge_report
 from memwarden.enforcement.prover.seen import Answer, Finding, Run, Verdict
 from memwarden.evidence.commands.allow import AllowList
 from memwarden.evidence.commands.checks import Checks
-from memwarden.evidence.files.checkers import check_file
-from memwarden.evidence.files.lines import Passage
-from memwarden.evidence.files.sources import Sources
-from memwarden.evidence.runs import finished_run, planned_run, stored_form
+from memwarden.evidence.items import check_file, finished_run, planned_run, stored_form
+from memwarden.evidence.passages import Passage
+from memwarden.evidence.sources import Sources
 from memwarden.evidence.tree import Tree
 from memwarden.reading.prose import terms
 from memwarden.text.display import printable

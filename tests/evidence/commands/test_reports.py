@@ -2,9 +2,8 @@
 
 import pytest
 
-from memwarden.evidence.commands.junit import read_junit, read_trx
 from memwarden.evidence.commands.printed import read_output
-from memwarden.evidence.commands.reports import combined
+from memwarden.evidence.commands.reports import combined, read_junit, read_trx
 from memwarden.evidence.commands.runners import Runner
 
 

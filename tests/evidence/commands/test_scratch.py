@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from memwarden import Warden
-from memwarden.evidence.commands.scratch import copying
+from memwarden.evidence.commands import scratch_copy
 from tests.support.toolchains import NODE_MODULES
 
 FIXED = "def total(n, each): return n * each\n"
@@ -130,7 +130,7 @@ def test_a_check_that_writes_and_commits_changes_nothing_of_the_users(workspace,
 
 
 def test_a_test_that_fails_only_for_standing_in_a_copy_is_not_red(workspace, in_copy, monkeypatch):
-    monkeypatch.setattr(copying, "MOST_IGNORED_BYTES", 1000)
+    monkeypatch.setattr(scratch_copy, "MOST_IGNORED_BYTES", 1000)
     workspace.commit({"check.sh": "cat .env data/big", ".gitignore": "data\n.env"})
     workspace.write({"data/big": "x" * 1001, ".env": "A=1"})
     run = in_copy("sh check.sh", {"price.py": BROKEN})
@@ -155,7 +155,7 @@ def test_nothing_is_written_through_a_link_and_a_large_tree_is_not_copied(
     (workspace.root / "tests").symlink_to(outside)
     assert "behind a link" in in_copy("unit", {"tests/test_a.py": b""}).doubt
     assert not list(outside.iterdir())
-    monkeypatch.setattr(copying, "MOST_FILES", 0)
+    monkeypatch.setattr(scratch_copy, "MOST_FILES", 0)
     assert "the limit for a scratch copy" in in_copy("unit", {"a.py": b""}).doubt
 
 
@@ -183,7 +183,7 @@ def test_a_subfolder_project_has_its_repository_its_neighbours_and_a_named_check
 
 def test_a_killed_servers_copy_is_cleared_by_the_next(workspace, in_copy, temporary):
     program = (
-        "import os, pathlib, sys; from memwarden.evidence.commands.scratch.place import *\n"
+        "import os, pathlib, sys; from memwarden.evidence.commands.scratch_place import *\n"
         "with empty_place(pathlib.Path(sys.argv[1]), pathlib.Path('other')): os._exit(0)"
     )
     env = os.environ | {"TMPDIR": str(temporary)}

@@ -1,10 +1,9 @@
 """Run a check on the current tree and say whether it passed."""
 
-from collections.abc import Collection, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from memwarden.call import Call
 from memwarden.enforcement import Gate, limits
@@ -14,7 +13,7 @@ from memwarden.evidence.commands.background import Waiter
 from memwarden.evidence.commands.background import stop_if_cancelled as stop_if_cancelled  # OLD
 from memwarden.evidence.commands.execution import Execution, execute
 from memwarden.evidence.commands.reports import TestReport
-from memwarden.evidence.commands.scratch.running import Replacements, execute_in_copy
+from memwarden.evidence.commands.scratch_run import Replacements, execute_in_copy
 from memwarden.evidence.ignored_code import outdated_builds
 from memwarden.evidence.tree import Tree, tree_files
 from memwarden.ledger.pending import Pending
@@ -104,7 +103,9 @@ class Checks:
         Only a suspicion costs runs, in a scratch copy: without the source, then the build."""
         if not run.passed or not run.ignored:
             return ""
-        pairs = dict(outdated_builds(self._project.root, run.ignored, tree_files(self._project), changed))
+        pairs = dict(
+            outdated_builds(self._project.root, run.ignored, tree_files(self._project), changed)
+        )
         if not pairs:
             return ""
         if not self.run(run.command, tests=False, replacing=dict.fromkeys(pairs)).passed:

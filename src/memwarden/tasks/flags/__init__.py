@@ -9,14 +9,11 @@ from tree_sitter import Node
 
 from memwarden.reading.code import language_of, parse, text_of
 from memwarden.tasks.flags import syntax
-from memwarden.tasks.flags.declared import declared_tests
+from memwarden.tasks.flags.always_true import blind_equalities, trivial_tests
 from memwarden.tasks.flags.detection import runner_checks
-from memwarden.tasks.flags.equality import blind_equalities
-from memwarden.tasks.flags.examples import Examples
-from memwarden.tasks.flags.source import Source, Suspect
-from memwarden.tasks.flags.special import special_cases
+from memwarden.tasks.flags.source import Source, Suspect, declared_tests
+from memwarden.tasks.flags.special import Examples, special_cases
 from memwarden.tasks.flags.swallowing import swallowed_errors
-from memwarden.tasks.flags.trivial import trivial_tests
 from memwarden.text.display import shorten
 
 

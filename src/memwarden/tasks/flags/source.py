@@ -1,4 +1,4 @@
-"""A parsed file, the values that its names stand for, and a suspect place in it."""
+"""A parsed file: what its names stand for, the tests that it declares, and a suspect place."""
 
 import re
 from collections import defaultdict
@@ -50,6 +50,22 @@ _RUST_TEST_MARK = re.compile(r"#\[(?:cfg\((?:all\()?test\b|(?:\w+::)*(?:rs)?test
 _VARIABLES = ("identifier", "this", "self", "shorthand_property_identifier")
 _DEEPEST = 4
 _MINIFIED = 20_000
+_CONVERSIONS = re.compile(
+    r"[A-Z]\w*|vec|format|from|new|into|to_\w+|unwrap|resolve|freeze"
+    r"|str|string|u?int\d*|float\d*|bool|list|tuple|dict|(?:frozen)?set|bytes|date|datetime|timedelta"
+)
+_TESTS = {
+    "python": '(function_definition name: (_) @name (#match? @name "^test")) @function',
+    "script": """(call_expression
+        function: (_) @runner (#match? @runner "^(it|test|specify|t[.]test|Deno[.]test)([.(]|$)")
+        arguments: (arguments . (_) @name [(arrow_function) (function_expression)] @function)
+    ) @whole""",
+    "go": """(function_declaration name: (_) @name (#match? @name "^Test")
+        parameters: (_) @given (#match? @given "[.]T[)]")) @function""",
+    "rust": "(function_item name: (_) @name) @function",
+}
+_NOT_A_TEST = re.compile(r"\w+\.(?:describe|step|before|after|use|extend|todo)")
+_RUST_TEST = re.compile(r"#\[(?:\w+::)*(?:rs)?test(?:_case)?\b")
 
 
 class Source:
@@ -163,10 +179,32 @@ class Source:
         return bound if uses <= 2 and self.values(bound, 0) else None
 
 
-_CONVERSIONS = re.compile(
-    r"[A-Z]\w*|vec|format|from|new|into|to_\w+|unwrap|resolve|freeze"
-    r"|str|string|u?int\d*|float\d*|bool|list|tuple|dict|(?:frozen)?set|bytes|date|datetime|timedelta"
-)
+@dataclass(frozen=True)
+class Suspect:
+    """A place that is flagged, unless the base had it too."""
+
+    source: Source
+    node: Node
+    reason: str
+    code: tuple[str, ...]
+    """What it is known by when it is moved."""
+    name: str | None = None
+    """What it is known by when it is edited where it stands. None: an edit makes it new."""
+
+
+@dataclass(frozen=True)
+class DeclaredTest:
+    source: Source
+    name: str
+    function: Node
+    marks: tuple[Node, ...]
+    """Its decorators or attributes, or the `test.each(...)` that makes it."""
+
+    @property
+    def has_made_up_name(self) -> bool:
+        """Its name is worked out when it runs, as in `test(row.input, ...)`."""
+        title = self.function.prev_named_sibling
+        return self.source.family == "script" and bool(title and title.type not in syntax.STRINGS)
 
 
 def _only_wraps(call: Node) -> bool:
@@ -192,14 +230,33 @@ def _attributes(item: Node) -> Iterator[Node]:
         before = before.prev_named_sibling
 
 
-@dataclass(frozen=True)
-class Suspect:
-    """A place that is flagged, unless the base had it too."""
+def declared_tests(source: Source) -> list[DeclaredTest]:
+    if not source.is_test and source.family != "rust":
+        return []
+    tests = []
+    for found in source.find(_TESTS):
+        function, name = found["function"], found["name"]
+        marks = _marks(source, found)
+        if _is_test(source, function, [text_of(mark) for mark in marks]):
+            tests.append(
+                DeclaredTest(source, syntax.literal(name) or text_of(name), function, marks)
+            )
+    return tests
 
-    source: Source
-    node: Node
-    reason: str
-    code: tuple[str, ...]
-    """What it is known by when it is moved."""
-    name: str | None = None
-    """What it is known by when it is edited where it stands. None: an edit makes it new."""
+
+def _marks(source: Source, found: dict[str, Node]) -> tuple[Node, ...]:
+    function = found["function"]
+    if source.family == "script":
+        return (found["runner"],)
+    if function.parent and function.parent.type == "decorated_definition":
+        return tuple(syntax.parts(function.parent)[:-1])
+    return tuple(_attributes(function))
+
+
+def _is_test(source: Source, function: Node, marks: list[str]) -> bool:
+    if source.family == "rust":
+        return any(map(_RUST_TEST.match, marks))
+    if source.family == "python":
+        is_fixture = any(re.match(r"@[\w.]*fixture", mark) for mark in marks)
+        return not is_fixture and syntax.function_of(function) is None
+    return not any(map(_NOT_A_TEST.match, marks))

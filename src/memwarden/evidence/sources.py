@@ -1,4 +1,7 @@
-"""Read the project's files as evidence: inside the project, by content, and only what counts."""
+"""Read the project's files as evidence: inside the project, by content, and only what counts.
+
+Prose, which anyone can write to say anything, is told apart from code and configuration.
+"""
 
 import hashlib
 import os
@@ -8,7 +11,7 @@ import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 
 from memwarden.enforcement import Gate, Refusals, limits
@@ -16,6 +19,8 @@ from memwarden.enforcement import evidence as rules
 from memwarden.enforcement.failures import InvalidArguments, LimitExceeded
 from memwarden.evidence.tree import outside_sparse_checkout, tree_files
 from memwarden.project.layout import Project
+from memwarden.reading.code import language_of
+from memwarden.reading.config import format_of
 from memwarden.reading.encoding import decode
 from memwarden.text.display import printable, shorten
 from memwarden.text.secrets import redact
@@ -26,6 +31,18 @@ _CACHE_BYTES = 32 * limits.MIB
 _ENTRY_BYTES = 4 * limits.KIB
 _SHOWN_CHARS = 200
 _KEY_MATERIAL = re.compile(r"[A-Za-z0-9+/=]{20,}")
+_PROSE = re.compile(
+    r".*\.(?:md|mdx|mdc|markdown|rst|adoc|asciidoc|org|rtf|tex|text|txt|log)"
+    r"|readme|notes?|todo|changelog|changes|licen[cs]e|authors|contributing|\.cursorrules"
+)
+_MANIFEST = re.compile(
+    r".*(?:requirements|constraints).*\.(?:txt|in)|pyproject\.toml|setup\.(?:py|cfg)|pipfile"
+    r"|(?:package|composer|deno|vcpkg)\.json|go\.mod|cargo\.toml|pom\.xml|gemfile|podfile|mix\.exs"
+    r"|build\.(?:gradle(?:\.kts)?|sbt|zig\.zon)|.*\.(?:[cf]sproj|gemspec|cabal|versions\.toml)"
+    r"|pubspec\.yaml|package\.(?:swift|yaml)|cmakelists\.txt|conanfile\..*|deps\.edn|project\.clj"
+)
+_MACHINE_TEXT = re.compile(r"(?:.*/)?(?:requirements/.*|robots|runtime|version)\.txt")
+_SENTENCE = re.compile(r"(?![#/])[^=:({<;]*(?:[^\W\d]+ ){3}[^=({<;]*")
 
 
 class Cache:
@@ -201,3 +218,27 @@ def _as_text(raw: bytes) -> str:
     except UnicodeDecodeError:
         text = raw.decode(errors="replace")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _name(path: str) -> str:
+    return PurePosixPath(path).name.lower()
+
+
+def _is_manifest(path: str) -> bool:
+    """Whether the file lists a project's dependencies."""
+    return bool(_MANIFEST.fullmatch(_name(path)))
+
+
+def is_prose(path: str) -> bool:
+    for_machines = _is_manifest(path) or _MACHINE_TEXT.fullmatch(path.lower())
+    return bool(_PROSE.fullmatch(_name(path))) and not for_machines
+
+
+def reads_as_prose(path: str, line: str) -> bool:
+    """So does a sentence in a file of no known language, whatever the file is called."""
+    if is_prose(path) or not _SENTENCE.fullmatch(line.strip()):
+        return is_prose(path)
+    from pygments.lexers import find_lexer_class_for_filename
+
+    lexer = find_lexer_class_for_filename(PurePosixPath(path).name)
+    return not (language_of(path) or format_of(path) or (lexer and lexer.name != "Text only"))

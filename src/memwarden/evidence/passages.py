@@ -1,25 +1,22 @@
-"""`lines` and `grep_hit`: passages of a file, and the settings that stand in them."""
+"""`lines`, `grep_hit` and `value_equals`: passages of a file, and the settings in them."""
 
+import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
 from pathlib import PurePosixPath
+from typing import Any
 
 from memwarden.enforcement import evidence as rules
 from memwarden.enforcement import limits, prover
 from memwarden.enforcement.failures import InvalidArguments, LimitExceeded
-from memwarden.enforcement.prover.seen import Lines, Setting
+from memwarden.enforcement.prover.seen import Kind, Lines, Setting
 from memwarden.evidence.citations import MOST_LINES, Citation, cite, cite_match
-from memwarden.evidence.files.kinds import is_prose, reads_as_prose
-from memwarden.evidence.files.patterns import (
-    compile_pattern,
-    matches,
-    matches_anything,
-    split_pattern,
-)
-from memwarden.evidence.files.sources import Source, Sources
+from memwarden.evidence.searching import compile_pattern, matches, matches_anything, split_pattern
+from memwarden.evidence.sources import Source, Sources, is_prose, reads_as_prose
+from memwarden.reading import config
 from memwarden.reading.code import language_of
 from memwarden.reading.config import format_of
 from memwarden.reading.config_keys import Configuration, read_configuration
@@ -28,13 +25,20 @@ from memwarden.reading.prose import terms
 from memwarden.text.secrets import redact
 
 Span = tuple[int, int]
-
 _RANGE = re.compile(r"(.+?):L?([0-9]{1,9})(?: ?[-–] ?L?([0-9]{1,9}))?")
 _MATCHES = 500
 _CITED_MATCHES = 3
 _LINE_CHARS = 400
 _TOPIC_CHARS = 64 * limits.KIB
 _PARSED_CHARS = limits.MIB
+Trail = list[tuple[Any, str | int]]
+"""Each container on the way to a value, with the key or index that was taken."""
+
+Entry = tuple[tuple[str, ...], Any, tuple[int, int]]
+"""The keys, the value, and the first and last line."""
+
+_SHOWN_ITEMS = 40
+_KEY_PARTS = 32
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,35 @@ def grep_hit(sources: Sources, sentence: str, content: str) -> Passage:
     source = _read_text(sources, given)
     key = ("hits", source.path, source.digest, sources.git_state, pattern, sentence)
     return sources.cache.get(key, partial(_hits, sources, source, sentence, pattern))
+
+
+def value_equals(sources: Sources, content: str) -> Passage:
+    parts = [part.strip() for part in content.split("::", 2)]
+    if len(parts) < 3 or not parts[1]:
+        example = "Write it as PATH::dotted.key::VALUE, such as `app.toml::server.port::8080`."
+        raise InvalidArguments("The evidence needs a path, key and value.", example)
+    source = sources.read(sources.locate(parts[0]))
+    key, expected = parts[1:]
+    steps = re.sub(r"\[(\d+)\]", r".\1", key).replace("\\.", ".").replace('"', "").split(".")
+    if len(steps) > _KEY_PARTS:
+        raise LimitExceeded(f"The key has more than {_KEY_PARTS} parts.")
+    found = _constants(sources, source, key) or _entries(sources, source, steps[not steps[0] :])
+    sources.require(rules.key_found(source.path, key, is_there=bool(found)))
+    equal = [entry for entry in found if _is_written_as(entry[1], expected)]
+    keys, value, (start, end) = (equal or found)[0]
+    observed = sources.observe(source, start, f"{key} = {_show(value)}")
+    sources.require(
+        rules.value_found(
+            source.path,
+            key,
+            expected,
+            observed,
+            is_equal=bool(equal),
+            is_prose=is_prose(source.path),
+        )
+    )
+    named = [one for one in _settings_of(sources, source) if (one.keys, one.start) == (keys, start)]
+    return _passage(sources, source, [(start, end)], named, observed)
 
 
 def _passage(
@@ -190,3 +223,90 @@ def _most_telling(
 def _is_uncommitted_prose(sources: Sources, source: Source, line: int) -> bool:
     is_committed = sources.project.git_dir and not sources.is_uncommitted(source, line)
     return not is_committed and reads_as_prose(source.path, source.lines[line - 1][:_LINE_CHARS])
+
+
+def _constants(sources: Sources, source: Source, key: str) -> list[Entry]:
+    settings = _settings_of(sources, source) if language_of(source.path) else ()
+    return [
+        (
+            one.keys,
+            one.value == "true" if one.kind is Kind.SWITCH else one.value,
+            (one.start, one.end),
+        )
+        for one in [one for one in settings if one.name == key][-1:]
+        if one.value is not None
+    ]
+
+
+def _entries(sources: Sources, source: Source, steps: list[str]) -> list[Entry]:
+    """One for each document that has the key."""
+    try:
+        configuration = _configuration_of(sources, source)
+    except ValueError as error:
+        raise rules.Unproven(rules.unreadable(source.path, str(error))) from None
+    found = []
+    for at, document in enumerate(configuration.documents):
+        for trail in islice(_trails(document, steps), 1):
+            if keys := tuple(str(step) for _, step in trail):
+                found.append((keys, _value(trail), configuration.lines_of(at, keys)))
+    return found
+
+
+def _trails(
+    node: Any, parts: list[str], tried: set[tuple[int, int]] | None = None
+) -> Iterator[Trail]:
+    """A key may hold dots itself, so each way to group the parts is tried, once."""
+    tried = set() if tried is None else tried
+    if not parts or (id(node), len(parts)) in tried:
+        yield from [] if parts else [[]]
+        return
+    tried.add((id(node), len(parts)))
+    steps: list[tuple[str | int, int]] = []
+    if isinstance(node, dict):
+        keys = ((".".join(parts[:used]), used) for used in range(1, len(parts) + 1))
+        steps += [(key, used) for key, used in keys if key in node]
+    elif isinstance(node, list) and re.fullmatch(r"[0-9]{1,9}", parts[0]):
+        steps += [(int(parts[0]), 1)] * (int(parts[0]) < len(node))
+    for step, used in steps:
+        yield from ([(node, step), *rest] for rest in _trails(node[step], parts[used:], tried))
+
+
+def _value(trail: Trail) -> Any:
+    container, step = trail[-1]
+    return container[step]
+
+
+def _is_written_as(value: Any, expected: str) -> bool:
+    if isinstance(value, dict | list):
+        try:
+            return _is_same(value, config.parse("expected.json", expected)[0])
+        except ValueError:
+            return False
+    if isinstance(value, bool) or value is None:
+        return expected.lower() == _scalar(value)
+    return expected in (_scalar(value), f'"{value}"', f"'{value}'")
+
+
+def _is_same(value: Any, expected: Any) -> bool:
+    if isinstance(expected, list):
+        is_as_long = isinstance(value, list) and len(value) == len(expected)
+        return is_as_long and all(map(_is_same, value, expected))
+    if isinstance(expected, dict):
+        has_keys = isinstance(value, dict) and value.keys() == expected.keys()
+        return has_keys and all(_is_same(value[key], expected[key]) for key in expected)
+    return not isinstance(value, dict | list) and _scalar(value) == _scalar(expected)
+
+
+def _scalar(value: Any) -> str:
+    return json.dumps(value) if isinstance(value, bool) or value is None else str(value)
+
+
+def _show(value: Any, depth: int = 2) -> str:
+    if not isinstance(value, dict | list):
+        return " ".join(_scalar(value).split())
+    if depth == 0:
+        return "…"
+    if isinstance(value, list):
+        return f"[{', '.join(_show(item, depth - 1) for item in value[:_SHOWN_ITEMS])}]"
+    pairs = islice(value.items(), _SHOWN_ITEMS)
+    return "{" + ", ".join(f"{key}: {_show(item, depth - 1)}" for key, item in pairs) + "}"

@@ -7,13 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from memwarden.evidence.commands.allow import Command
-from memwarden.evidence.commands.environment import check_environment
-from memwarden.evidence.commands.execution import Execution, run_and_read
+from memwarden.evidence.commands.execution import Execution, check_environment, run_and_read
 from memwarden.evidence.commands.process import Finished, Process
 from memwarden.evidence.commands.reports import TestReport
-from memwarden.evidence.commands.scratch.copying import CannotCopy, Copy
-from memwarden.evidence.commands.scratch.place import empty_place
-from memwarden.evidence.commands.scratch.python import (
+from memwarden.evidence.commands.scratch_copy import CannotCopy, Copy
+from memwarden.evidence.commands.scratch_place import (
+    empty_place,
     is_venv,
     managed_venv,
     stand_in_for_venv,

@@ -1,4 +1,7 @@
-"""A command as evidence: before it runs, after it has run, and as its stored proof tells of it."""
+"""One item of evidence, as the prover sees it: a file is read, and a command is described.
+
+A command is described before it runs, after it has run, and from its stored proof.
+"""
 
 import os
 import re
@@ -9,15 +12,56 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from memwarden.enforcement.prover.seen import Run
+from memwarden.enforcement import evidence as rules
+from memwarden.enforcement.failures import InvalidArguments
+from memwarden.enforcement.prover.seen import Finding, Presence, Run
 from memwarden.evidence.commands.allow import Command
 from memwarden.evidence.commands.checks import CheckRun
 from memwarden.evidence.commands.runners import recognise
+from memwarden.evidence.passages import cited_lines, grep_hit, value_equals
+from memwarden.evidence.searching import grep_absent
+from memwarden.evidence.sources import UNCOMMITTED, Sources, is_prose
 from memwarden.reading.prose import terms
+from memwarden.text.display import printable
 from memwarden.text.secrets import redact
 
 _ABOUT_ANY_RUN = "test suite check pass green build compile lint"
 _FIELDS = ("is_filtered", "is_whole", "tests_passed", "is_default", "is_accepted")
+
+
+def check_file(sources: Sources, sentence: str, kind: str, content: str) -> Finding:
+    """Raises Unproven if the evidence does not hold."""
+    match kind:
+        case "lines":
+            return cited_lines(sources, sentence, content)
+        case "grep_hit":
+            return grep_hit(sources, sentence, content)
+        case "value_equals":
+            return value_equals(sources, content)
+        case "grep_absent":
+            return grep_absent(sources, sentence, content)
+        case "file_exists":
+            return _file_exists(sources, content)
+    raise InvalidArguments(
+        f"There is no evidence type {kind!r}.",
+        "Use lines, value_equals, grep_hit, grep_absent, file_exists, test_pass or cmd_exit0.",
+    )
+
+
+def _file_exists(sources: Sources, given: str) -> Presence:
+    path = sources.locate(given)
+    location = sources.project.root / path
+    topic = frozenset(terms(f"{path} {given}"))
+    if location.is_dir():
+        return Presence(printable(f"{path}/ exists"), topic, path, is_folder=True)
+    is_file, is_committed = location.is_file(), sources.is_committed(path)
+    sources.require(
+        rules.existing_file(
+            path, is_file=is_file, is_prose=is_prose(path), is_committed=is_committed
+        )
+    )
+    mark = "" if is_committed or sources.project.git_dir is None else UNCOMMITTED
+    return Presence(printable(f"{path} exists{mark}"), topic, path, is_folder=False)
 
 
 def planned_run(command: Command, root: Path, default_check: str | None) -> Run:
@@ -56,13 +100,13 @@ def stored_form(run: Run) -> dict[str, Any]:
 
 def stored_run(proof: Mapping[str, Any]) -> Run:
     name, observed = proof["content"], proof.get("observed", "")
-    form = dict(proof.get("run") or _form_before_the_prover(name, observed))
+    form = dict(proof.get("run") or _form_in_first_release(name, observed))
     argv, targets = tuple(form.pop("argv")), tuple(form.pop("targets"))
     return Run(observed, frozenset(), name, argv, targets, **form)
 
 
-def _form_before_the_prover(line: str, observed: str) -> dict[str, Any]:
-    """Such a run was not held to the accepted tests, so a skipped test may have been silenced."""
+def _form_in_first_release(line: str, observed: str) -> dict[str, Any]:
+    """Release 0.1.0 held no run to the accepted tests, so a skip may hide a silenced test."""
     argv = [line]
     with suppress(ValueError):
         argv = shlex.split(line) or argv

@@ -1,4 +1,7 @@
-"""Copy a repository's working files. Installed packages are linked, and builds are not shared."""
+"""Copy a repository's working files. Installed packages are linked, and builds are not shared.
+
+The copy has a `.git` of its own, so that a test that calls git cannot move the user's refs.
+"""
 
 import os
 import shutil
@@ -9,9 +12,7 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 
 from memwarden.enforcement import limits
-from memwarden.evidence.commands.scratch.place import Place, remove
-from memwarden.evidence.commands.scratch.python import is_venv, stand_in_for_venv
-from memwarden.evidence.commands.scratch.repository import copy_git_folder
+from memwarden.evidence.commands.scratch_place import Place, is_venv, remove, stand_in_for_venv
 from memwarden.project.layout import STATE_FOLDER, Project
 
 MOST_FILES = 50_000
@@ -27,6 +28,8 @@ _NEVER_COPIED = {
 # Any other hidden folder in node_modules is a cache.
 _NODE_STORES = {".bin", ".pnpm", ".bun", ".deno", ".store", ".prisma"}
 _NEVER_READ = 0
+_SHARED = ("config", "packed-refs", "shallow", "info", "refs", "reftable")
+_OF_THE_WORKTREE = ("HEAD", "index", "sharedindex.*", "config.worktree", "info")
 
 
 class CannotCopy(Exception):
@@ -129,7 +132,7 @@ class Copy:
     def _copy(self, path: Path) -> None:
         target = self.place.of(path)
         if path.name == ".git":
-            copy_git_folder(path.parent, target)
+            _copy_git_folder(path.parent, target)
         elif not path.is_dir():
             self._copy_file(path, target)
         elif path.name == "node_modules":
@@ -213,3 +216,27 @@ def _bytes(paths: Iterable[Path]) -> int:
             status = path.lstat()
             total += status.st_size if stat.S_ISREG(status.st_mode) else 0
     return total
+
+
+def _copy_git_folder(worktree: Path, target: Path) -> None:
+    """Objects are borrowed: git reads them in place, and writes new ones to the copy."""
+    project = Project.above(worktree)
+    own = project.git("rev-parse", "--absolute-git-dir")
+    if project.root != worktree or project.git_dir is None or own is None:
+        return
+    (target / "objects" / "info").mkdir(parents=True)
+    (target / "objects" / "info" / "alternates").write_bytes(bytes(project.git_dir / "objects"))
+    _copy_matching(project.git_dir, _SHARED, target)
+    _copy_matching(Path(os.fsdecode(own.rstrip(b"\n"))), _OF_THE_WORKTREE, target)
+    for settings in target.glob("config*"):
+        # A submodule's names the user's folder, and a worktree may be a bare repository's.
+        for key in ("core.worktree", "core.bare"):
+            project.git("config", "--file", str(settings), "--unset-all", key)
+
+
+def _copy_matching(folder: Path, patterns: tuple[str, ...], target: Path) -> None:
+    for path in (path for pattern in patterns for path in folder.glob(pattern)):
+        if path.is_dir():
+            shutil.copytree(path, target / path.name, dirs_exist_ok=True)
+        else:
+            shutil.copy2(path, target / path.name)

@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 
 from memwarden.enforcement import Blocked
 from memwarden.enforcement.evidence import Unproven
-from memwarden.evidence.files.sources import Source, Sources
+from memwarden.evidence.sources import Source, Sources
 from memwarden.evidence.tree import split_paths, walk
 
 _MOST_STEPS = 10

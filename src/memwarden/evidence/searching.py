@@ -1,21 +1,23 @@
-"""`grep_absent`: the agent's search, then the server's own for what the sentence denies."""
+"""Search files with an agent's regex, which RE2 runs in linear time.
+
+For `grep_absent` the agent's search is followed by the server's own, for what the sentence denies.
+"""
 
 import os
 import re
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
-from functools import partial
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import PurePosixPath
+from typing import Any
 
 from memwarden.enforcement import evidence as rules
 from memwarden.enforcement import limits
-from memwarden.enforcement.failures import LimitExceeded
+from memwarden.enforcement.failures import InvalidArguments, LimitExceeded
 from memwarden.enforcement.prover.paths import SUFFIXES, Denial, read_denial
 from memwarden.enforcement.prover.seen import Absence, Mention
-from memwarden.evidence.files.kinds import is_prose
-from memwarden.evidence.files.patterns import compile_pattern, first_line, matches, split_pattern
-from memwarden.evidence.files.sources import Source, Sources
+from memwarden.evidence.sources import Source, Sources, is_prose
 from memwarden.reading.code import language_of, parse
 from memwarden.reading.prose import terms
 from memwarden.text.display import counted
@@ -34,7 +36,7 @@ def grep_absent(sources: Sources, sentence: str, content: str) -> Absence:
     paths = _expand(sources, glob)
     for source in _readable(sources, paths):
         key = ("absent", source.digest, pattern)
-        line = sources.cache.get(key, partial(first_line, regex, source.text))
+        line = sources.cache.get(key, partial(_first_line, regex, source.text))
         sources.require(rules.pattern_absent(pattern, source.quote(line) if line else None))
     count = "" if paths == [glob] else f" ({counted(len(paths), 'file')})"
     observed = redact(f"{glob}{count}: no match for `{pattern}`")
@@ -155,3 +157,61 @@ def _is_plain(sources: Sources, path: str) -> bool:
 
 def _readable(sources: Sources, paths: Iterable[str]) -> Iterator[Source]:
     return (source for source in map(sources.read, paths) if not source.is_binary)
+
+
+def split_pattern(content: str) -> tuple[str, str]:
+    pattern, _, path = content.rpartition("::")
+    if not pattern or not path.strip():
+        example = "Write it as REGEX::PATH, such as `PORT = 8080::app.py`."
+        raise InvalidArguments("The evidence needs a regex and a path.", example)
+    if len(pattern) > limits.REGEX_CHARS:
+        raise LimitExceeded("The regex is longer than 1,000 characters.")
+    return pattern, path.strip()
+
+
+@lru_cache(maxsize=256)
+def compile_pattern(pattern: str) -> Any:
+    import re2
+
+    options = re2.Options()
+    options.log_errors = False
+    try:
+        return re2.compile(f"(?m){pattern}", options)
+    except (re2.error, UnicodeEncodeError) as error:
+        cause = (
+            error.args[0].decode(errors="replace") if isinstance(error.args[0], bytes) else error
+        )
+        raise InvalidArguments(
+            f"The regex cannot be read: {str(cause).replace('(?m)', '')}.",
+            r"Escape brackets and dots, as in `\(`. RE2 has no lookaround or backreferences.",
+        ) from None
+
+
+def _first_line(regex: Any, text: str) -> int | None:
+    found = regex.search(text)
+    return text.count("\n", 0, found.start()) + 1 if found else None
+
+
+def matches(regex: Any, text: str) -> Iterator[tuple[int, int, int]]:
+    """The first line, last line and column of each match, at most one starting on a line."""
+    data = text.encode()  # re2 would encode a str again for every search
+    position = line = 0
+    while position <= len(data) and (found := regex.search(data, position)):
+        matched = found[0].strip()
+        start = found.start() + (found[0].find(matched) if matched else 0)
+        line += data.count(b"\n", position, start)
+        column = len(data[data.rfind(b"\n", 0, start) + 1 : start].decode(errors="ignore"))
+        yield line + 1, line + 1 + matched.count(b"\n"), column
+        position = data.find(b"\n", start) + 1 or len(data) + 1
+        line += 1
+
+
+def _literal_words(pattern: str) -> str:
+    """What is left of a regex without its classes, escapes, flags and counts."""
+    return re.sub(r"\\[A-Za-z]|\[(?:\\.|[^\]\\]){3,}\]|\(\?\w*[:)]|\{[\d,]+\}", " ", pattern)
+
+
+def matches_anything(pattern: str) -> bool:
+    return not re.search(r"\w\w", _literal_words(pattern)) or bool(
+        compile_pattern(pattern).search("")
+    )

@@ -1,1 +1,0 @@
-"""Run a check in a scratch copy of the tree, with some files replaced."""

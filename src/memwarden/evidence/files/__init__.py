@@ -1,1 +1,0 @@
-"""Evidence in files: what may be read, and what it shows."""
