@@ -11,7 +11,7 @@ from typing import ClassVar
 from memwarden.call import Call
 from memwarden.enforcement.failures import FileUnreadable
 from memwarden.evidence.file_ids import FileIds
-from memwarden.ledger.pending import Pending
+from memwarden.ledger.change import Pending
 from memwarden.ledger.reader import Reader
 from memwarden.project.layout import Project
 from memwarden.store.models import Record

@@ -12,7 +12,7 @@ from memwarden.enforcement import Blocked, Gate
 from memwarden.enforcement import checks as rules
 from memwarden.enforcement.failures import LimitExceeded
 from memwarden.evidence.commands.runners import Runner, program, recognise
-from memwarden.ledger.pending import Pending
+from memwarden.ledger.change import Pending
 from memwarden.ledger.reader import Reader
 from memwarden.project.policy import SHELL_OPERATOR, NamedCheck
 from memwarden.project.trust import PolicyInForce

@@ -16,7 +16,7 @@ from memwarden.evidence.commands.reports import TestReport
 from memwarden.evidence.commands.scratch_run import Replacements, execute_in_copy
 from memwarden.evidence.ignored_code import outdated_builds
 from memwarden.evidence.tree import Tree, tree_files
-from memwarden.ledger.pending import Pending
+from memwarden.ledger.change import Pending
 from memwarden.project.layout import Project
 from memwarden.text.display import printable, shorten
 from memwarden.text.secrets import redact
