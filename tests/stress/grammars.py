@@ -9,18 +9,17 @@ from pathlib import Path
 from hypothesis import strategies as st
 
 from memwarden.clients.hooks.events import read_action
-from memwarden.clients.install import jsonc
 from memwarden.enforcement import Blocked
 from memwarden.evidence.commands.junit import read_junit
 from memwarden.evidence.commands.printed import read_output
 from memwarden.evidence.commands.recipes import Recipe
 from memwarden.evidence.commands.runners import Runner
+from memwarden.hooks.commands import effect_of, find_programs, operator_command
 from memwarden.hooks.settings import read_hook_settings
-from memwarden.hooks.shell.meaning import effect_of, operator_command
-from memwarden.hooks.shell.programs import find_programs
 from memwarden.memory.transfer.jsonlines import read_json_lines
 from memwarden.memory.transfer.markdown import read_markdown
 from memwarden.project.policy import parse_policy
+from memwarden.reading import jsonc
 from memwarden.reading.config_keys import read_configuration
 from memwarden.tasks import markdown
 

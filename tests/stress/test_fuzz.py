@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 from memwarden.clients.hooks.events import read_event
 from memwarden.clients.hooks.respond import find_project, respond_with
 from memwarden.clients.hooks.wire import Request
-from memwarden.clients.install import jsonc
 from memwarden.memory.transfer.jsonlines import read_json_lines
 from memwarden.memory.transfer.markdown import read_markdown
+from memwarden.reading import jsonc
+from memwarden.reading.jsonc import as_plain_json
 from memwarden.tasks.edits import Add, Place, Rewrite, edited
 from memwarden.tasks.markdown import parse
-from memwarden.text.lenient_json import as_plain_json
 from tests.stress.grammars import EXAMPLES, GRAMMARS, PLAIN, joined
 from tests.support.tasks import POLICY
 

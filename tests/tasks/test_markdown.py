@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from memwarden.enforcement import Blocked
 from memwarden.reading.encoding import decode
+from memwarden.reading.markdown import one_line
 from memwarden.tasks.edits import Add, Place, Remove, Rewrite, edited
-from memwarden.tasks.inline import one_line
 from memwarden.tasks.markdown import parse
 
 MESSY = """\

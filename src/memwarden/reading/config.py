@@ -2,7 +2,6 @@
 
 import configparser
 import io
-import json
 import re
 from collections.abc import Callable
 from functools import partial
@@ -11,8 +10,8 @@ from typing import Any
 
 from memwarden.enforcement import limits
 from memwarden.enforcement.failures import LimitExceeded
-from memwarden.text.lenient_json import as_plain_json
-from memwarden.text.toml import read_toml
+from memwarden.reading import jsonc
+from memwarden.reading.toml import read_toml
 
 _YAML_BYTES = limits.MIB
 _MERGED_KEYS = 200_000
@@ -65,7 +64,7 @@ def _toml(text: str) -> list[Any]:
 
 
 def _json(text: str) -> list[Any]:
-    return [json.loads(as_plain_json(text), parse_float=Bare, parse_int=Bare)]
+    return [jsonc.loads(text, number=Bare)]
 
 
 def _env(text: str) -> list[Any]:

@@ -1,9 +1,8 @@
 """The settings of a configuration file, each with its lines, which the parsers do not keep."""
 
 import io
-import json
 import re
-import tomllib
+from bisect import bisect
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,8 +10,8 @@ from itertools import islice
 from typing import Any
 
 from memwarden.enforcement.prover.seen import Kind, Setting
-from memwarden.reading import config
-from memwarden.text.lenient_json import as_plain_json
+from memwarden.reading import config, jsonc
+from memwarden.reading.toml import read_toml
 
 Keys = tuple[str, ...]
 Place = tuple[Keys, int, int]
@@ -21,7 +20,6 @@ _MOST_SETTINGS = 50_000
 _DEEPEST = 32
 _REREADINGS = 20
 _MAY_END_A_VALUE = re.compile(r"""[\]}"'][ \t]*+(?:#|$)""")
-_JSON_TOKEN = re.compile(r'\n|"(?:[^"\\]|\\.)*+"|[\[\]{}]|[^\s,:\[\]{}"]+')
 
 
 @dataclass(frozen=True)
@@ -93,8 +91,8 @@ def _toml_places(text: str) -> Iterator[Place]:
         if (budget := budget - (end + 1 - start)) < 0:
             return
         try:
-            node: Any = tomllib.loads("\n".join(lines[start : end + 1]))
-        except tomllib.TOMLDecodeError:
+            node: Any = read_toml("\n".join(lines[start : end + 1]))
+        except ValueError:
             continue
         if lines[start].lstrip().startswith("["):
             table = ()
@@ -114,29 +112,14 @@ def _toml_places(text: str) -> Iterator[Place]:
 
 
 def _json_places(text: str) -> Iterator[Place]:
-    line = 1
-    opened: list[tuple[Keys, int, bool]] = []
-    counts: list[int] = []
-    key: tuple[str, int] | None = None
-    for token in _JSON_TOKEN.findall(as_plain_json(text)):
-        if token == "\n":
-            line += 1
-        elif token in ("]", "}"):
-            counts.pop()
-            keys, start, _ = opened.pop()
-            yield keys, start, line
-        elif opened and opened[-1][2] and key is None:
-            key = json.loads(token), line
-        else:
-            name, start = key or (str(counts[-1]) if counts else "", line)
-            keys, key = ((*opened[-1][0], name) if opened else ()), None
-            if counts:
-                counts[-1] += 1
-            if token in ("[", "{"):
-                opened.append((keys, start, token == "{"))
-                counts.append(0)
-            else:
-                yield keys, start, line
+    breaks = [found.start() for found in re.finditer("\n", text)]
+
+    def below(member: jsonc.Member, keys: Keys) -> Iterator[Place]:
+        for inner in jsonc.members_of(member.node, text) if len(keys) < _DEEPEST else ():
+            yield from below(inner, (*keys, str(inner.key)))
+        yield keys, bisect(breaks, member.start) + 1, bisect(breaks, member.node.end_byte - 1) + 1
+
+    return below(jsonc.root_of(text), ())
 
 
 def _yaml_places(text: str) -> list[list[Place]]:

@@ -7,9 +7,9 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import dataclass
 
-from markdown_it import MarkdownIt
 from tree_sitter import Node
 
+from memwarden.reading import markdown
 from memwarden.reading.code import language_of, parse, text_of
 
 Path = tuple[str, ...]
@@ -188,7 +188,7 @@ def _rust_doc(path: Path, comments: list[Node], else_at: int) -> Iterator[_Part]
         yield _Part(path, else_at, else_at, "", (), True)
         return
     text = "".join(text_of(node).rstrip() + "\n" for node in comments)
-    tokens = MarkdownIt().parse(textwrap.dedent(_DOC_MARKS.sub("", text)))
+    tokens = markdown.blocks(textwrap.dedent(_DOC_MARKS.sub("", text)))
     tests = tuple((t.info, t.content) for t in tokens if t.type in ("fence", "code_block"))
     # An attribute between two comments is code, and stays.
     between = comments[0].parent.children if comments[0].parent else []

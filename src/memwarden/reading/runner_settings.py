@@ -11,7 +11,7 @@ from typing import Any
 
 import tomlkit
 
-from memwarden.text.toml import read_toml
+from memwarden.reading.toml import read_toml
 
 Table = dict[str, Any]
 Key = tuple[str, ...]

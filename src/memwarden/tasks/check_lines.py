@@ -5,7 +5,7 @@
 
 import re
 
-from memwarden.tasks import inline
+from memwarden.reading import markdown
 
 REMEDY = (
     "Ask the person to give the task one line with one command, such as - check: `pytest`, "
@@ -50,7 +50,7 @@ def own_line(line: str) -> tuple[str, bool] | None:
     if label is None:
         return None
     rest = line[label.end() :].strip()
-    command, after = inline.split_code(rest)
+    command, after = markdown.split_code(rest)
     if command is not None:
         return command, not _MORE_TO_RUN.match(after) and not _holds_command(after)
     if label["plural"] or label["bracket"]:
@@ -72,7 +72,7 @@ def in_title(text: str) -> bool:
     """Whether a label somewhere in the text is followed by what may be a command."""
     for label in _ANY_LABEL.finditer(text):
         rest = text[label.end() : label.end() + 4000]
-        code, after = inline.split_code(rest)
+        code, after = markdown.split_code(rest)
         is_last = code is not None and not after.lstrip()[:1].islower()
         before = text[max(label.start() - 200, 0) : label.start()]
         if is_command(rest) or (is_last and _may_run(before, code or "")):
@@ -114,4 +114,4 @@ def _may_run(before: str, code: str) -> bool:
 
 
 def _holds_command(text: str) -> bool:
-    return any(map(is_command, inline.code_spans(text)))
+    return any(map(is_command, markdown.code_spans(text)))

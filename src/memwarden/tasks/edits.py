@@ -11,9 +11,10 @@ from typing import Literal
 from pydantic import BaseModel
 
 from memwarden.enforcement.failures import InvalidArguments
+from memwarden.reading import markdown
 from memwarden.reading.encoding import Decoded, decode
-from memwarden.tasks import check_lines, inline
-from memwarden.tasks.markdown import TASK_LINE, Document, Item, parse, stamp_of
+from memwarden.tasks import check_lines
+from memwarden.tasks.markdown import PROPOSED, TASK_LINE, Document, Item, escape, parse, stamp_of
 
 _MARKER = re.compile(r"\s?\(proposed\)(?=\s*(<!--|$))", re.IGNORECASE)
 _LAST_COMMENTS = re.compile(r"(?:\s?<!--(?:(?!-->).)*-->)*$")
@@ -135,12 +136,12 @@ def _rewrite(line: str, item: Item, edit: Rewrite, encoding: str) -> str:
         text, marked = " " + _as_title(edit.title, encoding), False
     proposed = item.proposed if edit.proposed is None else edit.proposed
     if proposed != marked:
-        text = f"{text} {inline.PROPOSED}" if proposed else _MARKER.sub("", text)
+        text = f"{text} {PROPOSED}" if proposed else _MARKER.sub("", text)
     return head + text + tail
 
 
 def _as_title(title: str, encoding: str) -> str:
-    return check_lines.escape(inline.escape(title, encoding))
+    return check_lines.escape(escape(title, encoding))
 
 
 def _split_joined(line: str) -> tuple[str, str, str]:
@@ -159,7 +160,7 @@ def _with_box_first(line: str) -> str:
     """Comments before the box, or inside it, move behind it."""
     if TASK_LINE.match(line):
         return line
-    closed = [found for found in inline.comments(line) if found[0].endswith("-->")]
+    closed = [found for found in markdown.comments(line) if found[0].endswith("-->")]
     starts, stops = [0, *(c.end() for c in closed)], [*(c.start() for c in closed), len(line)]
     visible = "".join(line[start:stop] for start, stop in zip(starts, stops, strict=True))
     box = TASK_LINE.match(visible)
@@ -171,10 +172,10 @@ def _split_trailing_comments(line: str, item: Item, task_id: str) -> tuple[str, 
     """The line up to the end of its text, and the rest with the right id comment in it."""
     stamp = f"<!-- {task_id} -->"
     if item.stamp not in (None, task_id):
-        old = next(found for found in inline.comments(line) if stamp_of(found[0]))
+        old = next(found for found in markdown.comments(line) if stamp_of(found[0]))
         line = line[: old.start()] + stamp + line[old.end() :]
     end = len(line.rstrip())
-    for comment in reversed(inline.comments(line)):
+    for comment in reversed(markdown.comments(line)):
         if comment.end() >= end:
             if not comment[0].endswith("-->") and item.title.endswith(" ".join(comment[0].split())):
                 # It was read as text, and the id comment would close it.
@@ -202,7 +203,7 @@ def _addition(edit: Add, document: Document, encoding: str) -> tuple[int, list[s
     lines = [""] if stop else []
     if span is None and edit.section:
         level = max(2, document.headings[-1].level if document.headings else 2)
-        title = inline.escape(edit.section, encoding)
+        title = escape(edit.section, encoding)
         lines += [f"{'#' * level} {title}{' #' if title.endswith('#') else ''}", ""]
     lines += _task_lines(edit, "", "-", encoding)
     crowded = stop < len(document.lines) and document.lines[stop].strip()
@@ -221,7 +222,7 @@ def _section(document: Document, title: str | None) -> tuple[int, int] | None:
 
 
 def _task_lines(edit: Add, indent: str, marker: str, encoding: str) -> list[str]:
-    flag = f" {inline.PROPOSED}" if edit.proposed else ""
+    flag = f" {PROPOSED}" if edit.proposed else ""
     lines = [f"{indent}{marker} [ ] {_as_title(edit.title, encoding)}{flag} <!-- {edit.id} -->"]
     if edit.check:
         lines.append(_check_line(edit.check, indent, marker))
@@ -229,7 +230,7 @@ def _task_lines(edit: Add, indent: str, marker: str, encoding: str) -> list[str]
 
 
 def _check_line(check: str, indent: str, marker: str) -> str:
-    return f"{indent}{_step(indent, marker)}check: {inline.as_code(check)}"
+    return f"{indent}{_step(indent, marker)}check: {markdown.as_code(check)}"
 
 
 def _step(indent: str, marker: str) -> str:

@@ -1,16 +1,21 @@
 """Find the tasks in a Markdown file.
 
 Nesting follows indentation as people mean it, which is looser than CommonMark: two spaces under
-`1.` make a subtask here, and a list indented by four spaces is not a code block.
+`1.` make a subtask here, and a list indented by four spaces is not a code block. That is why
+this goes by lines: a CommonMark parser would give such tasks other parents, or hide them.
 """
 
 import re
 from dataclasses import dataclass, field
 
 from memwarden.enforcement import limits
-from memwarden.tasks import check_lines, inline
+from memwarden.reading import markdown
+from memwarden.tasks import check_lines
 from memwarden.text.display import printable, shorten
 
+PROPOSED = "(proposed)"
+
+_PROPOSED = re.compile(r"\(proposed\)$", re.IGNORECASE)
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _BULLET = r"(?P<indent>\s*)(?P<marker>[-*+•]|[0-9]{1,9}[.)])"
 _LIST_ITEM = re.compile(rf"{_BULLET}\s")
@@ -98,6 +103,17 @@ def parse(text: str) -> Document:
 def stamp_of(comment: str) -> str | None:
     found = _STAMP.fullmatch(comment)
     return found[1] if found else None
+
+
+def escape(text: str, encoding: str) -> str:
+    """A title that reads back as `text`: it opens no comment, and does not end in the marker."""
+    text = markdown.escape(text, encoding)
+    return text[:-1] + "&#41;" if _PROPOSED.search(text) else text
+
+
+def _split_proposed(text: str) -> tuple[str, bool]:
+    bare = _PROPOSED.sub("", text)
+    return bare.rstrip(), bare != text
 
 
 def _width(line: str) -> int:
@@ -204,7 +220,7 @@ class _Scanner:
         """The line's visible text, its id, and the line after any comment that it opens."""
         line, stamp, after = self.lines[number], None, number + 1
         parts, position = [], 0
-        for comment in inline.comments(line):
+        for comment in markdown.comments(line):
             if not comment[0].endswith("-->"):
                 closed = self._after_comment(number, alone=not line[: comment.start()].strip())
                 if closed is None:
@@ -245,12 +261,12 @@ class _Scanner:
 
     def _add_task(self, number: int, found: re.Match[str], stamp: str | None) -> None:
         self._open_item(found.string)
-        title, proposed = inline.split_proposed(" ".join(found.string[found.end() :].split()))
+        title, proposed = _split_proposed(" ".join(found.string[found.end() :].split()))
         if not title:
             return
         whole, checks = title, {}
         if (joined := check_lines.joined(title)) and not self._has_own_check(number):
-            title, marked = inline.split_proposed(title[: joined[0]])
+            title, marked = _split_proposed(title[: joined[0]])
             proposed, checks = proposed or marked, {number: joined[1]}
         headings = self.document.headings
         item = Item(
@@ -258,14 +274,14 @@ class _Scanner:
             end=number + 1,
             indent=found["indent"],
             marker=found["marker"],
-            title=inline.unescape(title),
+            title=markdown.unescape(title),
             ticked=bool(found["box"].strip()),
             proposed=proposed,
             stamp=stamp,
             parent=self._enclosing_task(),
             section=headings[-1].title[: limits.LABEL_CHARS] if headings else None,
             checks=checks,
-            joined_title=inline.unescape(whole) if checks else None,
+            joined_title=markdown.unescape(whole) if checks else None,
         )
         # A formatter may have wrapped the line just after the label.
         if check_lines.in_title(
@@ -315,5 +331,5 @@ class _Scanner:
     def _add_heading(self, number: int, level: int, title: str) -> None:
         self.paragraph = self.recent = None
         self.document.headings.append(
-            Heading(number, level, inline.unescape(" ".join(title.split())))
+            Heading(number, level, markdown.unescape(" ".join(title.split())))
         )

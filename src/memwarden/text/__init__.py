@@ -1,1 +1,1 @@
-"""Plain-text helpers that know nothing of memories or tasks."""
+"""Text that is no file format: hashes and ids, display, secrets and times."""

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from memwarden.clients.install import jsonc, launcher, starters
+from memwarden.clients.install import catalogue, starters
 from memwarden.clients.install.attach import (
     carry_out_init,
     carry_out_uninstall,
@@ -17,9 +17,10 @@ from memwarden.clients.install.attach import (
 )
 from memwarden.clients.install.catalogue import CLIENTS, desktop_settings, detect_clients
 from memwarden.clients.install.checkup import check_clients
-from memwarden.clients.install.proposals import propose_checks
+from memwarden.clients.install.starters import propose_checks
 from memwarden.project.layout import Project
 from memwarden.project.policy import parse_policy
+from memwarden.reading import jsonc
 
 THEIRS = {
     ".mcp.json": '{"mcpServers": {"other": {"command": "x"}}}\n',
@@ -167,7 +168,7 @@ def test_no_file_that_git_would_commit_holds_a_path_of_this_machine(site, monkey
     for name in shared:
         text = (site.root / name).read_text()
         assert str(site.root) not in text
-        assert launcher.own_command()[0] not in text
+        assert catalogue.own_command()[0] not in text
     assert not [check for check in faults(site) if check.startswith("claude")]
     assert ("cursor server" in faults(site)) != on_path
 
@@ -178,7 +179,7 @@ def test_off_the_path_claude_code_gets_a_private_entry_until_uninstall(site, mon
     state.write_text('{"numStartups": 1}')
     init(site, "claude-code")
     entry = json.loads(state.read_text())["projects"][str(site.root)]["mcpServers"]["memwarden"]
-    assert [entry["command"], *entry["args"]] == [*launcher.own_command(), "mcp"]
+    assert [entry["command"], *entry["args"]] == [*catalogue.own_command(), "mcp"]
     state.write_text(state.read_text().replace('"numStartups": 1', '"numStartups": 2'))
     uninstall(site)
     assert state.read_text() == '{"numStartups": 2}'

@@ -8,11 +8,11 @@ import pytest
 from pydantic import BaseModel
 
 from memwarden.clients.install import starters
+from memwarden.clients.install.attach import shared_hooks
 from memwarden.clients.install.catalogue import CLIENTS
 from memwarden.clients.install.changes import Target
-from memwarden.clients.install.proposals import Proposal
-from memwarden.clients.install.server_entry import server_entry
-from memwarden.clients.install.targets import shared_hooks
+from memwarden.clients.install.entries import server_entry
+from memwarden.clients.install.starters import Proposal
 from memwarden.hooks.settings import SETTINGS_FILES
 from memwarden.project.policy import Policy, parse_policy
 

@@ -2,8 +2,7 @@ import pytest
 import typer
 
 from memwarden.cli.app import build_app
-from memwarden.hooks.shell.meaning import Effect, effect_of, may_write, operator_command
-from memwarden.hooks.shell.programs import find_programs
+from memwarden.hooks.commands import Effect, effect_of, find_programs, may_write, operator_command
 
 OPERATOR_CALLS = [
     "memwarden approve t_1",

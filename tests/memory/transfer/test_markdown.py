@@ -1,6 +1,6 @@
 import pytest
 
-from memwarden.clients.install.contract_file import contract_block
+from memwarden.clients.install.entries import contract_block
 from memwarden.memory.transfer.markdown import read_markdown
 from memwarden.project.files import agent_contract
 

@@ -1,11 +1,15 @@
-"""Plan and carry out `init` and `uninstall`."""
+"""Plan and carry out `init` and `uninstall`: which files change, and what each was before."""
 
-from collections.abc import Sequence
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from memwarden.clients.install import launcher
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from memwarden.clients.install import catalogue, starters
 from memwarden.clients.install.catalogue import CLIENTS, Client, ClientName
 from memwarden.clients.install.changes import (
     Change,
@@ -13,11 +17,34 @@ from memwarden.clients.install.changes import (
     merge_targets,
     plan_change,
     real_path,
+    text_or_nothing,
 )
-from memwarden.clients.install.journal import Journal
-from memwarden.clients.install.server_entry import registered
-from memwarden.clients.install.targets import LOCAL_SETTINGS, client_targets, project_targets
+from memwarden.clients.install.edits import Block, Edit, Items, Setting, Starter
+from memwarden.clients.install.entries import (
+    Hooks,
+    claude_code_state,
+    contract_block,
+    contract_path,
+    is_below_top_level,
+    local_scope_entry,
+    registered,
+    server_entry,
+)
+from memwarden.clients.install.starters import propose_checks
+from memwarden.enforcement import Blocked
+from memwarden.hooks.settings import SETTINGS_FILES
+from memwarden.project.files import find_home, private_folder, write_atomically
 from memwarden.project.layout import Project
+from memwarden.project.membership import DATABASE_VARIABLE, name_of
+from memwarden.reading import jsonc, toml
+from memwarden.text.canonical import sha256
+
+LOCAL_SETTINGS = SETTINGS_FILES[ClientName.CLAUDE_CODE]
+_STRICT = {
+    ("hooks", "edits"): "task",
+    ("tasks", "unproven"): "review",
+    ("tasks", "flagged"): "review",
+}
 
 
 @dataclass(frozen=True)
@@ -90,14 +117,14 @@ def _of(project: Project, clients: Sequence[Client]) -> list[Target]:
     ]
 
 
-def _may_hold_ours(target: Target, journal: Journal) -> bool:
+def _may_hold_ours(target: Target, journal: "Journal") -> bool:
     """A broken file that we were never in is none of our business."""
     return real_path(target.path) in journal.files or _mentions_us(target.path)
 
 
 def _mentions_us(path: Path) -> bool:
     try:
-        return launcher.NAME.encode() in path.read_bytes().replace(b"\0", b"")
+        return catalogue.NAME.encode() in path.read_bytes().replace(b"\0", b"")
     except OSError:
         return False
 
@@ -112,3 +139,119 @@ def _serves_other_worktrees(project: Project, target: Target) -> bool:
     ]
     paths = [Path(root, LOCAL_SETTINGS) for root in roots if Path(root) != project.root]
     return any(_mentions_us(path) for path in paths)
+
+
+def project_targets(project: Project, *, strict: bool = False) -> list[Target]:
+    # An empty policy is filled in too, and must not come to accept more than it did.
+    unproven = "review" if project.policy_path.exists() else "done"
+    text = starters.policy_text(propose_checks(project.root), unproven=unproven)
+    if os.environ.get(DATABASE_VARIABLE) and not project.policy_path.exists():
+        with suppress(Blocked):  # opening the store will say why it has no name
+            text += starters.TEAM.substitute(project=name_of(project))
+    policy: list[Edit] = [Starter(text)]
+    if strict:
+        policy += [Setting(toml, keys, value, ours=False) for keys, value in _STRICT.items()]
+    tasks = Starter(starters.TASK_FILE)
+    return [Target(project.policy_path, policy), Target(project.tasks_path, [tasks])]
+
+
+def client_targets(project: Project, client: Client, *, leaving: bool) -> Iterator[Target]:
+    """With `leaving`, also the files that `init` edits only on some machines."""
+    yield Target(client.servers_path(project.root), [server_entry(project, client)])
+    if client.name is ClientName.CLAUDE_CODE:
+        yield from _claude_code_targets(project, client, leaving)
+    elif client.name in SETTINGS_FILES:
+        yield Target(project.root / SETTINGS_FILES[client.name], [shared_hooks(project, client)])
+    if path := contract_path(project, client):
+        yield Target(path, [contract_block(path)])
+
+
+def shared_hooks(project: Project, client: Client) -> Hooks:
+    return Hooks.run_by(client.name, [catalogue.NAME], "." if is_below_top_level(project) else None)
+
+
+def _is_tracked(project: Project, relative: str) -> bool:
+    return bool(project.git("ls-files", "--", relative))
+
+
+def _claude_code_targets(project: Project, client: Client, leaving: bool) -> Iterator[Target]:
+    path = project.root / LOCAL_SETTINGS
+    program = catalogue.own_command()
+    entry = server_entry(project, client)
+    found = None
+    with suppress(ValueError):  # reported when the file is edited
+        found = entry.find(entry.add(text_or_nothing(client.servers_path(project.root))))
+    shared = _is_tracked(project, LOCAL_SETTINGS)
+    place = str(project.root) if is_below_top_level(project) else None
+    hooks = shared_hooks(project, client) if shared else Hooks.run_by(client.name, program, place)
+    # An entry that someone else wrote is for the person to approve in Claude Code.
+    plain = found == entry.fields
+    approval = Items(jsonc, ("enabledMcpjsonServers",), [catalogue.NAME] * plain, _is_our_name)
+    yield Target(path, [approval, hooks])
+    if leaving or (plain and not catalogue.is_always_found()):
+        yield Target(claude_code_state(), [local_scope_entry(project)])
+    if project.git_dir:
+        ignored = Block("# memwarden:begin", "# memwarden:end", f"**/{LOCAL_SETTINGS}")
+        yield Target(project.git_dir / "info" / "exclude", [ignored])
+
+
+def _is_our_name(item: object) -> bool:
+    return item == catalogue.NAME
+
+
+class _Original(BaseModel):
+    model_config = ConfigDict(ser_json_bytes="base64", val_json_bytes="base64")
+
+    contents: bytes | None
+    written: str
+    """The digest of what `init` left. Any other contents mean that someone has edited the file."""
+
+
+class Journal(BaseModel):
+    """Kept in the user's state folder, as client settings may hold other servers' tokens."""
+
+    files: dict[Path, _Original] = {}
+    folders: set[Path] = set()
+
+    @classmethod
+    def load(cls, project: Project) -> "Journal":
+        try:
+            return cls.model_validate_json(_journal_path(project).read_bytes())
+        except (OSError, ValidationError):
+            return cls()  # Our entries can still be taken out one by one.
+
+    def save(self, project: Project) -> None:
+        place = _journal_path(project)
+        if self.files or self.folders:
+            private_folder(find_home())
+            write_atomically(place, self.model_dump_json().encode(), mode=0o600)
+        else:
+            place.unlink(missing_ok=True)
+
+    def original(self, target: Target, current: bytes | None) -> bytes | None:
+        """The file as it would be had `init` never run."""
+        known = self.files.get(real_path(target.path))
+        if known and current is not None and known.written == sha256(current):
+            current = known.contents
+        return target.removed_from(current)
+
+    def remember(self, target: Target, change: Change) -> None:
+        if change.after is None or change.after == change.before:
+            return
+        contents = self.original(target, change.before)
+        written = sha256(change.after)
+        self.files[real_path(target.path)] = _Original(contents=contents, written=written)
+        self.folders |= {folder for folder in change.path.parents if not folder.exists()}
+
+    def forget(self, path: Path) -> None:
+        self.files.pop(real_path(path), None)
+
+    def remove_empty_folders(self) -> None:
+        for folder in sorted(self.folders, reverse=True):
+            with suppress(OSError):
+                folder.rmdir()
+        self.folders = {folder for folder in self.folders if folder.exists()}
+
+
+def _journal_path(project: Project) -> Path:
+    return find_home() / "installs" / f"{sha256(bytes(project.root))[:24]}.json"

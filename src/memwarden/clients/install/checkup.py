@@ -5,29 +5,31 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from memwarden.clients.install import jsonc, launcher
-from memwarden.clients.install.attach import attached_clients
+from memwarden.clients.install import catalogue
+from memwarden.clients.install.attach import (
+    LOCAL_SETTINGS,
+    Journal,
+    attached_clients,
+    shared_hooks,
+)
 from memwarden.clients.install.catalogue import CLIENTS, Client, ClientName
 from memwarden.clients.install.changes import as_text, cause_of, read_file, real_path
-from memwarden.clients.install.contract_file import contract_block, contract_path
 from memwarden.clients.install.edits import look_up
-from memwarden.clients.install.hook_entries import hook_programs
-from memwarden.clients.install.journal import Journal
-from memwarden.clients.install.server_entry import (
+from memwarden.clients.install.entries import (
     can_start,
     claude_code_state,
+    contract_block,
+    contract_path,
+    hook_programs,
     is_remote,
     local_scope_entry,
     server_entry,
-)
-from memwarden.clients.install.targets import (
-    LOCAL_SETTINGS,
-    shared_hooks,
 )
 from memwarden.hooks.settings import SETTINGS_FILES, claude_user_settings, is_ignored_by_claude
 from memwarden.project.diagnosis import Finding, Level
 from memwarden.project.files import BLOCK_BEGIN
 from memwarden.project.layout import Project
+from memwarden.reading import jsonc
 
 Problem = tuple[Level, str, str]
 """How bad, what is wrong, and the fix."""
@@ -109,7 +111,7 @@ def _server_problem(project: Project, client: Client, text: str) -> Problem | No
 
 def _is_switched_off(project: Project, client: Client, entry: dict[str, object]) -> bool:
     refused = _setting(project.root / LOCAL_SETTINGS, ("disabledMcpjsonServers",), list) or ()
-    by_claude = client.name is ClientName.CLAUDE_CODE and launcher.NAME in refused
+    by_claude = client.name is ClientName.CLAUDE_CODE and catalogue.NAME in refused
     return by_claude or entry.get("enabled") is False or entry.get("disabled") is True
 
 
@@ -138,12 +140,12 @@ def _hook_switch(project: Project, client: Client) -> str | None:
 
 
 def _program_problem(project: Project, client: Client, command: str) -> Problem | None:
-    by_name = command == launcher.NAME
+    by_name = command == catalogue.NAME
     if "${" not in command and not can_start(command, project.root):
-        return _not_found(command, launcher.path_fix() if by_name else _init(client))
-    if by_name and launcher.is_only_in_active_virtualenv():
+        return _not_found(command, catalogue.path_fix() if by_name else _init(client))
+    if by_name and catalogue.is_only_in_active_virtualenv():
         detail = "starts `memwarden`, which is on the PATH only while this virtualenv is active."
-        return "warning", detail, launcher.path_fix()
+        return "warning", detail, catalogue.path_fix()
     return None
 
 

@@ -8,7 +8,7 @@ import anyio
 from mcp import Client, StdioServerParameters
 from mcp.client.stdio import stdio_client
 
-from memwarden.clients.install import launcher
+from memwarden.clients.install import catalogue
 from memwarden.project.layout import Project
 from memwarden.text.display import shorten
 
@@ -31,7 +31,7 @@ def shake_hands(project: Project) -> list[str]:
 
 
 async def _list_tools(project: Project, log: TextIO) -> list[str]:
-    command, *arguments = launcher.own_command()
+    command, *arguments = catalogue.own_command()
     arguments += ["mcp", "--project", str(project.root)]
     server = StdioServerParameters(command=command, args=arguments, env=dict(os.environ))
     with anyio.fail_after(_PATIENCE_SECONDS):

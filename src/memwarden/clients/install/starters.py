@@ -1,13 +1,17 @@
-"""The first policy and task file of a project."""
+"""A project's first policy and task file, with the test commands that are found in it."""
 
 import json
+import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from string import Template
 
 import tomlkit
 
-from memwarden.clients.install.proposals import Proposal
+from memwarden.clients.install.changes import as_text
+from memwarden.evidence.commands.recipes import Recipe, working_files
 
 TEAM = Template("""
 [team]
@@ -68,6 +72,36 @@ _NAMED_EXAMPLE = """\
 # run = ["uv", "run", "pytest"]
 # cwd = "services/api"
 # timeout = 300"""
+_BY_FILE = {
+    "go.mod": "go test ./...",
+    "Cargo.toml": "cargo test",
+    "mvnw": "./mvnw test",
+    "pom.xml": "mvn test",
+    "gradlew": "./gradlew test",
+    "build.gradle*": "gradle test",
+    "*.sln": "dotnet test",
+    "*.slnx": "dotnet test",
+    "*.csproj": "dotnet test",
+    "mix.exs": "mix test",
+    ".rspec": "bundle exec rspec",
+    "phpunit.xml*": "vendor/bin/phpunit",
+    "deno.json*": "deno test",
+}
+_WRAPPED = {"pom.xml": "mvnw", "build.gradle*": "gradlew"}
+_PYTEST_FILES = ("pytest.ini", "pytest.toml", "conftest.py", "test_*.py", "test*/**/*test*.py")
+_PYTHON_SETTINGS = ("pyproject.toml", "setup.cfg", "tox.ini", "requirements*.txt")
+_NODE_LOCKS = {"pnpm-lock.yaml": "pnpm test", "yarn.lock": "yarn test", "bun.lock*": "bun run test"}
+_BUN_TEST = re.compile(r"[._](?:test|spec)\.[cm]?[jt]sx?$")
+_NOT_ITS_OWN = re.compile(
+    r"\..*|node_modules|vendor|third.party|v?env|(?:exam|sam)ples?|docs?|tests?"
+)
+_DEEPEST_PROJECT = 2
+
+
+@dataclass(frozen=True)
+class Proposal:
+    command: str
+    folder: str = "."
 
 
 def policy_text(proposals: Sequence[Proposal], *, unproven: str = "done") -> str:
@@ -90,3 +124,75 @@ def policy_text(proposals: Sequence[Proposal], *, unproven: str = "done") -> str
         named="\n\n".join(named) or _NAMED_EXAMPLE,
         unproven=unproven,
     )
+
+
+def propose_checks(root: Path) -> list[Proposal]:
+    """The likeliest first. `make test` comes last: its runner may not be one that can be read."""
+    python = [Proposal(command) for command in _python(root)]
+    found = list(_node(root))
+    for pattern, command in _BY_FILE.items():
+        if _has(root, pattern) and not (pattern in _WRAPPED and _has(root, _WRAPPED[pattern])):
+            found.append(command)
+    if not (python or found) and re.search(r"(?m)^test\s*:(?!=)", _contents(root, "[Mm]akefile")):
+        found.append("make test")
+    others = [Proposal(command) for command in dict.fromkeys(found)]
+    if python:
+        return [*python, *others]
+    # A backend's tests come before those of the root only if those name no runner that we know.
+    backends = list(_backends(root))
+    known = [each for each in others if _is_known(root, each.command)]
+    return [*known, *backends, *(each for each in others if each not in known)]
+
+
+def _is_known(root: Path, command: str) -> bool:
+    recipe = Recipe(working_files(root)).follow(command.split(), ".")
+    return bool(recipe.invocations) or command in _BY_FILE.values()
+
+
+def _backends(root: Path) -> Iterator[Proposal]:
+    """Folders that are Python projects of their own."""
+    for folder, subfolders, _ in _walk(root):
+        below = folder.relative_to(root)
+        is_project = any(_has(folder, name) for name in (*_PYTHON_SETTINGS, "pytest.*"))
+        commands = list(_python(folder)) if is_project else []
+        yield from (Proposal(command, below.as_posix()) for command in commands)
+        deeper = not commands and len(below.parts) < _DEEPEST_PROJECT
+        subfolders[:] = [name for name in subfolders if deeper and not _NOT_ITS_OWN.fullmatch(name)]
+
+
+def _walk(root: Path) -> Iterator[tuple[Path, list[str], list[str]]]:
+    for folder, subfolders, files in os.walk(root):
+        subfolders[:] = sorted(n for n in subfolders if n != "node_modules" and n[0] != ".")
+        yield Path(folder), subfolders, files
+
+
+def _python(root: Path) -> Iterator[str]:
+    named = any("pytest" in _contents(root, pattern) for pattern in _PYTHON_SETTINGS)
+    if named or any(_has(root, pattern) for pattern in _PYTEST_FILES):
+        # Poetry keeps its virtualenv outside the project, where a check would not find it.
+        elsewhere = _has(root, "poetry.lock") and not _has(root, ".venv")
+        yield "poetry run pytest" if elsewhere else "pytest"
+
+
+def _node(root: Path) -> Iterator[str]:
+    try:
+        script = json.loads(_contents(root, "package.json"))["scripts"]["test"]
+    except (ValueError, LookupError, TypeError):
+        script = None
+    if isinstance(script, str) and "no test specified" not in script:
+        yield next((run for lock, run in _NODE_LOCKS.items() if _has(root, lock)), "npm test")
+    elif _has(root, "bun.lock*") or _has(root, "bunfig.toml"):
+        names = (name for _, _, files in _walk(root) for name in files)
+        if any(map(_BUN_TEST.search, names)):
+            yield "bun test"
+
+
+def _has(root: Path, pattern: str) -> bool:
+    return any(root.glob(pattern))
+
+
+def _contents(root: Path, pattern: str) -> str:
+    try:
+        return "\n".join(as_text(path.read_bytes()) for path in root.glob(pattern))
+    except (OSError, ValueError):
+        return ""

@@ -5,6 +5,7 @@ import posixpath
 import re
 import shlex
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -17,7 +18,7 @@ from memwarden.evidence.commands.runners import (
     program,
     recognise,
 )
-from memwarden.reading.encoding import decode
+from memwarden.reading.encoding import source_text
 
 ReadText = Callable[[str], str | None]
 """A root-relative file's text in some version of the project, or None if it is absent."""
@@ -145,12 +146,7 @@ def joined(cwd: str, path: str) -> str:
     return posixpath.normpath(posixpath.join(cwd, path))
 
 
-def as_text(raw: bytes) -> str:
-    try:
-        text = decode(raw).text
-    except UnicodeDecodeError:
-        text = raw.decode("latin-1")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+as_text = source_text  # OLD
 
 
 def working_files(root: Path) -> ReadText:
@@ -161,7 +157,7 @@ def working_files(root: Path) -> ReadText:
             if not (root / path).is_file():
                 return None
             with (root / path).open("rb") as stream:
-                return as_text(stream.read(limits.SEARCHED_FILE_BYTES))
+                return source_text(stream.read(limits.SEARCHED_FILE_BYTES))
         except (OSError, ValueError):
             return None
 
@@ -197,19 +193,12 @@ def _scripts(package: str | None) -> dict[str, str]:
 
 
 def _simple_commands(text: str) -> Iterator[list[str]]:
-    for line in text.replace("\\\n", " ").split("\n"):
-        lexer = shlex.shlex(line, posix=True, punctuation_chars=True)
-        lexer.whitespace_split = True
-        try:
-            tokens = [*lexer, ";"]
-        except ValueError:
-            continue
-        words: list[str] = []
-        for token in tokens:
-            if token and not token.strip(";&|()<>"):
-                words = words[:-1] if ">" in token and words[-1:] in (["1"], ["2"]) else words
-                if words and words[0] != ">":
-                    yield words
-                words = [">"] if ">" in token or "<" in token else []
-            elif "$" not in token and (words or token not in ("exec", "then", "do", "if")):
-                words.append(token)
+    """Without the words that only the running shell would know."""
+    from memwarden.reading import shell  # most checks need no grammar
+
+    with suppress(ValueError):  # too intricate to follow
+        for command in shell.parse(text, shell.Effort()).commands:
+            start = int(command.words[:1] == ("exec",))
+            words = (*command.assignments, *command.words[start:])
+            if known := [word for word in words if "$" not in word]:
+                yield known

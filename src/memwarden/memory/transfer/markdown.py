@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
-from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
 
 from memwarden.enforcement import limits
 from memwarden.memory.transfer.incoming import SECTION, MemoryType, Reading, fitted
 from memwarden.project.files import BLOCK_BEGIN, BLOCK_END, agent_contract
+from memwarden.reading.markdown import blocks
 from memwarden.text.display import shorten
 
 FOLDER_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
@@ -120,8 +120,7 @@ def _blanked(pattern: re.Pattern[str], text: str) -> str:
 def _statements(text: str) -> list[_Statement]:
     # Rules are often typed with a bullet character that Markdown does not know.
     text = re.sub(r"(?m)^([ \t]*)[•◦▪][ \t]", r"\1- ", text).replace("\xa0", " ")
-    blocks = MarkdownIt("commonmark").enable("table").disable("inline").parse(text)
-    return _Walker().walk(SyntaxTreeNode(blocks))
+    return _Walker().walk(SyntaxTreeNode(blocks(text)))
 
 
 class _Walker:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memwarden.clients.install import jsonc
+from memwarden.reading import jsonc
 
 ENTRY = {"command": "memwarden", "args": ["mcp"]}
 LAYOUTS = [
