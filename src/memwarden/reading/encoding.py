@@ -14,7 +14,6 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16-le",
     codecs.BOM_UTF16_BE: "utf-16-be",
 }
-_CLEAN = 0.05  # below this, the library's measure of oddness tells no readings apart
 _SAMPLE_BYTES = 65_536
 _QUICK_SAMPLE_BYTES = 256
 # In UTF-16, a last line or a task that was added as UTF-8 would pass for Chinese.
@@ -94,7 +93,7 @@ def _read(raw: bytes, sample_bytes: int) -> tuple[str, str]:
     *_, place, text = min(
         (
             not name.startswith("utf"),
-            max(reading.chaos, _CLEAN),
+            reading.chaos,
             _ENCODINGS.index(name),
             str(reading),
         )

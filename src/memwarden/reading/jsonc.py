@@ -7,10 +7,11 @@ import json
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from tree_sitter import Node
+from tree_sitter import Node
+
+from memwarden.reading.code import deadline, parse_before
 
 Keys = Sequence[str | int]
 
@@ -26,7 +27,7 @@ class Member:
 
     key: str | int
     start: int
-    node: "Node"
+    node: Node
     """Its value."""
 
 
@@ -61,7 +62,7 @@ def root_of(text: str) -> Member:
     return Member("", tree.children[0].start_byte, tree.children[0])
 
 
-def members_of(node: "Node", text: str) -> list[Member]:
+def members_of(node: Node, text: str) -> list[Member]:
     if node.type == "array":
         return [Member(at, item.start_byte, item) for at, item in enumerate(node.named_children)]
     pairs = (pair.named_children for pair in node.named_children if pair.type == "pair")
@@ -123,9 +124,7 @@ def drop(text: str, keys: Keys) -> str:
     return text if earlier is None else text[:earlier] + text[earlier + 1 :]
 
 
-def _tree(source: bytes) -> "Node":
-    from memwarden.reading.code import deadline, parse_before
-
+def _tree(source: bytes) -> Node:
     return parse_before(deadline(), "json", source)
 
 
@@ -134,7 +133,7 @@ def _narrow(text: str) -> bytes:
     return text.encode("ascii", "replace").replace(b"+", b"-")
 
 
-def _by_key(node: "Node", text: str) -> dict[str | int, Member]:
+def _by_key(node: Node, text: str) -> dict[str | int, Member]:
     """Of two equal keys the last counts, as it does for the clients."""
     return {member.key: member for member in members_of(node, text)}
 
@@ -144,7 +143,7 @@ def _comma_after(member: Member, text: str) -> int | None:
     return at if text.startswith(",", at) else None
 
 
-def _insert(text: str, parent: "Node", key: str | int, value: object, unit: str) -> str:
+def _insert(text: str, parent: Node, key: str | int, value: object, unit: str) -> str:
     label = "" if isinstance(key, int) else f"{json.dumps(key)}: "
     if not (members := members_of(parent, text)):
         outer = _indent(text, parent.start_byte)

@@ -78,9 +78,16 @@ Edit = Rewrite | Remove | SetCheck | Add
 def edited(raw: bytes, edits: Sequence[Edit]) -> bytes:
     """An edit whose line is gone is skipped. No two edits may touch the same line."""
     file = decode(raw)
+    result = _edited(file, edits, file.encoding)
+    # A few more accents can make a brief file pass for another encoding, and garble its titles.
+    return result if decode(result).encoding == file.encoding else _edited(file, edits, "ascii")
+
+
+def _edited(file: Decoded, edits: Sequence[Edit], encoding: str) -> bytes:
+    """Of a new title, what `encoding` cannot hold is written as character references."""
     document = parse(file.text)
     lines = list(document.lines)
-    splices = [splice for edit in edits if (splice := _splice(edit, document, file))]
+    splices = [s for edit in edits if (s := _splice(edit, document, file.newline, encoding))]
     for start, stop, new in sorted(splices, reverse=True):
         if start == stop > 0 and not lines[start - 1].endswith(("\r", "\n")):
             lines[start - 1] += file.newline
@@ -94,12 +101,14 @@ def edited(raw: bytes, edits: Sequence[Edit]) -> bytes:
         ) from None
 
 
-def _splice(edit: Edit, document: Document, file: Decoded) -> tuple[int, int, list[str]] | None:
+def _splice(
+    edit: Edit, document: Document, newline: str, encoding: str
+) -> tuple[int, int, list[str]] | None:
     if isinstance(edit, Add):
         if edit.parent and not edit.parent.find(document):
             return None
-        at, lines = _addition(edit, document, file.encoding)
-        return at, at, [line + file.newline for line in lines]
+        at, lines = _addition(edit, document, encoding)
+        return at, at, [line + newline for line in lines]
     item = edit.place.find(document)
     if item is None:
         return None
@@ -108,16 +117,14 @@ def _splice(edit: Edit, document: Document, file: Decoded) -> tuple[int, int, li
     if isinstance(edit, SetCheck):
         stop = max(item.checks, default=item.line) + 1
         rest = [document.lines[n] for n in range(item.line + 1, stop) if n not in item.checks]
-        new = (
-            [_check_line(edit.check, item.indent, item.marker) + file.newline] if edit.check else []
-        )
+        new = [_check_line(edit.check, item.indent, item.marker) + newline] if edit.check else []
         if item.joined_title is None:
             return item.line + 1, stop, new + rest
         title, _, tail = _split_joined(document.lines[item.line].rstrip())
-        return item.line, stop, [title + tail + file.newline, *new, *rest]
+        return item.line, stop, [title + tail + newline, *new, *rest]
     line = document.lines[item.line]
     text = line.rstrip("\r\n")
-    return item.line, item.line + 1, [_rewrite(text, item, edit, file.encoding) + line[len(text) :]]
+    return item.line, item.line + 1, [_rewrite(text, item, edit, encoding) + line[len(text) :]]
 
 
 def _rewrite(line: str, item: Item, edit: Rewrite, encoding: str) -> str:
