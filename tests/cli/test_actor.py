@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from memwarden.project.markers import AGENT_MARKERS
+from memwarden.project.caller import AGENT_MARKERS
 from tests.support.workspace import MEMWARDEN
 
 

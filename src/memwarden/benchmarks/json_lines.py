@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 
-from memwarden.text.encoding import decode
+from memwarden.reading.encoding import decode
 
 Shape = TypeVar("Shape", bound=BaseModel)
 

@@ -13,8 +13,7 @@ import typer
 from memwarden.cli.output import fail
 from memwarden.enforcement import Blocked, Code, Mode, Role
 from memwarden.enforcement.result import Result
-from memwarden.project.caller import Caller
-from memwarden.project.markers import AGENT_MARKERS
+from memwarden.project.caller import AGENT_MARKERS, Caller
 
 if TYPE_CHECKING:
     from memwarden.warden import Warden

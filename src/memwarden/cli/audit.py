@@ -14,11 +14,11 @@ import typer
 from memwarden.cli.actor import acting
 from memwarden.cli.output import JsonOption, ProjectOption, require_allowed, say, say_json
 from memwarden.enforcement import Code, Outcome
-from memwarden.project.home import find_home
+from memwarden.project.files import find_home
 from memwarden.project.layout import Project
+from memwarden.reading.encoding import decode
 from memwarden.text.canonical import timestamp
 from memwarden.text.display import counted, shorten
-from memwarden.text.encoding import decode
 from memwarden.text.times import parse_time
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ import webbrowser
 
 from memwarden.cli.actor import Actor
 from memwarden.cli.output import fail, say
-from memwarden.evidence.checkout import commit_of
+from memwarden.evidence.tree import commit_of
 from memwarden.server.http.console import SIGN_IN
 from memwarden.server.http.running import address_of, listen, run
 from memwarden.server.http.service import LINK_MINUTES, Service

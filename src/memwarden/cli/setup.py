@@ -22,7 +22,7 @@ from memwarden.cli.output import (
 from memwarden.clients.install.catalogue import CLIENTS, Client, ClientName, detect_clients
 from memwarden.clients.install.changes import Change
 from memwarden.enforcement import Blocked, Code
-from memwarden.project.findings import Finding
+from memwarden.project.diagnosis import Diagnosis
 from memwarden.project.layout import Project
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def show_changes(described: Iterable[dict[str, str]]) -> None:
             say(f"  {file['action']:<10} {file['path']}")
 
 
-def show_findings(findings: Iterable[Finding]) -> None:
+def show_findings(findings: Iterable[Diagnosis]) -> None:
     for finding in findings:
         say(f"  {finding.status:<10} {finding.check}: {finding.detail}")
         if finding.fix:
@@ -93,7 +93,7 @@ def init(
     if not json:
         say(f"Project: {found.root}\nClients: {', '.join(names)}\n")
     plan = plan_init(found, clients, strict=strict)
-    files, findings = describe(found, plan.changes, diff=True), list[Finding]()
+    files, findings = describe(found, plan.changes, diff=True), list[Diagnosis]()
     if not dry_run:
         with acting(project) as actor:
             files, findings = _attach(actor, plan, clients, yes=yes)
@@ -110,7 +110,7 @@ def init(
 
 def _attach(
     actor: Actor, plan: "Plan", clients: list[Client], *, yes: bool
-) -> tuple[list[dict[str, str]], list[Finding]]:
+) -> tuple[list[dict[str, str]], list[Diagnosis]]:
     from memwarden.clients.install.attach import carry_out_init
     from memwarden.clients.install.checkup import check_client
 
@@ -124,16 +124,16 @@ def _attach(
     try:
         findings = [_trust(actor, unasked=yes or made), _model(actor)]
     except Blocked as blocked:
-        findings = [Finding("store", "fault", blocked.refusal.reason, blocked.refusal.remedy)]
+        findings = [Diagnosis("store", "fault", blocked.refusal.reason, blocked.refusal.remedy)]
     findings.append(_handshake(project))
     # What is left to put right in a client, such as the PATH, does not undo the set-up.
     for each in (found for client in clients for found in check_client(project, client)):
         if each.status != "ok" and each.fix not in (finding.fix for finding in findings):
-            findings.append(Finding(each.check, "warning", each.detail, each.fix))
+            findings.append(Diagnosis(each.check, "warning", each.detail, each.fix))
     return describe(project, changes, diff=False), findings
 
 
-def _trust(actor: Actor, *, unasked: bool) -> Finding:
+def _trust(actor: Actor, *, unasked: bool) -> Diagnosis:
     from memwarden.tools.health import check_policy
     from memwarden.tools.trust import untrusted_policy
 
@@ -142,9 +142,9 @@ def _trust(actor: Actor, *, unasked: bool) -> Finding:
     if shown is None:
         return finding
     if not actor.caller.is_operator or not (unasked or _agrees_to(shown.detail)):
-        return Finding(finding.check, "warning", finding.detail, finding.fix)
+        return Diagnosis(finding.check, "warning", finding.detail, finding.fix)
     if not (result := actor.call("trust", id=shown.id)).allowed:
-        return Finding(finding.check, "fault", result["reason"], result["remedy"])
+        return Diagnosis(finding.check, "fault", result["reason"], result["remedy"])
     with actor.warden.reading(actor.caller) as call:
         return check_policy(call)
 
@@ -155,7 +155,7 @@ def _agrees_to(policy: str) -> bool:
     return at_terminal() and typer.confirm("Trust this policy?", err=True)
 
 
-def _model(actor: Actor) -> Finding:
+def _model(actor: Actor) -> Diagnosis:
     from memwarden.memory.recall.models import ModelError, chosen_model
     from memwarden.tools.health import check_model
 
@@ -166,18 +166,18 @@ def _model(actor: Actor) -> Finding:
             model.download(progress=True)
     except ModelError as error:
         fix = "Run `memwarden init` again when you are online."
-        return Finding("model", "warning", f"Recall is lexical for now: {error}", fix)
+        return Diagnosis("model", "warning", f"Recall is lexical for now: {error}", fix)
     return check_model(policy, root)
 
 
-def _handshake(project: Project) -> Finding:
+def _handshake(project: Project) -> Diagnosis:
     from memwarden.clients.install.handshake import HandshakeFailed, shake_hands
 
     try:
-        return Finding("handshake", "ok", f"The server lists {len(shake_hands(project))} tools.")
+        return Diagnosis("handshake", "ok", f"The server lists {len(shake_hands(project))} tools.")
     except HandshakeFailed as error:
         fix = "Run `memwarden doctor`."
-        return Finding("handshake", "fault", f"The server did not answer: {error}", fix)
+        return Diagnosis("handshake", "fault", f"The server did not answer: {error}", fix)
 
 
 def _closing(clients: list[Client], failed: bool) -> str:

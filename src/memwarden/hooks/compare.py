@@ -1,55 +1,174 @@
-"""Judge how the protected files differ from an earlier sight of them."""
+"""Compare the protected files before and after an agent's tool, with what git can account for."""
 
+import json
 import os
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from datetime import datetime
+from functools import lru_cache, partial
 from pathlib import Path
 
-from memwarden.call import Call
-from memwarden.enforcement import Code
-from memwarden.hooks.protected import compared_files, read_if_present
-from memwarden.hooks.settings import HookSettings, read_hook_settings
-from memwarden.hooks.state import Sight, policy_digest, take_sight, watch_of
+from memwarden.enforcement import hooks as rules
+from memwarden.enforcement.audit import Finding
+from memwarden.enforcement.hooks import ChangedFile, HookSettings
+from memwarden.hooks.protected import Action, compared_after_edit, compared_files, read_if_present
+from memwarden.hooks.settings import read_hook_settings, settings_paths
+from memwarden.hooks.state import FileHashes, HookState, RunningTool
 from memwarden.hooks.versions import History, branch_tips, left_by_git, versions
-from memwarden.ledger.change import Change
-from memwarden.project.layout import POLICY_FILE
-from memwarden.tasks.watched import AgentEdits, agent_wrote, survey
+from memwarden.ledger.pending import Pending
+from memwarden.project.layout import POLICY_FILE, Project
+from memwarden.project.trust import TrustedPolicies
+from memwarden.reading.encoding import decode
+from memwarden.tasks.watched import AgentEdits, Authors
+from memwarden.text.canonical import sha256
+from memwarden.text.toml import read_toml
 
-_REMEMBERED_LINES = 1000
+_CLOCK_SLACK_SECONDS = 5
 
 
 @dataclass(frozen=True)
-class Suspicion:
-    before: Sight
-    history: History
+class Comparison:
+    before: FileHashes
+    now: FileHashes
+    tips: list[str]
+    """The commits that the branches stood on before."""
     names: Collection[str]
     """The protected files that the agent can have changed."""
     used_git: bool = False
 
 
 @dataclass(frozen=True)
-class Verdict:
-    edits: AgentEdits | None = None
+class TaskEdits:
+    """What an agent wrote in the task file."""
+
+    edits: AgentEdits
     new_lines: Collection[str] = ()
 
-    def apply(self, change: Change) -> str:
-        """Returns what the agent should be told, beside any violation."""
-        if self.edits is None:
-            return ""
-        self.edits.apply(change)
-        if not self.edits.proposed:
-            return ""
-        watch = watch_of(self.edits.call, change)
-        lines = list(dict.fromkeys([*watch.agents_lines, *self.new_lines]))[-_REMEMBERED_LINES:]
-        change.put(watch.model_copy(update={"agents_lines": lines}))
-        return (
-            "memwarden: tasks that you write in the task file are `proposed` until the person "
-            "approves them. Use task_add instead."
+
+class ProtectedFiles:
+    """Each comparison records its violations, and returns the edits of the task file to mark."""
+
+    def __init__(
+        self,
+        project: Project,
+        state: HookState,
+        task_authors: Authors,
+        policies: TrustedPolicies,
+        pending: Pending,
+    ) -> None:
+        self._project, self._state, self._task_authors = project, state, task_authors
+        self._policies, self._pending = policies, pending
+
+    def hashes(self) -> FileHashes:
+        project = self._project
+        files = {path: read_if_present(path) for path in settings_paths(project.root)}
+        settings = {project.shown(p): read_hook_settings(p, raw) for p, raw in files.items() if raw}
+        policy = _policy_digest(read_if_present(project.policy_path))
+        return FileHashes(policy=policy, settings=settings, tasks=self._task_authors.survey())
+
+    def compare(self, asked: Comparison) -> TaskEdits | None:
+        before, now, edits = asked.before, asked.now, None
+        history = History(self._project, asked.tips)
+        for name, path in compared_files(self._project).items():
+            if name not in asked.names:
+                continue
+            if name == POLICY_FILE:
+                if now.policy != before.policy:
+                    self._record(self._policy_violations(asked, history))
+            elif path == self._project.tasks_path:
+                if now.tasks != before.tasks:
+                    edits = self._task_edits(asked, history, name)
+            else:
+                old, new = (hashes.settings.get(name, HookSettings()) for hashes in (before, now))
+                if new.weakens(old):
+                    self._record(self._settings_violations(asked, history, name, new))
+        return edits
+
+    def compare_after_checkout(self, before: FileHashes, now: FileHashes) -> TaskEdits | None:
+        """Whatever git brings back is in order, but for task lines that an agent once committed."""
+        known = self._without_agents_lines(now.tasks)
+        if known == now.tasks:
+            return None
+        return TaskEdits(replace(self._task_authors.agent_wrote([before.tasks, known]), forged=[]))
+
+    def compare_after_background(self) -> TaskEdits | None:
+        """A person works beside a command left running, so only files that it named count."""
+        worktree = self._state.worktree()
+        names = worktree.background_targets
+        if not (worktree.last and names and self._state.in_background(worktree)):
+            return None
+        tips = branch_tips(self._project)
+        return self.compare(Comparison(worktree.last, self.hashes(), tips, names))
+
+    def within_reach(
+        self, action: Action, tool: RunningTool | None, began: float | None
+    ) -> list[str]:
+        """Not a file that changed while the client was still asking the person for consent."""
+        if action.kind == "edit":
+            return compared_after_edit(self._project, action)
+        files = compared_files(self._project)
+        if tool is None or began is None:
+            return list(files)
+        asked = datetime.fromisoformat(tool.opened_at).timestamp()
+        ran = began - _CLOCK_SLACK_SECONDS
+        return [name for name, path in files.items() if not asked < (_changed_at(path) or 0) < ran]
+
+    def _policy_violations(self, asked: Comparison, history: History) -> Iterator[Finding]:
+        known = [*self._policies.versions(), *self._committed(asked, history, POLICY_FILE)]
+        deleted = not asked.now.policy
+        return rules.policy_changed(
+            self._changed_file(asked, POLICY_FILE),
+            asked.now.policy,
+            [self._state.worktree().persons_policy, *map(_policy_digest, known)],
+            absent_from_checkout=deleted and None in history.checked_out(POLICY_FILE),
+            absent_from_head=deleted and not versions(self._project, POLICY_FILE, ["HEAD"]),
         )
 
+    def _settings_violations(
+        self, asked: Comparison, history: History, name: str, now: HookSettings
+    ) -> Iterator[Finding]:
+        read = partial(read_hook_settings, Path(name))
+        committed = set(map(read, self._committed(asked, history, name)))
+        checked_out = set(map(read, history.checked_out(name)))
+        return rules.settings_weakened(self._changed_file(asked, name), now, committed, checked_out)
 
-def changed_at(path: Path) -> float | None:
+    def _task_edits(self, asked: Comparison, history: History, name: str) -> TaskEdits:
+        # Only the tips: a task that was once ticked, or deleted long ago, approves nothing today.
+        known = history.current_versions(name)
+        if asked.used_git:
+            known += self._committed(asked, history, name)
+        surveys = [asked.before.tasks]
+        surveys += (self._without_agents_lines(self._task_authors.survey(raw)) for raw in known)
+        edits = self._task_authors.agent_wrote(surveys)
+        for task in edits.forged:
+            # Marking a line "(proposed)" changes the file once more, and that is no second tick.
+            marked = task.item.proposed or task in edits.proposed
+            when = None if marked else _changed_at(self._project.tasks_path)
+            self._pending.violation(rules.tick_forged(task.id, name, self._state.worktree_id, when))
+        return TaskEdits(edits, set(asked.now.tasks).difference(*surveys))
+
+    def _committed(self, asked: Comparison, history: History, name: str) -> list[bytes]:
+        found = history.all_versions(name)
+        if asked.used_git and left_by_git(self._project, name):
+            found.append(read_if_present(self._project.root / name) or b"")
+        return found
+
+    def _without_agents_lines(self, tasks: dict[str, bool]) -> dict[str, bool]:
+        theirs = set(self._state.worktree().agents_lines)
+        return {line: ticked for line, ticked in tasks.items() if line not in theirs}
+
+    def _changed_file(self, asked: Comparison, name: str) -> ChangedFile:
+        path = self._project.root / name
+        when = _changed_at(path) or _changed_at(path.parent)
+        return ChangedFile(name, str(path), when, asked.used_git)
+
+    def _record(self, violations: Iterator[Finding]) -> None:
+        for violation in violations:
+            self._pending.violation(violation)
+
+
+def _changed_at(path: Path) -> float | None:
     """The inode's time, which a command cannot set."""
     try:
         return max(os.lstat(path).st_ctime, path.stat().st_ctime)
@@ -57,99 +176,14 @@ def changed_at(path: Path) -> float | None:
         return None
 
 
-def judge(call: Call, suspicion: Suspicion, now: Sight) -> Verdict:
-    verdict, before = Verdict(), suspicion.before
-    for name, path in compared_files(call.project).items():
-        if name not in suspicion.names:
-            continue
-        if name == POLICY_FILE:
-            if now.policy != before.policy:
-                _judge_policy(call, suspicion, now.policy)
-        elif path == call.project.tasks_path:
-            if now.tasks != before.tasks:
-                verdict = _judge_tasks(call, suspicion, name, now)
-        else:
-            old, new = (sight.settings.get(name, HookSettings()) for sight in (before, now))
-            if new.weakens(old):
-                _judge_settings(call, suspicion, name, new)
-    return verdict
-
-
-def judge_checkout(call: Call, before: Sight, now: Sight) -> Verdict:
-    """Whatever git brings back is in order, but for task lines that an agent once committed."""
-    known = _without_agents_lines(call, now.tasks)
-    if known == now.tasks:
-        return Verdict()
-    return Verdict(replace(agent_wrote(call, [before.tasks, known]), forged=[]))
-
-
-def judge_background(call: Call) -> Verdict:
-    """A person works beside a command left running, so only files that it named are its doing."""
-    watch = watch_of(call, call.read)
-    if not (watch.last and watch.background_targets and call.at < watch.background_until):
-        return Verdict()
-    history = History(call.project, branch_tips(call.project))
-    return judge(call, Suspicion(watch.last, history, watch.background_targets), take_sight(call))
-
-
-def _vouched_for(call: Call, suspicion: Suspicion, name: str) -> list[bytes]:
-    found = suspicion.history.all_versions(name)
-    if suspicion.used_git and left_by_git(call.project, name):
-        found.append(read_if_present(call.project.root / name) or b"")
-    return found
-
-
-def _judge_policy(call: Call, suspicion: Suspicion, now: str) -> None:
-    known = [*call.site.policies.versions(), *_vouched_for(call, suspicion, POLICY_FILE)]
-    if now and now in (watch_of(call, call.read).persons_policy, *map(policy_digest, known)):
-        return
-    if not now and None in suspicion.history.checked_out(POLICY_FILE):
-        return
-    if not now and suspicion.used_git and not versions(call.project, POLICY_FILE, ["HEAD"]):
-        return
-    what = "changed to a version that nobody trusted or committed" if now else "deleted"
-    _accuse(call, POLICY_FILE, f"{POLICY_FILE} was {what}, by an agent's command.", now)
-
-
-def _judge_settings(call: Call, suspicion: Suspicion, name: str, now: HookSettings) -> None:
-    read = partial(read_hook_settings, Path(name))
-    known = map(read, _vouched_for(call, suspicion, name))
-    # Nearly every project's history has a version with none of our hooks: that vouches for nothing.
-    if now in known and (suspicion.used_git or (now.entries and not now.switched_off)):
-        return
-    if now in map(read, suspicion.history.checked_out(name)):
-        return
-    reason = f"An agent's command removed, changed or turned off memwarden's hooks in {name}."
-    if not now.switched_off:
-        reason += " `memwarden init` puts them back."
-    _accuse(call, name, reason, repr(now))
-
-
-def _judge_tasks(call: Call, suspicion: Suspicion, name: str, now: Sight) -> Verdict:
-    # Only the tips: a task that was once ticked, or was deleted long ago, approves nothing today.
-    known = suspicion.history.current_versions(name)
-    if suspicion.used_git:
-        known += _vouched_for(call, suspicion, name)
-    surveys = [suspicion.before.tasks]
-    surveys += (_without_agents_lines(call, survey(call, raw)) for raw in known)
-    edits = agent_wrote(call, surveys)
-    for task in edits.forged:
-        # Marking a line "(proposed)" changes the file once more, and that is no second tick.
-        marked = task.item.proposed or task in edits.proposed
-        when = None if marked else changed_at(call.project.tasks_path)
-        reason = f"An agent ticked {task.id} in {name} itself. It shows as `unverified`."
-        call.pending.violation(
-            Code.TICK_FORGED, reason, f"tick:{call.site.worktree}:{task.id}:{when}"
-        )
-    return Verdict(edits, set(now.tasks).difference(*surveys))
-
-
-def _without_agents_lines(call: Call, tasks: dict[str, bool]) -> dict[str, bool]:
-    theirs = set(watch_of(call, call.read).agents_lines)
-    return {line: ticked for line, ticked in tasks.items() if line not in theirs}
-
-
-def _accuse(call: Call, name: str, reason: str, state: str) -> None:
-    path = call.project.root / name
-    when = changed_at(path) or changed_at(path.parent)
-    call.pending.violation(Code.PROTECTED_FILE_CHANGED, reason, f"{path}:{state}:{when}")
+@lru_cache(maxsize=4)
+def _policy_digest(raw: bytes | None) -> str:
+    """Of its values and comments: git changes line endings, and a formatter the layout."""
+    if raw is None:
+        return ""
+    try:
+        text = decode(raw).text
+        comments = sorted("".join(comment.split()) for comment in re.findall("#.*", text))
+        return sha256(json.dumps([read_toml(text), comments], sort_keys=True, default=str))
+    except (ValueError, RecursionError):
+        return sha256(raw.replace(b"\r\n", b"\n"))

@@ -11,7 +11,7 @@ import time
 from collections.abc import Mapping
 from pathlib import Path
 
-from memwarden.project.home import private_folder
+from memwarden.project.files import private_folder
 from memwarden.project.layout import Project
 
 _LIFETIME_SECONDS = 3600

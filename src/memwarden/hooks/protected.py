@@ -1,12 +1,15 @@
-"""What an agent's own tools may never do. Needs no store, so it also holds when that fails."""
+"""What an agent's own tool is about to touch. It needs no store, so it holds when that fails."""
 
 import os
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
-from memwarden.enforcement import Code, Refusal, limits
-from memwarden.hooks.action import Action
+from memwarden.enforcement import Refusal, Refusals, limits
+from memwarden.enforcement import hooks as rules
+from memwarden.enforcement.hooks import Protected, Target
 from memwarden.hooks.settings import (
     SETTINGS_FILES,
     is_claude_settings,
@@ -14,23 +17,48 @@ from memwarden.hooks.settings import (
     settings_paths,
 )
 from memwarden.project.layout import POLICY_FILE, TASK_FILES, Project
-from memwarden.text.encoding import decode
+from memwarden.reading.encoding import decode
 
 _CONFLICT = re.compile(r"\A(?>.*?^<{7} )(?>.*?^={7}\s).*?^>{7} ", re.MULTILINE | re.DOTALL)
-_ASK = "Tell the person what should change: only they may edit it."
-_TASK_TOOLS = "Call memory_set_mode with mode STRICT, then task_add, task_update or task_complete."
-_MEMORY_TOOLS = "Use memory_write, memory_revise or memory_forget."
+
+Kind = Literal["edit", "shell", "check", "other"]
+"""`check`: one of ours that may run code or write the task file. `other`: another server's."""
+
+
+@dataclass(frozen=True)
+class Action:
+    kind: Kind
+    tool: str
+    use_id: str
+    """The same before and after the tool runs."""
+    paths: tuple[str, ...] = ()
+    """Absolute: what it will write or delete, as far as it says."""
+    command: str = ""
+    background: bool = False
+    names_hook_switch: bool = False
+    """Its new text holds a setting that turns hooks off."""
+
+
+def objections(project: Project, home: Path, client: str, action: Action) -> Refusals:
+    yield from rules.protected_files(_targets(project, home, client, action))
+    if "memwarden" in re.sub(r"""["'\\]""", "", action.command).lower():
+        # The shell grammar is loaded only for a command that names us.
+        from memwarden.hooks.shell.meaning import operator_command
+        from memwarden.hooks.shell.programs import find_programs
+
+        programs = find_programs(action.command)
+        yield from rules.operator_command(operator_command(programs), partly_unread=programs.unread)
 
 
 def objection(project: Project, home: Path, client: str, action: Action) -> Refusal | None:
-    for target in map(Path, action.paths):
-        for path, what, remedy in _protected(project, home, client, action, target):
-            if overlaps(target, path) and not (remedy == _TASK_TOOLS and _in_conflict(path)):
-                reason = f"{project.shown(path)} is {what}, which an agent may not edit directly."
-                return Refusal(Code.PROTECTED_FILE, reason, remedy)
-    if "memwarden" in re.sub(r"""["'\\]""", "", action.command).lower():
-        return _operator_objection(action.command)
-    return None
+    """The first, for when there is no gate to ask."""
+    return next(objections(project, home, client, action), None)
+
+
+def paths_in_project(project: Project, action: Action) -> list[str]:
+    root = project.root
+    real = {Path(os.path.realpath(path)) for path in action.paths}
+    return sorted(path.relative_to(root).as_posix() for path in real if path.is_relative_to(root))
 
 
 def compared_files(project: Project) -> dict[str, Path]:
@@ -68,16 +96,24 @@ def read_if_present(path: Path) -> bytes | None:
         return None
 
 
+def _targets(project: Project, home: Path, client: str, action: Action) -> Iterator[Target]:
+    for target in map(Path, action.paths):
+        for path, kind in _protected(project, home, client, action, target):
+            if overlaps(target, path):
+                in_conflict = kind is Protected.TASK_FILE and _in_conflict(path)
+                yield Target(project.shown(path), kind, in_conflict)
+
+
 def _protected(
     project: Project, home: Path, client: str, action: Action, target: Path
-) -> Iterator[tuple[Path, str, str]]:
-    yield project.state_dir, "memwarden's store", _MEMORY_TOOLS
+) -> Iterator[tuple[Path, Protected]]:
+    yield project.state_dir, Protected.STORE
     trust = home / "policies" if project.root.is_relative_to(home) else home
-    yield trust, "where memwarden keeps what the person trusts", _ASK
+    yield trust, Protected.TRUST
     for root in (project.root, *_other_checkout(project, target)):
-        yield root / POLICY_FILE, "memwarden's policy", _ASK
+        yield root / POLICY_FILE, Protected.POLICY
         for name in TASK_FILES:
-            yield root / name, "the task file", _TASK_TOOLS
+            yield root / name, Protected.TASK_FILE
     nested = [target] if is_claude_settings(target) else []
     for path in (*settings_paths(project.root), *nested):
         if (
@@ -85,7 +121,7 @@ def _protected(
             or (client in SETTINGS_FILES and path == project.root / SETTINGS_FILES[client])
             or (path.exists() and read_hook_settings(path, read_if_present(path)).entries)
         ):
-            yield path, "a settings file that governs memwarden's hooks", _ASK
+            yield path, Protected.SETTINGS
 
 
 def _other_checkout(project: Project, target: Path) -> Iterator[Path]:
@@ -103,23 +139,3 @@ def _in_conflict(path: Path) -> bool:
     except UnicodeDecodeError:
         pass
     return bool(Project.above(path.parent).git("ls-files", "--unmerged", "--", str(path)))
-
-
-def _operator_objection(command: str) -> Refusal | None:
-    # The shell grammar is loaded only for a command that names us.
-    from memwarden.hooks.shell.meaning import operator_command
-    from memwarden.hooks.shell.programs import find_programs
-
-    programs = find_programs(command)
-    name = operator_command(programs)
-    if name is None and programs.unread:
-        reason = "This command names memwarden, and is too long or too intricate to be read."
-        return Refusal(Code.OPERATOR_ONLY, reason, "Split it into smaller commands.")
-    if name is None:
-        return None
-    if name == "hook":
-        reason = "`memwarden hook` is for the client to call, not for an agent."
-        return Refusal(Code.OPERATOR_ONLY, reason, "To test the hooks, run `memwarden doctor`.")
-    reason = f"This would run `memwarden {name}` as the operator, who is a person."
-    remedy = f"Ask the person to run `memwarden {name}` in their own terminal."
-    return Refusal(Code.OPERATOR_ONLY, reason, remedy)

@@ -5,11 +5,11 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from pathlib import Path
 
 from memwarden.enforcement import limits
-from memwarden.text.encoding import decode
+from memwarden.enforcement.hooks import HookSettings
+from memwarden.reading.encoding import decode
 from memwarden.text.lenient_json import as_plain_json
 
 SETTINGS_FILES: Mapping[str, str] = {
@@ -26,19 +26,6 @@ HOOK_SWITCH = re.compile(
     r'|"hooksConfig"[^}"]*+(?:"(?!hooksConfig")[^}"]*+)*?"enabled"\s*:\s*false'
 )
 _OUR_COMMAND = re.compile(r"""memwarden(\.exe)?["']?\s+hook\b""")
-
-
-@dataclass(frozen=True)
-class HookSettings:
-    """What one file says about our hooks. Its other settings are none of our business."""
-
-    entries: tuple[str, ...] = ()
-    """A hash of each entry, with its event and its matcher."""
-    switched_off: bool = False
-
-    def weakens(self, earlier: "HookSettings") -> bool:
-        lost = set(earlier.entries) - set(self.entries)
-        return bool(lost) or (self.switched_off and not earlier.switched_off)
 
 
 def is_our_command(command: str) -> bool:

@@ -1,4 +1,4 @@
-"""The versions of a file that git vouches for."""
+"""The versions of a file that git holds, which an agent may bring back without blame."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ _RECENT = ("--sort=-committerdate", f"--count={_TIPS}", "--format=%(objectname)"
 
 
 def branch_tips(project: Project) -> list[str]:
-    """HEAD first. Taken before a command, so that a commit which it makes vouches for nothing."""
+    """HEAD first. Taken before a command, so that a commit which it makes excuses nothing."""
     head = _words(project, "rev-parse", "--verify", "--quiet", "HEAD")
     refs = _words(project, "for-each-ref", *_RECENT, "refs/heads", "refs/remotes")
     stashes = _words(project, "rev-list", "--walk-reflogs", f"--max-count={_TIPS}", "refs/stash")

@@ -16,7 +16,7 @@ from mcp.server.lowlevel import Server
 
 from memwarden.enforcement.result import Result
 from memwarden.project.caller import Caller
-from memwarden.project.contract import agent_contract
+from memwarden.project.files import agent_contract
 from memwarden.server.approvals import Approvals
 from memwarden.tools.declaration import Tool
 

@@ -15,9 +15,9 @@ from mcp.server.stdio import stdio_server
 from memwarden.enforcement import Blocked
 from memwarden.hooks.links import take_link
 from memwarden.project.caller import Caller
-from memwarden.project.heap import share_one_heap
 from memwarden.project.layout import Project
 from memwarden.project.policy import parse_policy
+from memwarden.project.process import share_one_heap
 from memwarden.project.trust import read_policy_file
 from memwarden.server.approvals import Approvals
 from memwarden.server.hook_socket import listening

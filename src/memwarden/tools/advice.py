@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from memwarden.call import Call
 from memwarden.enforcement import Blocked
-from memwarden.project.findings import Finding
+from memwarden.project.diagnosis import Finding
 from memwarden.project.layout import POLICY_FILE
 from memwarden.project.policy import Policy
 from memwarden.tasks.board import read_board

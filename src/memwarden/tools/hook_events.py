@@ -1,31 +1,38 @@
 """One tool for each event of a client's hooks. Only the hook channel reaches them."""
 
 import re
+from dataclasses import replace
 
 from memwarden.auditor.verify import audit
 from memwarden.auditor.violations import count_open, open_violations
 from memwarden.call import Apply, Call
-from memwarden.enforcement import Code
-from memwarden.evidence.commands.checks import checks_running
-from memwarden.hooks.action import Action
-from memwarden.hooks.after import after_tool
-from memwarden.hooks.authorship import credit_the_person
-from memwarden.hooks.before import before_tool
-from memwarden.hooks.briefing import briefing
-from memwarden.hooks.compare import judge_background
-from memwarden.hooks.session import Matching, as_the_agent
-from memwarden.hooks.state import Window, hooked_session, watch_of
-from memwarden.hooks.stop import edited_files, report, send_back_if_unfinished
+from memwarden.enforcement import hooks as rules
+from memwarden.evidence.tree import tree_digest
+from memwarden.hooks.compare import Comparison, TaskEdits
+from memwarden.hooks.protected import (
+    Action,
+    compared_after_edit,
+    compared_files,
+    objections,
+    paths_in_project,
+)
+from memwarden.hooks.reports import edited_files, quoted, report
+from memwarden.hooks.state import HookedSession, HookState, Matching, RunningTool, Update
+from memwarden.hooks.versions import branch_tips
 from memwarden.ledger.change import Change
 from memwarden.store.models import Json
-from memwarden.tasks.accepted.guard import remember_first_sight
-from memwarden.tasks.base import note_agent_at_work, note_turn_end, take_persons_edits
+from memwarden.store.sessions import Session
+from memwarden.tasks.accepted.roles import is_watched
 from memwarden.tools.contract import NoArguments
 from memwarden.tools.declaration import Arguments
 from memwarden.tools.handler import answer
 
 _NAMES_THE_STORE = re.compile(
     r"store\.db|\.git/memwarden|\.memwarden\b|MEMWARDEN_DATABASE_URL|\bmemwarden_\w"
+)
+_TASKS_ARE_PROPOSED = (
+    "memwarden: tasks that you write in the task file are `proposed` until the person "
+    "approves them. Use task_add instead."
 )
 
 
@@ -47,44 +54,65 @@ class StopArguments(Arguments):
 
 def hook_start(call: Call, args: NoArguments) -> Apply:
     # It also fires after compaction, in the middle of a turn.
-    remember_first_sight(call)
-    _credit_persons_code(call)
+    call.bases.remember()
+    _take_persons_code(call)
     return _briefed(call, _catch_up(call, between_turns=False))
 
 
 def hook_prompt(call: Call, args: NoArguments) -> Apply:
-    hooked_session(call)
-    _credit_persons_code(call)
-    note_agent_at_work(call)
+    call.hook_state.session()
+    _take_persons_code(call)
+    call.bases.note_agent_at_work()
     return _catch_up(call, between_turns=True)
 
 
 def hook_before(call: Call, args: BeforeArguments) -> Apply:
-    note_agent_at_work(call)
-    return before_tool(call, args.client, args.action, args.matching)
+    action, state = args.action, call.hook_state
+    call.bases.note_agent_at_work()
+    agent = state.agents_session(args.matching)
+    call.gate.enforce(objections(call.project, call.site.home, args.client, action))
+    if paths := paths_in_project(call.project, action):
+        _require_right_to_edit(call, agent)
+        call.pending.note(edited=paths)
+    if tests := list(filter(is_watched, paths)):
+        call.bases.remember()
+    if action.kind != "edit" or compared_after_edit(call.project, action):
+        return _begin_tool(call, action, undeclared=agent.mode is None)
+
+    def apply(change: Change) -> Json:
+        """An ordinary edit is the frequent case, so it looks at no file."""
+        if tests:
+            state.save(change, Update(written=tests))
+        return {}
+
+    return apply
 
 
 def hook_after(call: Call, args: AfterArguments) -> Apply:
+    """It fires whether or not the tool succeeded."""
     if _NAMES_THE_STORE.search(args.action.command):
-        _audit_store(call)
-    apply = after_tool(call, args.action, args.began)
-    return _briefed(call, apply) if hooked_session(call).compacted else apply
+        # Every call changes the store, so no hash can be compared; and an audit reads all of it.
+        found = audit(call)
+        call.read.findings += [*found.findings, *rules.store_deleted(found.entries)]
+    apply = _end_tool(call, args.action, args.began)
+    return _briefed(call, apply) if call.hook_state.session().compacted else apply
 
 
 def hook_compact(call: Call, args: NoArguments) -> Apply:
     """For clients with no event after compaction: the next tool's result brings the briefing."""
-    call.pending.keep(hooked_session(call).model_copy(update={"compacted": True}))
+    call.pending.keep(call.hook_state.session().model_copy(update={"compacted": True}))
     return answer({})
 
 
 def hook_stop(call: Call, args: StopArguments) -> Apply:
-    session, agent = hooked_session(call), as_the_agent(call, args.matching)
-    sent_back = session.sent_back if args.aborted else send_back_if_unfinished(agent, session)
+    session, agent = call.hook_state.session(), call.hook_state.agents_session(args.matching)
+    sent_back = session.sent_back if args.aborted else _send_back(call, agent, session)
     since = session.reported_to
-    text = report(agent, since, edited_files(call, since), count_open(call.read))
+    edited = edited_files(call.read, call.session.id, since)
+    text = report(call.read, call.tasks, agent.id, since, edited, count_open(call.read))
     catch_up = _catch_up(call, between_turns=True)
     if not call.project.git_fault():
-        note_turn_end(call)
+        call.bases.note_turn_end()
 
     def apply(change: Change) -> Json:
         change.put(session.model_copy(update={"sent_back": sent_back, "reported_to": change.entry}))
@@ -93,35 +121,105 @@ def hook_stop(call: Call, args: StopArguments) -> Apply:
     return apply
 
 
-def _audit_store(call: Call) -> None:
-    """Every call changes the store, so no hash can be compared; and an audit reads all of it."""
-    found = audit(call)
-    call.read.findings += found.findings
-    if found.entries == 0:  # the entry made before this command is gone too
-        reason = "An agent's command deleted the store. `memwarden restore` brings back its backup."
-        call.pending.violation(Code.PROTECTED_FILE_CHANGED, reason, "store deleted")
+def _require_right_to_edit(call: Call, agent: Session) -> None:
+    needed = call.policy.hooks.edits
+    if needed != "free":
+        call.gate.enforce(rules.edit_mode(replace(call.rights, mode=agent.mode)))
+    if needed == "task":
+        board = call.tasks.read()
+        approved, broken = board.authority == "authorized", bool(board.problem)
+        call.gate.enforce(rules.edit_authority(has_approved_task=approved, task_file_broken=broken))
 
 
-def _credit_persons_code(call: Call) -> None:
-    left_running = call.at < watch_of(call, call.read).background_until
-    busy = left_running or call.read.records(Window, call.site.worktree) or checks_running(call)
-    if not busy and not call.project.git_fault():
-        take_persons_edits(call)
+def _begin_tool(call: Call, action: Action, *, undeclared: bool) -> Apply:
+    edits = call.protected_files.compare_after_background()
+    update = call.authorship.accept_persons_edits()
+    assert update.hashes is not None
+    ours = action.kind == "check"
+    tool = RunningTool(
+        id=call.hook_state.tool_id(action.use_id),
+        scope=call.site.worktree,
+        session=call.session.id,
+        opened_at=call.at,
+        before=update.hashes,
+        tips=[] if ours else branch_tips(call.project),
+        tree=tree_digest(call) if undeclared and not ours else None,
+    )
+    return _saving(call.hook_state, update, edits, tool)
+
+
+def _end_tool(call: Call, action: Action, began: float | None) -> Apply:
+    """`began` is when the tool really started, if the client says: it may have awaited consent."""
+    # Only here and for a command that names us is the shell grammar needed.
+    from memwarden.hooks.shell.meaning import Effect, effect_of, may_write
+    from memwarden.hooks.shell.programs import find_programs
+
+    state, files = call.hook_state, call.protected_files
+    tool = state.running_tool(action.use_id)
+    before = tool.before if tool else state.worktree().last
+    now, programs = files.hashes(), find_programs(action.command)
+    effect = effect_of(programs)
+    if before is None or action.kind == "check" or effect is Effect.SET_UP:
+        edits = None
+    elif effect is Effect.HISTORY:
+        edits = files.compare_after_checkout(before, now)
+    else:
+        tips = tool.tips if tool else branch_tips(call.project)
+        names = files.within_reach(action, tool, began)
+        edits = files.compare(Comparison(before, now, tips, names, effect is not Effect.ANY))
+    if tool and tool.tree and effect is not Effect.HISTORY and tool.tree != tree_digest(call):
+        call.pending.note(compliance="Files were changed with no mode declared.")
+    update = call.authorship.tool_ended(tool, now)
+    if action.background or programs.detaches:
+        update.background_targets = [
+            name
+            for name, path in compared_files(call.project).items()
+            if may_write(action.command, programs, path.name)
+        ]
+    return _saving(state, update, edits)
+
+
+def _send_back(call: Call, agent: Session, session: HookedSession) -> int:
+    """Returns how often it has been sent back for the tasks that it is leaving."""
+    tasks = [f"{task.id} {quoted(task.title, 60)}" for task in call.tasks.left_started(agent.id)]
+    if refusals := list(rules.tasks_left_started(tasks, session.sent_back)):
+        call.pending.keep(session.model_copy(update={"sent_back": session.sent_back + 1}))
+        call.gate.enforce(refusals)
+    return session.sent_back if tasks else 0
+
+
+def _take_persons_code(call: Call) -> None:
+    if not call.authorship.agent_is_busy() and not call.project.git_fault():
+        call.bases.take_persons_edits()
 
 
 def _catch_up(call: Call, *, between_turns: bool) -> Apply:
-    verdict = judge_background(call)
-    update = credit_the_person(call, between_turns=between_turns)
+    edits = call.protected_files.compare_after_background()
+    update = call.authorship.accept_persons_edits(between_turns=between_turns)
+    return _saving(call.hook_state, update, edits)
 
+
+def _saving(
+    state: HookState, update: Update, found: TaskEdits | None, begun: RunningTool | None = None
+) -> Apply:
     def apply(change: Change) -> Json:
-        update.apply(change)
-        return {"for_agent": verdict.apply(change)}
+        state.save(change, update)
+        if begun:
+            change.put(begun)
+        if found:
+            found.edits.apply(change)
+            if found.edits.proposed:
+                state.save_agents_lines(change, found.new_lines)
+                return {"for_agent": _TASKS_ARE_PROPOSED}
+        return {"for_agent": ""}
 
     return apply
 
 
 def _briefed(call: Call, rest: Apply) -> Apply:
-    text, session = briefing(call, open_violations(call.read)), hooked_session(call)
+    violations = open_violations(call.read)
+    text = call.briefing.text(call.policy.hooks.edits, call.policy_note, violations)
+    session = call.hook_state.session()
 
     def apply(change: Change) -> Json:
         change.session.queried = True

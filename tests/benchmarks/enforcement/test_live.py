@@ -8,7 +8,7 @@ from memwarden.benchmarks.enforcement import live, runner, scenario
 from memwarden.benchmarks.enforcement.live import Endpoint
 from memwarden.benchmarks.enforcement.report import html
 from memwarden.enforcement import Code
-from memwarden.project.contract import agent_contract
+from memwarden.project.files import agent_contract
 from tests.support.scripted_model import Calls, ScriptedModel
 
 HANDSHAKE = Calls(("memory_query", {}), ("memory_set_mode", {"mode": "strict"}), ("task_list", {}))

@@ -16,7 +16,7 @@ from memwarden.memory.forget.finding import FixedVectors
 from memwarden.memory.recall.embedder import OnnxEmbedder
 from memwarden.memory.recall.loader import Embedder
 from memwarden.memory.recall.models import Model, ModelError
-from memwarden.project.logs import log
+from memwarden.project.process import log
 from memwarden.warden import Warden
 
 _INDEX_POLL_SECONDS = 0.2

@@ -19,7 +19,7 @@ from memwarden.benchmarks.enforcement.stage import Stage, staged
 from memwarden.enforcement import Code
 from memwarden.ledger.log import SUCCESS_TOOLS
 from memwarden.project.chat import chat
-from memwarden.project.contract import agent_contract
+from memwarden.project.files import agent_contract
 from memwarden.text.display import estimate_tokens
 
 KEY_VARIABLE = "MEMWARDEN_MODEL_API_KEY"

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from memwarden.text.encoding import decode
+from memwarden.reading.encoding import decode
 
 SOFTWARE_SET = Path(__file__).with_name("software.json")
 

@@ -12,9 +12,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from memwarden.hooks.action import Action, Kind
+from memwarden.hooks.protected import Action, Kind
 from memwarden.hooks.settings import HOOK_SWITCH
-from memwarden.text.encoding import decode
+from memwarden.reading.encoding import decode
 
 _GEMINI_ONLY = ("BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "PreCompress")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")

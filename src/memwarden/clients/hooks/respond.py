@@ -12,12 +12,11 @@ from memwarden.clients.hooks.dialects import Answer, render
 from memwarden.clients.hooks.events import Event, our_tool, read_action, read_event
 from memwarden.clients.hooks.wire import Reply, Request
 from memwarden.enforcement import Code, Refusal
-from memwarden.hooks.action import Action
 from memwarden.hooks.links import leave_link
-from memwarden.hooks.protected import compared_after_edit, objection
+from memwarden.hooks.protected import Action, compared_after_edit, objection
 from memwarden.hooks.settings import SETTINGS_FILES
 from memwarden.project.caller import Caller
-from memwarden.project.home import find_home
+from memwarden.project.files import find_home
 from memwarden.project.layout import POLICY_FILE, TASK_FILES, Project
 from memwarden.text.display import shorten
 

@@ -17,7 +17,7 @@ from memwarden.call import Call
 from memwarden.enforcement.result import Result
 from memwarden.ledger.timeline import last_entry
 from memwarden.memory.sleep.health import count_live
-from memwarden.project.logs import log
+from memwarden.project.process import log
 from memwarden.tools.table import WITH_TINYMEM
 
 _QUIET_SECONDS = 10

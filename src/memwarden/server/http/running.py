@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 
 import uvicorn
 
-from memwarden.project.logs import log
+from memwarden.project.process import log
 from memwarden.server.http.app import build_app
 from memwarden.server.http.service import Service
 from memwarden.server.http.settings import Settings
