@@ -40,13 +40,11 @@ class HookParts(MemoryParts, TaskParts):
             self.accepted_files,
             self.task_authors,
             self.pending,
-            lambda: checks_running(self),
+            lambda: self.checks.running,
         )
 
     @cached_property
     def briefing(self) -> "Briefing":
         from memwarden.hooks.reports import Briefing
 
-        return Briefing(
-            self.read, self.at, self.tasks, self.standings, lambda names: look_up(self, names).gone
-        )
+        return Briefing(self.read, self.at, self.tasks, self.standings, self.names)

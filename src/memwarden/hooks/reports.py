@@ -4,15 +4,14 @@ The report, at the end of a turn, sets what the server verified beside what was 
 """
 
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import Any
 
 from memwarden.enforcement import Blocked, Code, Outcome
 from memwarden.enforcement.completion import Basis
-from memwarden.evidence.named import NAMES
+from memwarden.evidence.named import NAMES, Names
 from memwarden.ledger.log import LogFilter, read_log
 from memwarden.ledger.reader import Reader
 from memwarden.memory.standing import RULE_TYPES, Standing, Standings
@@ -20,7 +19,7 @@ from memwarden.memory.transfer.incoming import SECTION
 from memwarden.store.models import Json, Memory
 from memwarden.store.rows import Where
 from memwarden.tasks.present import WEAKER, doubts, passed_text
-from memwarden.tasks.task import Task
+from memwarden.tasks.task import Status, Task
 from memwarden.tasks.task_list import TaskList
 from memwarden.text.display import estimate_tokens, printable, shorten
 
@@ -60,11 +59,10 @@ class Briefing:
         now: str,
         tasks: TaskList,
         standings: Standings,
-        gone: Callable[[Any], str | None],
+        names: Names,
     ) -> None:
-        """`gone` says which of the files and names that a rule mentions no longer exist."""
         self._read, self._now, self._tasks = read, now, tasks
-        self._standings, self._gone = standings, gone
+        self._standings, self._names = standings, names
 
     def text(self, edits_need: str, policy_note: str, violations: Sequence[Json]) -> str:
         opening = (
@@ -98,7 +96,7 @@ class Briefing:
         title = heading.removeprefix(SECTION)
         if heading.startswith(SECTION) and title not in rule.summary:
             line += f" under {quoted(title, 40)}"
-        gone = self._gone(rule.attributes.get(NAMES))
+        gone = self._names.look_up(rule.attributes.get(NAMES)).gone
         return f"{line} is stale: {quoted(gone, 120)}" if gone else line
 
     def _open_tasks(self) -> Iterator[str]:
@@ -139,6 +137,15 @@ def _fill(sections: list[_Section], room: int) -> None:
                 if (cost := estimate_tokens(f"{line}\n")) <= room:
                     section.shown.append(line)
                     room -= cost
+
+
+def left_started(task_list: TaskList, session: str) -> list[str]:
+    """Names the tasks still `started` after this session was refused their completion."""
+    try:
+        started = [task for task in task_list.read().tasks if task.status is Status.STARTED]
+    except Blocked:
+        return []
+    return [f"{t.id} {quoted(t.title, 60)}" for t in started if t.progress.refused_in == session]
 
 
 def edited_files(read: Reader, session: str, after: int | None) -> bool:

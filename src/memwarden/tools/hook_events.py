@@ -7,7 +7,6 @@ from memwarden.auditor.verify import audit
 from memwarden.auditor.violations import count_open, open_violations
 from memwarden.call import Apply, Call
 from memwarden.enforcement import hooks as rules
-from memwarden.evidence.tree import tree_digest
 from memwarden.hooks.compare import Comparison, TaskEdits
 from memwarden.hooks.protected import (
     Action,
@@ -16,7 +15,7 @@ from memwarden.hooks.protected import (
     objections,
     paths_in_project,
 )
-from memwarden.hooks.reports import edited_files, quoted, report
+from memwarden.hooks.reports import edited_files, left_started, report
 from memwarden.hooks.state import HookedSession, HookState, Matching, RunningTool, Update
 from memwarden.hooks.versions import branch_tips
 from memwarden.ledger.change import Change
@@ -143,7 +142,7 @@ def _begin_tool(call: Call, action: Action, *, undeclared: bool) -> Apply:
         opened_at=call.at,
         before=update.hashes,
         tips=[] if ours else branch_tips(call.project),
-        tree=tree_digest(call) if undeclared and not ours else None,
+        tree=call.tree.digest() if undeclared and not ours else None,
     )
     return _saving(call.hook_state, update, edits, tool)
 
@@ -167,7 +166,7 @@ def _end_tool(call: Call, action: Action, began: float | None) -> Apply:
         tips = tool.tips if tool else branch_tips(call.project)
         names = files.within_reach(action, tool, began)
         edits = files.compare(Comparison(before, now, tips, names, effect is not Effect.ANY))
-    if tool and tool.tree and effect is not Effect.HISTORY and tool.tree != tree_digest(call):
+    if tool and tool.tree and effect is not Effect.HISTORY and tool.tree != call.tree.digest():
         call.pending.note(compliance="Files were changed with no mode declared.")
     update = call.authorship.tool_ended(tool, now)
     if action.background or programs.detaches:
@@ -181,7 +180,7 @@ def _end_tool(call: Call, action: Action, began: float | None) -> Apply:
 
 def _send_back(call: Call, agent: Session, session: HookedSession) -> int:
     """Returns how often it has been sent back for the tasks that it is leaving."""
-    tasks = [f"{task.id} {quoted(task.title, 60)}" for task in call.tasks.left_started(agent.id)]
+    tasks = left_started(call.tasks, agent.id)
     if refusals := list(rules.tasks_left_started(tasks, session.sent_back)):
         call.pending.keep(session.model_copy(update={"sent_back": session.sent_back + 1}))
         call.gate.enforce(refusals)
