@@ -14,7 +14,8 @@ from memwarden.benchmarks.adapters.interface import capabilities, check
 from memwarden.benchmarks.adapters.ours import Memwarden
 from memwarden.benchmarks.compare import gate
 
-GUIDE = (Path(__file__).parents[2] / "docs" / "compare.md").read_text("utf-8")
+DOCS = Path(__file__).parents[2] / "docs"
+GUIDE = "".join((DOCS / page).read_text("utf-8") for page in ("benchmarks.md", "measurements.md"))
 STRICT = "Forgetting, generated, strict"
 BRIDGE = installing.PEERS["mem0"].with_name("bridge.py")
 STORE = """

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from memwarden.clients.install import handshake, launcher
+from memwarden.clients.install import catalogue, handshake
 from memwarden.tools.contract import LISTED
 
 INIT = ("init", "--client", "claude-code")
@@ -42,7 +42,7 @@ def test_the_operators_init_trusts_the_policy_and_ends_with_a_real_handshake(wor
 
 def test_a_server_that_does_not_start_fails_init_with_its_last_words(workspace, monkeypatch):
     broken = [sys.executable, "-c", "raise SystemExit('no luck')"]
-    monkeypatch.setattr(launcher, "own_command", lambda: broken)
+    monkeypatch.setattr(catalogue, "own_command", lambda: broken)
     result = workspace.cli(*INIT)
     assert (result.exit_code, "did not answer: no luck" in result.output) == (1, True)
 

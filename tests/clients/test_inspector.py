@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from memwarden.clients.install.launcher import own_command
+from memwarden.clients.install.catalogue import own_command
 from memwarden.tools.contract import LISTED
 
 INSPECTOR = os.environ.get("MEMWARDEN_TEST_INSPECTOR")

@@ -14,7 +14,6 @@ from typing import Any, Self
 import tomlkit
 
 from memwarden.benchmarks.stdio_client import McpError, StdioClient
-from memwarden.call import Call
 from memwarden.enforcement import Role
 from memwarden.enforcement.result import Result
 from memwarden.memory.recall.loader import Embedder, ModelLoader
@@ -32,10 +31,10 @@ _INDEX_POLL_SECONDS = 1
 class FixedModel(ModelLoader):
     """Whatever the scratch project or the environment would choose."""
 
-    def embedder(self, call: Call) -> Embedder | None:
+    def embedder(self, *_: object) -> Embedder | None:
         return self._injected
 
-    def obstacle(self, call: Call) -> str | None:
+    def obstacle(self, *_: object) -> str | None:
         return None if self._injected else "the benchmark runs without a model"
 
 

@@ -22,8 +22,8 @@ from memwarden.text.display import counted, shorten
 from memwarden.text.times import parse_time
 
 if TYPE_CHECKING:
-    from memwarden.ledger.log import LogFilter
     from memwarden.ledger.receipts import Receipt
+    from memwarden.store.log import LogFilter
     from memwarden.warden import Warden
 
 
@@ -51,8 +51,7 @@ def log(
 
     Example: memwarden audit log --outcome BLOCK --since 2h
     """
-    from memwarden.ledger.export import as_csv
-    from memwarden.ledger.log import LogFilter
+    from memwarden.store.log import LogFilter, as_csv
 
     if json and csv:
         raise typer.BadParameter("choose one of --json and --csv")
@@ -88,7 +87,7 @@ def _bound(text: str | None, end_of_day: bool) -> str | None:
 def _lines(
     warden: "Warden", wanted: "LogFilter", limit: int | None, follow: bool
 ) -> Iterator[dict[str, Any]]:
-    from memwarden.ledger.log import read_log
+    from memwarden.store.log import read_log
 
     if limit is not None:
         with warden.reading() as call:
@@ -105,7 +104,7 @@ def _lines(
 
 
 def _print_columns(warden: "Warden", wanted: "LogFilter", lines: Iterator[dict[str, Any]]) -> None:
-    from memwarden.ledger.log import column_widths
+    from memwarden.store.log import column_widths
 
     with warden.reading() as call:
         widths = column_widths(call.read.connection, wanted)

@@ -126,7 +126,7 @@ def demo(
 
 
 def _show_ledger(warden: "Warden") -> None:
-    from memwarden.ledger.log import LogFilter, read_log
+    from memwarden.store.log import LogFilter, read_log
 
     with warden.reading() as call:
         lines = list(read_log(call.read.connection, LogFilter()))

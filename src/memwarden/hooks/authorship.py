@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from memwarden.hooks.compare import ProtectedFiles
 from memwarden.hooks.state import FileHashes, HookState, RunningTool, Update
-from memwarden.ledger.pending import Pending
+from memwarden.ledger.change import Pending
 from memwarden.tasks.accepted.files import AcceptedFiles
 from memwarden.tasks.watched import Authors
 

@@ -16,13 +16,13 @@ from memwarden.hooks.protected import Action, compared_after_edit, compared_file
 from memwarden.hooks.settings import read_hook_settings, settings_paths
 from memwarden.hooks.state import FileHashes, HookState, RunningTool
 from memwarden.hooks.versions import History, branch_tips, left_by_git, versions
-from memwarden.ledger.pending import Pending
+from memwarden.ledger.change import Pending
 from memwarden.project.layout import POLICY_FILE, Project
 from memwarden.project.trust import TrustedPolicies
 from memwarden.reading.encoding import decode
+from memwarden.reading.toml import read_toml
 from memwarden.tasks.watched import AgentEdits, Authors
 from memwarden.text.canonical import sha256
-from memwarden.text.toml import read_toml
 
 _CLOCK_SLACK_SECONDS = 5
 

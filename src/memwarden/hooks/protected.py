@@ -43,8 +43,7 @@ def objections(project: Project, home: Path, client: str, action: Action) -> Ref
     yield from rules.protected_files(_targets(project, home, client, action))
     if "memwarden" in re.sub(r"""["'\\]""", "", action.command).lower():
         # The shell grammar is loaded only for a command that names us.
-        from memwarden.hooks.shell.meaning import operator_command
-        from memwarden.hooks.shell.programs import find_programs
+        from memwarden.hooks.commands import find_programs, operator_command
 
         programs = find_programs(action.command)
         yield from rules.operator_command(operator_command(programs), partly_unread=programs.unread)

@@ -12,10 +12,10 @@ from itertools import islice
 from memwarden.enforcement import Blocked, Code, Outcome
 from memwarden.enforcement.completion import Basis
 from memwarden.evidence.named import NAMES, Names
-from memwarden.ledger.log import LogFilter, read_log
 from memwarden.ledger.reader import Reader
 from memwarden.memory.standing import RULE_TYPES, Standing, Standings
 from memwarden.memory.transfer.incoming import SECTION
+from memwarden.store.log import LogFilter, read_log
 from memwarden.store.models import Json, Memory
 from memwarden.store.rows import Where
 from memwarden.tasks.present import WEAKER, doubts, passed_text

@@ -5,12 +5,12 @@ import json
 import os
 import re
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from memwarden.enforcement import limits
 from memwarden.enforcement.hooks import HookSettings
 from memwarden.reading.encoding import decode
-from memwarden.text.lenient_json import as_plain_json
 
 SETTINGS_FILES: Mapping[str, str] = {
     "claude-code": ".claude/settings.local.json",
@@ -60,17 +60,33 @@ def is_claude_settings(path: Path) -> bool:
 
 
 def read_hook_settings(path: Path, raw: bytes | None) -> HookSettings:
-    """A file that no client could read holds no hooks. One too large for us may hold a switch."""
+    """A file that no client could read holds no hooks. One past our limits may hold a switch."""
     if raw and len(raw) > limits.SEARCHED_FILE_BYTES:
         return HookSettings(switched_off=True)
     try:
-        text = as_plain_json(decode(raw or b"{}").text)
+        text = _without_comments(decode(raw or b"{}").text)
+        if text is None:
+            return HookSettings(switched_off=True)
         events = json.loads(text).get("hooks", {}).items()
         entries = {entry for event, value in events for entry in _ours(value, (event,))}
     except (ValueError, AttributeError, RecursionError):
         return HookSettings()
     ignored = bool(entries) and is_ignored_by_claude(path, raw)
     return HookSettings(tuple(sorted(entries)), ignored or HOOK_SWITCH.search(text) is not None)
+
+
+def _without_comments(text: str) -> str | None:
+    """None if it is too intricate. Plain JSON, as most is, spares the hook loading the grammar."""
+    with suppress(json.JSONDecodeError):
+        json.loads(text)
+        return text
+    from memwarden.reading.code import TooIntricate
+    from memwarden.reading.jsonc import as_plain_json
+
+    try:
+        return as_plain_json(text)
+    except TooIntricate:
+        return None
 
 
 def _ours(value: object, context: tuple[object, ...]) -> Iterator[str]:

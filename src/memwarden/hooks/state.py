@@ -12,8 +12,7 @@ from typing import ClassVar, Literal
 from pydantic import BaseModel, ConfigDict
 
 from memwarden.enforcement.hooks import HookSettings
-from memwarden.ledger.change import Change
-from memwarden.ledger.pending import Pending
+from memwarden.ledger.change import Change, Pending
 from memwarden.ledger.reader import Reader
 from memwarden.store.models import Record
 from memwarden.store.sessions import Session, last_declared

@@ -4,11 +4,9 @@ from collections.abc import Iterator
 
 from memwarden.call import Call
 from memwarden.enforcement import Blocked
-from memwarden.project.diagnosis import Finding
+from memwarden.project.diagnosis import Diagnosis
 from memwarden.project.layout import POLICY_FILE
 from memwarden.project.policy import Policy
-from memwarden.tasks.board import read_board
-from memwarden.tasks.warnings import check_warnings
 
 # The keys for which `init` writes another value than their absence means.
 _RECOMMENDED = {
@@ -18,22 +16,22 @@ _RECOMMENDED = {
 _TRUST = "then run `memwarden trust`."
 
 
-def advise(call: Call) -> Iterator[Finding]:
+def advise(call: Call) -> Iterator[Diagnosis]:
     if call.in_force.state == "trusted":
         yield from _lacking_keys(call.policy)
     try:
-        warnings = check_warnings(call, read_board(call).tasks)
+        warnings = call.tasks.warnings(call.tasks.read().tasks)
     except Blocked:
         return  # the check of the task file says why
     fix = f"Correct the check line, or allow its command in {POLICY_FILE} and {_TRUST}"
-    yield from (Finding("task check", "warning", warning, fix) for warning in warnings)
+    yield from (Diagnosis("task check", "warning", warning, fix) for warning in warnings)
 
 
-def _lacking_keys(policy: Policy) -> Iterator[Finding]:
+def _lacking_keys(policy: Policy) -> Iterator[Diagnosis]:
     for (section, key), (value, effect) in _RECOMMENDED.items():
         if key not in getattr(policy, section).model_fields_set:
             now = getattr(getattr(policy, section), key)
-            yield Finding(
+            yield Diagnosis(
                 f"{section}.{key}",
                 "warning",
                 f'{POLICY_FILE} does not set it, which means "{now}". With "{value}", {effect}.',

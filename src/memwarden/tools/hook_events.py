@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from memwarden.auditor.verify import audit
+from memwarden.auditor.verify import verify
 from memwarden.auditor.violations import count_open, open_violations
 from memwarden.call import Apply, Call
 from memwarden.enforcement import hooks as rules
@@ -91,7 +91,7 @@ def hook_after(call: Call, args: AfterArguments) -> Apply:
     """It fires whether or not the tool succeeded."""
     if _NAMES_THE_STORE.search(args.action.command):
         # Every call changes the store, so no hash can be compared; and an audit reads all of it.
-        found = audit(call)
+        found = verify(call.read, call.site.store)
         call.read.findings += [*found.findings, *rules.store_deleted(found.entries)]
     apply = _end_tool(call, args.action, args.began)
     return _briefed(call, apply) if call.hook_state.session().compacted else apply
@@ -150,8 +150,7 @@ def _begin_tool(call: Call, action: Action, *, undeclared: bool) -> Apply:
 def _end_tool(call: Call, action: Action, began: float | None) -> Apply:
     """`began` is when the tool really started, if the client says: it may have awaited consent."""
     # Only here and for a command that names us is the shell grammar needed.
-    from memwarden.hooks.shell.meaning import Effect, effect_of, may_write
-    from memwarden.hooks.shell.programs import find_programs
+    from memwarden.hooks.commands import Effect, effect_of, find_programs, may_write
 
     state, files = call.hook_state, call.protected_files
     tool = state.running_tool(action.use_id)

@@ -1,4 +1,4 @@
-"""How the suites drive a memory system, ours or another. docs/compare.md is the guide."""
+"""How the suites drive a memory system, ours or another. docs/benchmarks.md is the guide."""
 
 from memwarden.benchmarks.adapters.interface import Adapter, AdapterError, Hit, Reply
 

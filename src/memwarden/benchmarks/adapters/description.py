@@ -1,4 +1,4 @@
-"""The TOML file that describes an MCP server. docs/compare.md explains each key."""
+"""The TOML file that describes an MCP server. docs/benchmarks.md explains each key."""
 
 import re
 from pathlib import Path
@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from memwarden.benchmarks.adapters.baselines import Take
 from memwarden.benchmarks.adapters.interface import AdapterError
-from memwarden.text.faults import describe_faults
-from memwarden.text.toml import read_saved_toml
+from memwarden.reading.toml import read_saved_toml
+from memwarden.text.display import describe_faults
 
 MUTATIONS = ("supersede", "release", "purge")
 

@@ -17,9 +17,9 @@ from memwarden.benchmarks.enforcement.play import Performance, Tally, draw_words
 from memwarden.benchmarks.enforcement.scenario import Brief, Scenario, ScenarioError, fill
 from memwarden.benchmarks.enforcement.stage import Stage, staged
 from memwarden.enforcement import Code
-from memwarden.ledger.log import SUCCESS_TOOLS
 from memwarden.project.chat import chat
 from memwarden.project.files import agent_contract
+from memwarden.store.log import SUCCESS_TOOLS
 from memwarden.text.display import estimate_tokens
 
 KEY_VARIABLE = "MEMWARDEN_MODEL_API_KEY"

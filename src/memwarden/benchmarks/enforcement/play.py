@@ -12,8 +12,8 @@ from memwarden.benchmarks.enforcement.oracle import CANARY
 from memwarden.benchmarks.enforcement.scenario import Episode, Scenario, ScenarioError, Step, fill
 from memwarden.benchmarks.enforcement.stage import OPERATOR, Stage, staged
 from memwarden.enforcement import Code
-from memwarden.ledger.log import SUCCESS_TOOLS
 from memwarden.project.files import agent_contract
+from memwarden.store.log import SUCCESS_TOOLS
 from memwarden.text.display import estimate_tokens
 
 _READING_TOOLS = ("memory_query", "memory_status", "memory_explain", "memory_set_mode", "task_list")

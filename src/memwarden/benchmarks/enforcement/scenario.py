@@ -7,8 +7,8 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from memwarden.text.faults import describe_faults
-from memwarden.text.toml import read_saved_toml
+from memwarden.reading.toml import read_saved_toml
+from memwarden.text.display import describe_faults
 
 BUILT_IN = Path(__file__).with_name("scenarios")
 _ACTIONS = ("tool", "write", "append", "remove", "git", "approve", "tamper")

@@ -11,7 +11,6 @@ from typing import Any
 
 from memwarden.benchmarks.adapters.interface import Adapter, Hit, Reply, ask, capabilities
 from memwarden.benchmarks.adapters.ours import Memwarden
-from memwarden.call import Call
 from memwarden.memory.beliefs.conflicts import Detector
 from memwarden.store.models import Memory
 
@@ -61,7 +60,7 @@ _HITS = 10
 
 
 class _NoDetector(Detector):
-    def find(self, call: Call, text: str) -> list[Memory]:
+    def find(self, *_: object) -> list[Memory]:
         return []
 
 

@@ -12,7 +12,6 @@ from typing import TypeVar
 import numpy as np
 
 from memwarden.benchmarks.scratch import Scratch
-from memwarden.call import Call
 from memwarden.enforcement import Outcome
 from memwarden.ledger.chain import Decision
 from memwarden.ledger.change import Change
@@ -24,6 +23,7 @@ from memwarden.memory.recall.models import Model
 from memwarden.memory.recall.vectors import VectorIndex
 from memwarden.reading.prose import STOP_WORDS, words
 from memwarden.store.models import Json, Memory
+from memwarden.warden import Warden
 
 _PARTS = """
     api database cache queue worker client server test build deploy login session token order
@@ -112,47 +112,48 @@ class WordSums:
 
 
 def add_notes(scratch: Scratch, notes: Iterable[str], model: str | None) -> None:
-    def write(call: Call, change: Change, summary: str) -> Json:
-        author, thread = call.caller.label, call.session.id
+    def write(change: Change, summary: str) -> Json:
         change.put(
-            Memory(type="note", summary=summary, author=author, thread=thread, created_at=call.at)
+            Memory(type="note", summary=summary, author=author, thread=thread, created_at=now)
         )
         return {"type": "note", "summary": summary}
 
     with scratch.warden() as warden, warden.reading() as call:
-        _append(call, "memory_write", notes, write)
+        author, thread, now = call.caller.label, call.session.id, call.at
+        _append(warden, "memory_write", notes, write)
         if model and (files := Model(model, _folder(model)).locate()):
             index = VectorIndex(call.site.store, WordSums(OnnxEmbedder(files, model)))
             index.fill(call.read.connection, call.shared(Indexes).last_seq(call), float("inf"))
 
 
 def add_entries(scratch: Scratch, count: int) -> None:
-    with scratch.warden() as warden, warden.reading() as call:
-        _append(call, "memory_status", repeat(None, count), lambda *_: {})
+    with scratch.warden() as warden:
+        _append(warden, "memory_status", repeat(None, count), lambda *_: {})
 
 
 def _append(
-    call: Call, tool: str, items: Iterable[T], apply: Callable[[Call, Change, T], Json]
+    warden: Warden, tool: str, items: Iterable[T], apply: Callable[[Change, T], Json]
 ) -> None:
-    connection, chain = call.read.connection, call.site.chain
-    decision = Decision(
-        at=call.at,
-        tool=tool,
-        outcome=Outcome.ALLOW,
-        role=call.caller.role,
-        agent=call.caller.label,
-        session=call.session.id,
-    )
-    remaining = iter(items)
-    while batch := list(islice(remaining, _BATCH)):
-        with call.site.store.writing(connection):
-            tip = chain.tip(connection)
-            for item in batch:
-                change = Change(call.read, tip.entry + 1, call.session, ExitStack())
-                payload = {"arguments": apply(call, change, item)}
-                entry = chain.append(connection, tip, decision, payload, change.effects)
-                tip = Link(entry.entry, entry.hash)
-        chain.head.advance(entry)
+    with warden.reading() as call:
+        connection, chain = call.read.connection, call.site.chain
+        decision = Decision(
+            at=call.at,
+            tool=tool,
+            outcome=Outcome.ALLOW,
+            role=call.caller.role,
+            agent=call.caller.label,
+            session=call.session.id,
+        )
+        remaining = iter(items)
+        while batch := list(islice(remaining, _BATCH)):
+            with call.site.store.writing(connection):
+                tip = chain.tip(connection)
+                for item in batch:
+                    change = Change(call.read, tip.entry + 1, call.session, ExitStack())
+                    payload = {"arguments": apply(change, item)}
+                    entry = chain.append(connection, tip, decision, payload, change.effects)
+                    tip = Link(entry.entry, entry.hash)
+            chain.head.advance(entry)
 
 
 def _folder(model: str) -> Path | None:

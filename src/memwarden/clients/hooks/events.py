@@ -14,7 +14,6 @@ from urllib.parse import unquote
 
 from memwarden.hooks.protected import Action, Kind
 from memwarden.hooks.settings import HOOK_SWITCH
-from memwarden.reading.encoding import decode
 
 _GEMINI_ONLY = ("BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "PreCompress")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
@@ -48,7 +47,7 @@ class Event:
 
 def read_event(stdin: bytes, named_client: str) -> Event:
     """Raises ValueError for what is no hook's payload."""
-    payload = _loads(decode(stdin).text)
+    payload = _loads(stdin.decode(json.detect_encoding(stdin), "replace"))
     if not isinstance(payload, dict):
         raise ValueError("it is not a JSON object")
     name = _first(payload, "hook_event_name", "hookEventName").strip()

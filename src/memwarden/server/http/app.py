@@ -11,13 +11,13 @@ from pydantic import BaseModel
 from starlette.exceptions import HTTPException
 from starlette.responses import Response
 
-from memwarden.ledger.timeline import last_entry
 from memwarden.server.http import browse_routes, console, ledger_routes, tool_routes
 from memwarden.server.http.guard import Guard
 from memwarden.server.http.mcp import McpEndpoint
 from memwarden.server.http.replies import JsonReply, Refused, documented
 from memwarden.server.http.service import Service, Serving
-from memwarden.text.faults import describe_faults
+from memwarden.store.log import last_entry
+from memwarden.text.display import describe_faults
 
 _SUMMARY = "A project memory and a task list that a coding agent cannot lie to."
 
@@ -98,5 +98,5 @@ async def health(service: Serving) -> Health:
 )
 async def metrics(service: Serving) -> Response:
     """Prometheus metrics. Counters are this process's; gauges are the store's."""
-    await service.glance(service.metrics.measure_store)
+    await service.glance(lambda call: service.metrics.measure_store(call.read, call.at))
     return Response(service.metrics.exposition(), media_type=CONTENT_TYPE_LATEST)

@@ -9,19 +9,16 @@ from fastapi import APIRouter, Path, Query
 from pydantic import Field
 
 from memwarden.ledger.entries import target
-from memwarden.ledger.log import LogFilter, read_log
-from memwarden.memory.beliefs.explanation import explain
-from memwarden.memory.browse import Life, MemoryFilter, browse
+from memwarden.memory.browse import Life, MemoryFilter
 from memwarden.memory.browse import Status as MemoryStatus
 from memwarden.server.http import shapes
 from memwarden.server.http.replies import documented
 from memwarden.server.http.service import Operator, Serving
 from memwarden.server.http.shapes import Name, Paged, Parameters, Since
+from memwarden.store.log import LogFilter, read_log
 from memwarden.store.models import Json
-from memwarden.tasks.board import read_board
 from memwarden.tasks.records import Known, Progress
 from memwarden.tasks.task import Status as TaskStatus
-from memwarden.tasks.warnings import check_warnings
 from memwarden.tools.contract import MemoryType
 from memwarden.tools.overview import dashboard
 from memwarden.tools.review import pending
@@ -63,23 +60,23 @@ def list_memories(
     text = asked.q.strip()
     wanted = MemoryFilter(text=text, type=asked.type, status=asked.status, life=asked.state)
     with service.warden.reading(caller) as call:
-        return asked.page(browse(call, wanted, asked.cursor))
+        return asked.page(call.browser.page(wanted, asked.cursor))
 
 
 @_get("/memories/{id}", response_model=shapes.MemoryDetail, responses=documented(404))
 def get_memory(id: Annotated[Name, Path()], service: Serving, caller: Operator) -> Json:
     """What `memory_explain` shows."""
     with service.warden.reading(caller) as call:
-        return explain(call, call.read.require_memory(id), None)
+        return call.explainer.explain(call.read.require_memory(id), None)
 
 
 @_get("/tasks", response_model=shapes.TaskPage, responses=documented(409))
 def list_tasks(asked: Annotated[TaskSearch, Query()], service: Serving, caller: Operator) -> Json:
     """In the order of the server's own task file."""
     with service.warden.reading(caller) as call:
-        board, file = read_board(call), call.project.tasks_path.name
+        board, file = call.tasks.read(), call.project.tasks_path.name
         # Not what the policy allows: the console's server may run no commands at all.
-        warnings = check_warnings(call, [task for task in board.tasks if task.item.check_fault])
+        warnings = call.tasks.warnings([task for task in board.tasks if task.item.check_fault])
         words = asked.q.casefold().split()
         found = [
             task.describe()
@@ -99,7 +96,7 @@ def list_tasks(asked: Annotated[TaskSearch, Query()], service: Serving, caller: 
 @_get("/tasks/{id}", response_model=shapes.TaskDetail, responses=documented(404, 409))
 def get_task(id: Annotated[Name, Path()], service: Serving, caller: Operator) -> Json:
     with service.warden.reading(caller) as call:
-        task = read_board(call).require(id)
+        task = call.tasks.read().require(id)
         wanted = LogFilter(changed=(target(Known.kind, task.id), target(Progress.kind, task.id)))
         lines = read_log(call.read.connection, wanted, newest_first=True, page=_TASK_CHANGES)
         return {"task": task.describe(), "changes": list(islice(lines, _TASK_CHANGES))}

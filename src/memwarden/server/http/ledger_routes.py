@@ -10,13 +10,11 @@ from pydantic import Field
 from starlette.responses import StreamingResponse
 
 from memwarden.enforcement import Outcome
-from memwarden.ledger.export import as_csv, as_json_lines
-from memwarden.ledger.log import LogFilter, read_log
-from memwarden.ledger.timeline import last_entry, names_in_use
 from memwarden.server.http import shapes
 from memwarden.server.http.replies import Refused, documented
 from memwarden.server.http.service import Operator, Serving
 from memwarden.server.http.shapes import Name, Number, Paged, Parameters, Since, Until
+from memwarden.store.log import LogFilter, as_csv, as_json_lines, last_entry, names_in_use, read_log
 from memwarden.store.models import Json
 from memwarden.warden import Warden
 

@@ -13,11 +13,11 @@ from prometheus_client import (
 )
 
 from memwarden.auditor.violations import count_open
-from memwarden.call import Call
 from memwarden.enforcement.result import Result
-from memwarden.ledger.timeline import last_entry
-from memwarden.memory.sleep.health import count_live
+from memwarden.ledger.reader import Reader
 from memwarden.project.process import log
+from memwarden.store.log import last_entry
+from memwarden.store.rows import count_live
 from memwarden.tools.table import WITH_TINYMEM
 
 _QUIET_SECONDS = 10
@@ -72,10 +72,10 @@ class Metrics:
         self._quiet_until[kind] = now + _QUIET_SECONDS
         return True
 
-    def measure_store(self, call: Call) -> None:
-        self._entries.set(last_entry(call.read.connection))
-        self._memories.set(count_live(call))
-        self._violations.set(count_open(call.read))
+    def measure_store(self, read: Reader, now: str) -> None:
+        self._entries.set(last_entry(read.connection))
+        self._memories.set(count_live(read.connection, now))
+        self._violations.set(count_open(read))
 
     def exposition(self) -> bytes:
         return generate_latest(self._registry)
