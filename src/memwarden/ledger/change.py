@@ -5,7 +5,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from typing import TypeVar, overload
 
-from memwarden.enforcement import Code, Gate
+from memwarden.enforcement import Gate
 from memwarden.enforcement.audit import Finding, changing_memory
 from memwarden.ledger.entries import DELETED, MEMORY, PAYLOAD, Entry, row_digest, target
 from memwarden.ledger.reader import Reader
@@ -100,8 +100,6 @@ class Pending:
         """Store a record with the entry."""
         self.kept.append(record)
 
-    def violation(self, finding: Finding | Code, *old: str) -> None:
+    def violation(self, finding: Finding) -> None:
         """Recorded once for each fingerprint."""
-        if isinstance(finding, Code):  # OLD
-            finding = Finding(finding, old[0], old[1])
         self.findings.append(finding)

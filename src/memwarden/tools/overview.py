@@ -5,7 +5,6 @@ from collections import Counter
 from memwarden.auditor.violations import count_open
 from memwarden.call import Call
 from memwarden.enforcement import Code, Outcome
-from memwarden.memory.sleep.health import HealthCache
 from memwarden.store.log import LogFilter, outcomes_over_time, read_log, totals
 from memwarden.store.models import Json
 from memwarden.store.rows import live_by_type
@@ -35,7 +34,7 @@ def dashboard(call: Call, since: str | None) -> Json:
         "policy": policy | {"ceiling": call.policy.modes.ceiling},
         "blocks": _blocks(call, since),
         "timeline": outcomes_over_time(call.read.connection, since),
-        "health": vars(call.shared(HealthCache).current(call)),
+        "health": vars(call.health.current()),
         "chain": _chain(call),
     }
 

@@ -7,7 +7,7 @@ import pytest
 
 from memwarden import Warden, benchmarks
 from memwarden.enforcement import Blocked, Code
-from memwarden.evidence.commands.environment import check_environment
+from memwarden.evidence.commands.execution import check_environment
 from tests.support import postgres
 from tests.support.workspace import Workspace
 

@@ -1,4 +1,4 @@
-"""The administrator's steps in docs/postgres.md, with PostgreSQL's own programs."""
+"""The administrator's steps in docs/team.md, with PostgreSQL's own programs."""
 
 import os
 import subprocess
