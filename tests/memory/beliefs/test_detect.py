@@ -44,6 +44,10 @@ def test_each_kind_of_conflict_is_named(older, newer, why):
         ("Ana: I use vim as my editor", "Ben: I use emacs as my editor"),
         ("Sam: Sounds great!", "Sam: Looks great! See you at 5."),
         ("The deploy failed on Monday", "The deploy failed on Friday"),
+        ("CI has moved to Buildkite", "We moved the scheduler to Python 3.12"),
+        ("Reviewed the orders database with Esi", "The orders database is MySQL"),
+        ("Esi added a test for the orders database", "We migrated orders to MySQL"),
+        ("The billing service has a runbook", "The owner of the billing service is now Kwame"),
         ("Is the port 9090?", "The port is 8080"),
     ],
 )

@@ -200,7 +200,9 @@ def _exclude(old: Statement, new: Statement, a: Word, b: Word) -> bool:
         refines = f"{a.text}.".startswith(f"{b.text}.") or b.text.startswith(f"{a.text}.")
         versions = (lists or old.negated) and _is_version(a, old)
         return a.kind == b.kind and not refines and not versions
-    if old.negated or (lists and not a.preposition == b.preposition in ("through", "via")):
+    if old.negated or old.episode or (old.one_of_many and a.kind == WORD):
+        return False
+    if lists and not a.preposition == b.preposition in ("through", "via"):
         return False
     if DAY in (a.kind, b.kind):
         return a.kind == b.kind
@@ -285,7 +287,7 @@ def _otherwise_alike(
 ) -> bool:
     shared = _topic(old) & _topic(new)
     own_verbs = all(a.verb in _topic(a) - b.meanings for a, b in ((old, new), (new, old)))
-    if not (shared or old.verb == new.verb != meaning("use")) or (
+    if not (shared or old.verb == new.verb not in ("", meaning("use"))) or (
         own_verbs and (mine or theirs or not value.is_quantity)
     ):
         return False

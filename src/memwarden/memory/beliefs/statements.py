@@ -177,6 +177,8 @@ def _statement(clause: str, announced: bool) -> Statement | None:
     kept = re.sub(r"\b(is|are) (now )?(?:called|named) (?=\S+$)", r"name \1 \2", kept)
     words = list(_words(prose.written_words(kept)))
     start = len(list(_words(prose.written_words(prose.subject_of(kept))))) or _guess_verb(words)
+    if words[1:] and prose.is_past_verb(words[0].text) and words[1].text in prose.STOP_WORDS:
+        start = 0  # "Reviewed the billing code"
     if not words or not _POINTERS.isdisjoint(word.text for word in words[: max(start, 1)]):
         return None  # talk about "it" or "you" names nothing to compare
     said = Statement(
