@@ -21,6 +21,12 @@ allow = ["pytest", "python", "make test", "npm test", "node --test", "jest", "vi
 run = ["pytest", "-q"]
 env = {PYTEST_DISABLE_PLUGIN_AUTOLOAD = "1"}
 """
+# Our own plugins double the time of each run, and a check inherits no PYTEST_ variable.
+QUICK_PYTEST = """#!/usr/bin/env python
+import os, pytest
+os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+raise SystemExit(pytest.main())
+"""
 
 
 class _Nothing(Arguments):
@@ -67,8 +73,12 @@ class Checks:
 
 
 @pytest.fixture
-def checks(workspace, monkeypatch):
-    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+def checks(workspace, monkeypatch, tmp_path_factory):
+    programs = tmp_path_factory.mktemp("programs")
+    (programs / "pytest").write_text(QUICK_PYTEST)
+    (programs / "pytest").chmod(0o755)
+    folders = [str(programs), str(Path(sys.executable).parent), os.environ["PATH"]]
+    monkeypatch.setenv("PATH", os.pathsep.join(folders))
     workspace.write({"memwarden.toml": POLICY})
     # Not through a call, which would record the base before the test has made its project.
     with workspace.warden.reading() as call:

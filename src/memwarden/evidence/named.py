@@ -21,6 +21,7 @@ from memwarden.evidence.citations import safe_lines
 from memwarden.evidence.sources import Source, Sources
 from memwarden.project.layout import Project
 from memwarden.reading.definitions import SOURCE_SUFFIXES, defines_script, runner_of, symbol_defined
+from memwarden.reading.encoding import source_text
 from memwarden.store.models import Json
 from memwarden.text.display import printable, shorten
 
@@ -109,7 +110,7 @@ class Names:
                     path.endswith(SOURCE_SUFFIXES) and file.is_file() and not file.is_symlink()
                 )
                 if is_code and file.stat().st_size <= _LARGEST_SOURCE:
-                    yield path, file.read_text("utf-8-sig", "replace")
+                    yield path, source_text(file.read_bytes())
 
     def script(self, manifest: str, name: str) -> Place | None:
         runner, source = runner_of(manifest), self.source(manifest)

@@ -21,7 +21,7 @@ from memwarden.evidence.tree import outside_sparse_checkout, tree_files
 from memwarden.project.layout import Project
 from memwarden.reading.code import language_of
 from memwarden.reading.config import format_of
-from memwarden.reading.encoding import decode
+from memwarden.reading.encoding import source_text
 from memwarden.text.display import printable, shorten
 from memwarden.text.secrets import redact
 
@@ -74,7 +74,7 @@ class Source:
 
     def __init__(self, path: str, digest: str, raw: bytes) -> None:
         self.path, self.digest = path, digest
-        self.text = _as_text(raw)
+        self.text = source_text(raw)
         self.is_binary = "\0" in self.text[:8000]
 
     @cached_property
@@ -162,7 +162,7 @@ class Sources:
 
         def ask_git() -> frozenset[str] | None:
             raw = self.project.git("cat-file", "blob", f"HEAD:./{path}")
-            return None if raw is None else frozenset(map(str.strip, _as_text(raw).split("\n")))
+            return None if raw is None else frozenset(map(str.strip, source_text(raw).split("\n")))
 
         size = (self.project.root / path).stat().st_size
         return self.cache.get(("committed", path, self.git_state), ask_git, size)
@@ -210,14 +210,6 @@ def _stamps(paths: list[Path]) -> Hashable:
         return found.st_ino, found.st_size, found.st_ctime_ns
 
     return tuple(map(stamp, paths))
-
-
-def _as_text(raw: bytes) -> str:
-    try:
-        text = decode(raw).text
-    except UnicodeDecodeError:
-        text = raw.decode(errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def _name(path: str) -> str:

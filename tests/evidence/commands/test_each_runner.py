@@ -114,9 +114,7 @@ SAMPLES = [
 
 
 @pytest.fixture
-def run(workspace, checks, toolchain, monkeypatch):
-    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
-
+def run(workspace, checks, toolchain):
     def run(program, command, files):
         if program in IN_CI:
             toolchain(program)

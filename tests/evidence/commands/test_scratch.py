@@ -14,6 +14,7 @@ import pytest
 
 from memwarden import Warden
 from memwarden.evidence.commands import scratch_copy
+from tests.support.checks import QUICK_PYTEST
 from tests.support.toolchains import NODE_MODULES
 
 FIXED = "def total(n, each): return n * each\n"
@@ -61,7 +62,7 @@ def make_venv(folder):
     (packages,) = folder.glob("lib/*/site-packages")
     (packages / "pytest.pth").write_text(sysconfig.get_path("purelib"))
     script = folder / "bin/pytest"
-    script.write_text(f"#!{folder}/bin/python\nimport pytest\nraise SystemExit(pytest.main())")
+    script.write_text(QUICK_PYTEST.replace("/usr/bin/env python", f"{folder}/bin/python"))
     script.chmod(0o755)
     return packages
 

@@ -127,7 +127,7 @@ class Waiter:
     def __init__(self, background: Background, caller: Caller, call_id: str) -> None:
         """`call_id` is the same when a session makes the same call again."""
         self._background, self._caller, self._call_id = background, caller, call_id
-        self._deadline: float | None = None
+        self._started_at: float | None = None
         self._finished: dict[Hashable, Job] = {}
 
     @property
@@ -138,10 +138,10 @@ class Waiter:
         self, key: Hashable, line: str, now: Snapshot, work: Callable[[Process], Execution]
     ) -> Execution:
         """Of the run that `key` stands for. `work` makes it, unless it is under way or done."""
-        self._deadline = self._deadline or time.monotonic() + self._background.patience
+        self._started_at = self._started_at or time.monotonic()
         try:
             job = self._background.join_or_start(key, self._call_id, now, work)
-            self._wait(key, line, job, self._deadline)
+            self._wait(key, line, job, self._started_at + self._background.patience)
         except Blocked:
             if not self._caller.cancelled():
                 self._background.keep(self._call_id, self._finished)

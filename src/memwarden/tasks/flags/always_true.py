@@ -11,7 +11,7 @@ from tree_sitter import Node
 
 from memwarden.reading.code import text_of
 from memwarden.tasks.flags import syntax
-from memwarden.tasks.flags.source import Source, Suspect, declared_tests
+from memwarden.tasks.flags.source import DeclaredTest, Source, Suspect, declared_tests
 from memwarden.tasks.flags.syntax import (
     CALLS,
     FUNCTIONS,
@@ -150,7 +150,7 @@ def trivial_tests(source: Source, base: Source, helpers: Helpers) -> Iterator[Su
         if any("should_panic" in text_of(mark) for mark in test.marks):
             continue
         verdicts = set(_assertions(source, test.function, helpers, _DEEPEST_HELPER))
-        if not any(verdicts or {_may_assert(test.function)}):
+        if not any(verdicts or {_may_assert(test.function) or _calls_a_fixture(test, helpers)}):
             does = "asserts only what cannot fail" if verdicts else "asserts nothing"
             code = syntax.tokens(syntax.field(test.function, "body") or test.function)
             yield Suspect(source, test.function, f"The test {does}", code, test.name)
@@ -159,6 +159,14 @@ def trivial_tests(source: Source, base: Source, helpers: Helpers) -> Iterator[Su
 def _may_assert(function: Node) -> bool:
     calls = (n for n in syntax.walk(function) if n.type in CALLS)
     return any(_MAY_ASSERT.search(syntax.last_name(callee(call))) for call in calls)
+
+
+def _calls_a_fixture(test: DeclaredTest, helpers: Helpers) -> bool:
+    """One that no test file defines, such as a plugin's: it may assert, and we cannot read it."""
+    given = set(syntax.parameters(test.function)) if test.source.family == "python" else set()
+    called = {callee(node) for node in syntax.walk(test.function) if node.type in CALLS}
+    rows = set(re.findall(r"\w+", " ".join(map(text_of, test.marks))))  # these are no fixtures
+    return any(not helpers(name) for name in (given & called) - rows)
 
 
 def _assertions(source: Source, function: Node, helpers: Helpers, depth: int) -> Iterator[bool]:

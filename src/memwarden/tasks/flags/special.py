@@ -154,6 +154,8 @@ def _is_specific(branch: Branch, base: Source) -> bool:
         return branch.is_joint and len(pins) > 1 and all(map(_is_number, pins))
     if "1" in branch.pins and (branch.is_joint or any(map(_is_number, answer))):
         return True
+    if answer and branch.answer == branch.pins and not any(map(_is_number, answer)):
+        return False  # It gives back the word that it was given.
     if answer:
         # "1 item" is a plural's guard.
         singular = set() if any(map(_is_number, answer)) else {"length 1"}
