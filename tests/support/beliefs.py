@@ -6,7 +6,7 @@ from memwarden.memory.beliefs.conflicts import Detector
 class NoDetector(Detector):
     """Leaves conflicts for sleep to find, as an import does."""
 
-    def find(self, call, text):
+    def find(self, read, search, text):
         return []
 
 

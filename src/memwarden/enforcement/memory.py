@@ -3,16 +3,16 @@
 A memory has a `Standing`, and nothing of a lower one may replace it. What the operator confirmed
 is theirs to change, and taking a fact out of recall needs STRICT. Each tool meets these:
 
-    memory_write    stating_fact, superseding, replacing
-    memory_promote  promoting, stating_fact
+    memory_write    superseding, replacing
+    memory_promote  promoting
     memory_revise   arguing, withdrawing, retracting, keeping_both, pinning, unpinning, restoring;
-                    to renew: renewing, citing_again, stating_fact, storing_renewal
-    memory_forget   releasing, or purging
+                    to renew: renewing, citing_again, storing_renewal
+    memory_forget   releasing; or asking_to_purge, purging
     memory_import   importing, taking_key
     sleep           starting_sleep, finishing_sleep; sleep_undo meets undoing_sleep
     review          settling_rule, settling_conflict
 
-Whether a fact's evidence holds is decided in enforcement/evidence.py.
+A fact that is written, promoted or renewed also meets the rules in enforcement/evidence.py.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -70,13 +70,6 @@ class Target:
 
 
 # Writing
-
-
-def stating_fact(hedge: str | None, *, has_evidence: bool) -> Refusals:
-    if hedge:
-        yield Refusal(Code.HEDGED, f"A fact cannot be hedged, and this one says {hedge!r}.")
-    if not has_evidence:
-        yield Refusal(Code.EVIDENCE_REQUIRED, "A fact needs evidence, and none was given.")
 
 
 def superseding(named: Target) -> Refusals:
@@ -199,6 +192,10 @@ def unpinning(memory: Target, rights: Rights) -> Refusals:
         yield from _strict_for_a_fact(memory, rights)
 
 
+def asking_to_purge(rights: Rights) -> Refusals:
+    yield from admission(Needs(Mode.STRICT), rights)
+
+
 def operators_to_erase(
     standings: Mapping[str, Standing | None],
     violations: Iterable[int],
@@ -218,7 +215,7 @@ def operators_to_erase(
 
 
 def purging(protected: Sequence[str], request_id: str) -> Refusals:
-    """For an agent, who must also be in STRICT. `protected` is from `operators_to_erase`."""
+    """For an agent. `protected` is from `operators_to_erase`."""
     if protected:
         more = f" and {len(protected) - 3} more" if len(protected) > 3 else ""
         reached = ", ".join(protected[:3]) + more

@@ -12,8 +12,8 @@ from typing import Any, TypeVar
 from pydantic import BaseModel
 
 from memwarden.project.chat import chat
-from memwarden.project.logs import log
 from memwarden.project.policy import Judge
+from memwarden.project.process import log
 
 Answer = TypeVar("Answer", bound=BaseModel)
 

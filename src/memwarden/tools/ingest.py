@@ -9,8 +9,7 @@ from memwarden.ledger.change import Change
 from memwarden.memory.ingest.claims import Dropped, Why
 from memwarden.memory.ingest.pending import Document
 from memwarden.memory.ingest.refining import PROMPT, Refining
-from memwarden.memory.ingest.storing import Storing
-from memwarden.memory.present import present_all
+from memwarden.memory.ingest.repeats import Wordings
 from memwarden.memory.recall.budget import fit
 from memwarden.store.models import Json
 from memwarden.text.canonical import new_id
@@ -69,20 +68,22 @@ def memory_ingest(call: Call, args: IngestArguments) -> Apply:
         )
     claims, judge = found.claims, {}
     if call.policy.judge:
-        refining = Refining(call, found)
+        refining = Refining(
+            call.read, call.search, call.shared(Wordings), call.policy.judge, call.progress, found
+        )
         claims = refining.claims()
         if refining.asked:
             call.pending.note(prompt=PROMPT.label)
             judge = {"judge": PROMPT.label if refining.answered else "no answer; rules were used"}
     author = call.caller.label
     document = Document(thread=new_id("d"), author=author, source=args.source, received_at=call.at)
-    storing = Storing(call, document, claims)
+    storing = call.storing(document, claims)
     storing.look_for_conflicts()
 
     def apply(change: Change) -> Json:
         stored = storing.apply(change)
         dropped = [*found.dropped, *stored.repeats]
-        shown = present_all(call, [*stored.memories, *stored.restated][:_MEMORIES_SHOWN])
+        shown = call.presenter.show_all([*stored.memories, *stored.restated][:_MEMORIES_SHOWN])
         return judge | {
             "memories": fit(shown, _MEMORY_TOKENS).memories,
             "dropped": [_describe(d) for d in _telling_first(dropped)[:_DROPPED_SHOWN]],

@@ -1,19 +1,26 @@
 """For review: an agent's decisions and constraints, and memories that disagree."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from memwarden.call import Apply, Call
-from memwarden.memory import rules
-from memwarden.memory.beliefs.disputes import Dispute, rule_on, unresolved
+from memwarden.enforcement import memory as rules
+from memwarden.enforcement.memory import RULE_TYPES
+from memwarden.ledger.change import Change
+from memwarden.memory import lifecycle
+from memwarden.memory.beliefs import revision
 from memwarden.memory.beliefs.records import Conflict, belief_in, stated_at
-from memwarden.memory.present import present
-from memwarden.memory.standing import standing
+from memwarden.memory.beliefs.truth import Dispute
+from memwarden.memory.standing import as_target
+from memwarden.store.models import Json
+from memwarden.store.rows import Where
 from memwarden.text.display import shorten
 from memwarden.tools.handler import ReviewItem
 
 
 def pending_rules(call: Call) -> Iterator[ReviewItem]:
-    for memory in rules.awaiting_approval(call):
+    waiting = call.read.scan(Where(types=RULE_TYPES, confirmed=False, live=True))
+    for memory in (memory for memory in waiting if memory.is_live(call.at)):
         detail = f"Written by {memory.author} on {memory.created_at[:10]}.\n{memory.detail or ''}"
         yield ReviewItem(memory.id, memory.type, memory.summary, detail.strip(), "confirm it")
 
@@ -21,12 +28,20 @@ def pending_rules(call: Call) -> Iterator[ReviewItem]:
 def settle_rule(call: Call, item_id: str, approved: bool) -> Apply | None:
     if not item_id.startswith("m_"):
         return None
-    return lambda change: {"memory": present(call, rules.settle(call, change, item_id, approved))}
+
+    def apply(change: Change) -> Json:
+        memory = change.require_memory(item_id)
+        call.gate.enforce(rules.settling_rule(as_target(memory, call.at)))
+        if approved:
+            return {"memory": call.presenter.show(change.put(replace(memory, confirmed=True)))}
+        return {"memory": call.presenter.show(lifecycle.retract(change, memory, call.at))}
+
+    return apply
 
 
 def _item(call: Call, dispute: Dispute) -> ReviewItem:
     lines = [
-        f"{m.id} ({standing(call, m).word}, {m.author}, "
+        f"{m.id} ({call.standings.of(m).word}, {m.author}, "
         f"{stated_at(m, belief_in(call.read, m.id))[:10]}): {m.summary}"
         for m in dispute.memories
     ]
@@ -44,10 +59,16 @@ def _item(call: Call, dispute: Dispute) -> ReviewItem:
 
 
 def pending_conflicts(call: Call) -> Iterator[ReviewItem]:
-    return (_item(call, dispute) for dispute in unresolved(call))
+    return (_item(call, dispute) for dispute in call.beliefs.unresolved())
 
 
 def settle_conflict(call: Call, item_id: str, approved: bool) -> Apply | None:
     if not item_id.startswith("c_") or call.read.record(Conflict, item_id) is None:
         return None
-    return lambda change: rule_on(call, change, item_id, approved)
+
+    def apply(change: Change) -> Json:
+        found = [d for d in call.beliefs.unresolved() if d.conflict.id == item_id]
+        call.gate.enforce(rules.settling_conflict(item_id, is_open=bool(found)))
+        return revision.rule_on(change, found[0], approved, call.at)
+
+    return apply

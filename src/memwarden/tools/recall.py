@@ -9,13 +9,9 @@ from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked
 from memwarden.enforcement.failures import InvalidArguments
 from memwarden.ledger.change import Change
-from memwarden.memory.beliefs.explanation import explain
 from memwarden.memory.beliefs.records import Belief
-from memwarden.memory.present import NOTICE, present, present_all, render
+from memwarden.memory.present import NOTICE, render
 from memwarden.memory.recall.budget import fit
-from memwarden.memory.recall.indexes import Indexes
-from memwarden.memory.recall.related import with_related
-from memwarden.memory.recall.search import current_method, most_recent, search
 from memwarden.store import search_rows
 from memwarden.store.models import Json, Memory
 from memwarden.store.search_rows import Scope
@@ -42,10 +38,10 @@ def render_query(fields: Json) -> str:
 def memory_query(call: Call, args: QueryArguments) -> Apply:
     scope = Scope(_moment(args.at) if args.at else call.at, bool(args.at), tuple(args.types))
     if query := (args.query or "").strip():
-        hits, method = search(call, query, scope, args.limit)
+        hits, method = call.search.best(query, scope, args.limit)
     else:
-        hits, method = most_recent(call, scope, args.limit), current_method(call)
-    memories = with_related(call, hits, scope, args.limit, args.hops)
+        hits, method = call.search.most_recent(scope, args.limit), call.embeddings.expected_method()
+    memories = call.related.around(hits, scope, args.limit, args.hops)
     fields = method.fields() | {"notice": NOTICE}
     if not memories and (lost := lost_store(call)):
         fields["warning"] = f"{lost} {GET_IT_BACK}"
@@ -76,17 +72,17 @@ def _moment(at: datetime) -> str:
 
 def _shown(call: Call, memories: list[Memory], scope: Scope) -> list[Json]:
     if scope.past:  # an empty belief hides the doubts that came later
-        return [present(call, memory, Belief(id=memory.id)) for memory in memories]
-    return present_all(call, memories)
+        return [call.presenter.show(memory, Belief(id=memory.id)) for memory in memories]
+    return call.presenter.show_all(memories)
 
 
 def recall_status(call: Call) -> Json:
-    return current_method(call).fields()
+    return call.embeddings.expected_method().fields()
 
 
 def keep_index_up(host: Host) -> None:
     with suppress(Blocked), host.reading() as call:  # calls report a broken store; this need not
-        call.shared(Indexes).keep_up(call)
+        call.embeddings.keep_up()
 
 
 _SECTIONS = {
@@ -120,4 +116,4 @@ def render_explanation(fields: Json) -> str:
 
 
 def memory_explain(call: Call, args: ExplainArguments) -> Apply:
-    return answer(explain(call, call.read.require_memory(args.id), args.assume))
+    return answer(call.explainer.explain(call.read.require_memory(args.id), args.assume))

@@ -1,19 +1,17 @@
 """The sleep cycle: its tools, its idle chore, and health in `memory_status`."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
 
 from memwarden.call import Apply, Call, Caller
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement import memory as rules
 from memwarden.ledger.change import Change
-from memwarden.memory.sleep.cycle import carry_out, plan_cycle
-from memwarden.memory.sleep.health import HealthCache, measure
-from memwarden.memory.sleep.intake import Intake, count_waiting
+from memwarden.memory.ingest.pending import count_waiting
+from memwarden.memory.ingest.storing import Intake
+from memwarden.memory.sleep.cycle import undo_cycle
 from memwarden.memory.sleep.pairs import PROMPT
-from memwarden.memory.sleep.records import progress_in
-from memwarden.memory.sleep.schedule import IDLE_SECONDS, is_due
-from memwarden.memory.sleep.undo import undo_cycle
+from memwarden.memory.sleep.records import IDLE_SECONDS, Cycle, is_due, progress_in
 from memwarden.store.models import Json
 from memwarden.tools.contract import GUARDED, NoArguments
 from memwarden.tools.declaration import Arguments
@@ -62,27 +60,30 @@ def _item(item: Json | list[str] | str) -> str:
 
 def sleep(call: Call, args: SleepArguments) -> Apply:
     if args.dry_run:
-        state = {"dry_run": True, "pending": count_waiting(call), "health": asdict(measure(call))}
-        return answer(plan_cycle(call).describe() | state)
+        state = {
+            "dry_run": True,
+            "pending": count_waiting(call.read),
+            "health": asdict(call.health.measure()),
+        }
+        return answer(call.sleep.plan().describe() | state)
     if call.caller.channel != "upkeep":
         call.require(GUARDED)
     started = progress_in(call.read)
     try:
         with _only_sleeper(call):
-            intake = Intake(call)
-            plan = plan_cycle(call)
+            intake = Intake(call.read, call.storing)
+            plan = call.sleep.plan()
     except _Woken:
         return answer({"woken": True})
     if plan.questions:
         call.pending.note(prompt=PROMPT.label)
 
     def apply(change: Change) -> Json:
-        if progress_in(change) != started:
-            raise _already_sleeping()
-        done = carry_out(call, change, plan)
+        call.gate.enforce(rules.starting_sleep(another_cycle=progress_in(change) != started))
+        done = call.sleep.carry_out(change, plan)
         taken_up = intake.apply(change)
-        health = {"health": asdict(measure(call))} if taken_up else {}
-        pending = {"pending": count_waiting(call)}
+        health = {"health": asdict(call.health.measure())} if taken_up else {}
+        pending = {"pending": count_waiting(call.read)}
         return {"dry_run": False, "taken_up": taken_up} | done | health | pending
 
     return apply
@@ -94,18 +95,13 @@ def _only_sleeper(call: Call) -> Iterator[None]:
     from filelock import FileLock, Timeout
 
     lock = FileLock(call.site.home / f"sleep-{call.site.store.id}.lock", blocking=False)
-    try:
+    with suppress(Timeout):
         lock.acquire()
-    except Timeout:
-        raise _already_sleeping() from None
+    call.gate.enforce(rules.starting_sleep(another_cycle=not lock.is_locked))
     try:
         yield
     finally:
         lock.release()
-
-
-def _already_sleeping() -> Blocked:
-    return Blocked(Code.WRONG_STATE, "Another process is running a sleep cycle.", "Let it finish.")
 
 
 def render_undo(fields: Json) -> str:
@@ -116,11 +112,17 @@ def render_undo(fields: Json) -> str:
 
 
 def sleep_undo(call: Call, args: NoArguments) -> Apply:
-    return lambda change: undo_cycle(call, change)
+    def apply(change: Change) -> Json:
+        cycle = change.record(Cycle, "last")
+        call.gate.enforce(rules.undoing_sleep(has_cycle=cycle is not None))
+        assert cycle is not None
+        return undo_cycle(change, cycle, call.at)
+
+    return apply
 
 
 def health_status(call: Call) -> Json:
-    fields: Json = {"health": dict(vars(call.shared(HealthCache).current(call)))}
+    fields: Json = {"health": dict(vars(call.health.current()))}
     return fields | ({"conflict_prompt": PROMPT.label} if call.policy.judge else {})
 
 
@@ -131,6 +133,6 @@ def sleep_when_idle(host: Host) -> None:
 
     sleeper = Caller(name="sleep", channel="upkeep", progress=give_way)
     with host.reading(sleeper) as call:
-        due = is_due(call)
+        due = call.policy.sleep.when_idle and is_due(call.read, call.at)
     if due:
         host.call("sleep", caller=sleeper)

@@ -5,15 +5,13 @@ from collections.abc import Mapping, Sequence
 from typing import Literal
 
 from memwarden.call import Apply, Call
-from memwarden.evidence.named import NAMES, look_up
+from memwarden.evidence.named import NAMES
 from memwarden.ledger.change import Change
-from memwarden.memory.standing import status
 from memwarden.memory.transfer import exporting, importing, rule_files
 from memwarden.memory.transfer.importing import Verdict
 from memwarden.memory.transfer.incoming import Label, Portable
 from memwarden.memory.transfer.rule_files import Revision
 from memwarden.store.models import Json, Memory
-from memwarden.tasks.accepted.guard import require_accepted
 from memwarden.text.display import shorten
 from memwarden.text.secrets import redact
 from memwarden.tools.declaration import Arguments
@@ -42,29 +40,32 @@ def import_preview(call: Call, args: ImportArguments) -> Apply:
 
 def memory_import(call: Call, args: ImportArguments) -> Apply:
     verdicts, revisions = _decided(call, args)
-    importing.recheck_evidence(call, verdicts, require_accepted)
-    importing.check_ranks(call, verdicts)
+    call.importer.recheck_evidence(verdicts)
+    call.importer.check_ranks(verdicts)
     _report(call, verdicts, revisions)  # reads the facts' files before the store is locked
 
     def apply(change: Change) -> Json:
-        importing.store_all(call, change, verdicts)
+        call.importer.store_all(change, verdicts)
         return _report(call, verdicts, rule_files.store_revisions(change, revisions))
 
     return apply
 
 
 def memory_export(call: Call, args: ExportArguments) -> Apply:
-    lines = exporting.json_lines if args.format == "jsonl" else exporting.markdown_lines
-    return answer({"text": "".join(f"{line}\n" for line in lines(call))})
+    if args.format == "jsonl":
+        lines = exporting.json_lines(call.read)
+    else:
+        lines = exporting.markdown_lines(call.read, call.at, call.standings)
+    return answer({"text": "".join(f"{line}\n" for line in lines)})
 
 
 def _decided(call: Call, args: ImportArguments) -> tuple[list[Verdict], list[Revision]]:
     # One payload for many memories could not be erased for one of them, so it holds none.
     call.pending.note(arguments={"memories": len(args.memories)})
-    verdicts = importing.decide(call, args.memories)
+    verdicts = call.importer.decide(args.memories)
     held = importing.files_holding(verdicts, args.rule_files)
-    importing.tie_to_code(call, verdicts, held)
-    return verdicts, rule_files.revisions(call, args.rule_files, held)
+    call.importer.tie_to_code(verdicts, held)
+    return verdicts, call.rule_files.revisions(args.rule_files, held)
 
 
 def _report(call: Call, verdicts: Sequence[Verdict], revisions: Sequence[Revision]) -> Json:
@@ -95,11 +96,11 @@ def _item(call: Call, verdict: Verdict, revised: Mapping[str, Memory]) -> Json:
         "summary": summary,
         "id": memory.id if memory.seq else None,
         "type": memory.type,
-        "status": "stale" if gone else status(call, memory),
+        "status": "stale" if gone else call.standings.status(memory),
         "state": memory.state,
         "note": gone or verdict.note,
     }
 
 
 def _gone(call: Call, memory: Memory) -> str | None:
-    return look_up(call, memory.attributes.get(NAMES)).gone
+    return call.names.look_up(memory.attributes.get(NAMES)).gone

@@ -1,30 +1,24 @@
 """memory_write, memory_promote and memory_revise."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import replace
 from datetime import timedelta
-from functools import partial
 
 from memwarden.call import Apply, Call
-from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement import memory as rules
 from memwarden.enforcement.failures import InvalidArguments
-from memwarden.evidence.citation_tracing import trace
-from memwarden.evidence.proof import COMMAND_TYPES, gather
 from memwarden.ledger.change import Change
-from memwarden.memory import write
-from memwarden.memory.beliefs import contest, revision
-from memwarden.memory.beliefs.conflicts import find_conflicts, record_conflicts
-from memwarden.memory.facts import establish_fact
-from memwarden.memory.forget import lifecycle
+from memwarden.memory import lifecycle
+from memwarden.memory.beliefs import revision
+from memwarden.memory.beliefs.conflicts import record_conflicts
+from memwarden.memory.beliefs.records import Reason, Stance, belief_in
+from memwarden.memory.forget.entries import Found
 from memwarden.memory.forget.finding import describe_candidates
-from memwarden.memory.forget.lifecycle import remainders
 from memwarden.memory.forget.replaced import topic_of
-from memwarden.memory.forget.report import render_doubts, render_kept
-from memwarden.memory.present import not_verified, present, render
-from memwarden.memory.renew import renewed, require_renewable
-from memwarden.memory.standing import RULE_TYPES, freshness, standing
+from memwarden.memory.present import render, render_doubts, render_kept, render_objection
+from memwarden.memory.standing import as_target
 from memwarden.store.models import TOPIC, Json, Memory
-from memwarden.tasks.accepted.guard import require_accepted
 from memwarden.text.canonical import timestamp
 from memwarden.tools.contract import (
     PromoteArguments,
@@ -37,7 +31,7 @@ from memwarden.tools.contract import (
 def render_write(fields: Json) -> str:
     lines = [fields["warning"]] if "warning" in fields else []
     lines.append(f"Stored {render(fields['memory'])}")
-    lines += contest.render_objection(fields)
+    lines += render_objection(fields)
     if fields["superseded"]:
         lines.append(f"Superseded: {', '.join(fields['superseded'])}")
     elif "candidates" in fields:
@@ -54,27 +48,6 @@ def render_write(fields: Json) -> str:
     return "\n".join(lines)
 
 
-def _with_evidence(call: Call, new: Memory, evidence: list[tuple[str, str]]) -> tuple[Memory, str]:
-    """The memory to store, and what its writer must be told first."""
-    if new.type == "fact":
-        found = establish_fact(call, new.summary, evidence, accepted=require_accepted)
-        if found.proved or new.confirmed:
-            return replace(new, proofs=found.proofs), ""
-        call.pending.note(cited=True)
-        return replace(new, type="claim", proofs=found.proofs), not_verified(found.why_not)
-    proofs = gather(call, new.summary, evidence) if evidence else []
-    held = {(proof["type"], proof["content"]) for proof in proofs}
-    offered = [item for item in evidence if item not in held]
-    new = replace(new, proofs=proofs, attributes={"offered": offered} if offered else {})
-    return new, " ".join(map(_not_cited, offered))
-
-
-def _not_cited(item: tuple[str, str]) -> str:
-    kind, content = item
-    why = "is run only for a fact" if kind in COMMAND_TYPES else "does not hold, or is off topic"
-    return f"Not cited: {kind} {json.dumps(content, ensure_ascii=False)} {why}."
-
-
 def memory_write(call: Call, args: WriteArguments) -> Apply:
     new = Memory(
         type=args.type,
@@ -88,76 +61,70 @@ def memory_write(call: Call, args: WriteArguments) -> Apply:
         confirmed=call.caller.is_operator,
         expires_at=timestamp(call.now + timedelta(args.ttl_days)) if args.ttl_days else None,
     )
-    new, warning = _with_evidence(call, new, pairs(args.evidence))
-    named, found = write.resolve(call, args.supersedes, args.summary)
+    new, warning = call.proving.written(new, pairs(args.evidence))
+    named, found = _what_it_supersedes(call, args)
     described = found.certain if found else {}
     if found is not None and args.supersedes and (topic := topic_of(args.supersedes)):
         new = replace(new, attributes=new.attributes | {TOPIC: topic})
-    # These two read the files now, before the store is locked.
-    write.replaced_by(call, new, named, described)
-    standing(call, new)
-    others = find_conflicts(call, args.summary)
-    objection = contest.objection(call, new)
+    _replaceable(call, new, named, described)  # also reads the files before the store is locked
+    others = call.find_conflicts(args.summary)
+    objection = _objection(call, new)
 
     def apply(change: Change) -> Json:
-        older = write.replaced_by(call, new, named, described)
-        stored = write.store(call, change, new, older, described)
+        older = _replaceable(call, new, named, described)
+        stored = lifecycle.store(change, call.standings, new, older, call.at, described)
         superseded = [old.id for old in older]
-        kept = remainders(change, change.memories(superseded)) if described else []
-        conflicts = record_conflicts(call, change, stored, others)
+        kept = lifecycle.remainders(change, change.memories(superseded)) if described else []
+        conflicts = record_conflicts(change, stored, others, call.at)
         fields: Json = {"warning": warning} if warning else {}
-        fields |= contest.record(call, change, stored, objection)
-        fields["memory"] = present(call, stored)
+        fields |= revision.record_objection(change, stored, objection, call.at)
+        fields["memory"] = call.presenter.show(stored)
         fields |= {"superseded": superseded, "conflicts": conflicts}
         if kept:
-            fields["kept"] = [present(call, memory) for memory in kept]
+            fields["kept"] = [call.presenter.show(memory) for memory in kept]
         if found is not None:
             doubts = {i: why for i, why in found.candidates.items() if i not in superseded}
-            fields["candidates"] = describe_candidates(call, doubts)
+            fields["candidates"] = describe_candidates(change, doubts)
         return fields
 
     return apply
 
 
-def _promotable(call: Call, memory_id: str) -> Memory:
-    memory = call.read.require_memory(memory_id)
-    if memory.state != "live":
-        raise Blocked(Code.WRONG_STATE, f"{memory.id} is {memory.state}.", "Write a new fact.")
-    if memory.confirmed and not call.caller.is_operator:
-        reason = f"{memory.id} is confirmed, which outranks verified."
-        call.gate.refuse(Code.OUTRANKED, reason, "Use it as it is: it needs no evidence.")
-    if memory.type in RULE_TYPES:
-        reason = f"{memory.id} is a {memory.type}: evidence cannot make it binding."
-        call.gate.refuse(Code.NEEDS_REVIEW, reason)
-    return memory
+def _what_it_supersedes(call: Call, args: WriteArguments) -> tuple[str | None, Found | None]:
+    if args.supersedes is None:
+        return None, None
+    return call.finder.superseded(args.supersedes, args.summary)
 
 
-def _evidence_held(call: Call, memory: Memory) -> list[tuple[str, str]]:
-    """What it came with, pointed at where its lines are now."""
-    checked = [
-        (item["type"], item["content"])
-        for proof in memory.proofs
-        for item in trace(call, memory.summary, proof).renewed() or [proof]
-    ]
-    offered = [(kind, content) for kind, content in memory.attributes.get("offered", [])]
-    # What a claim was offered with is no part of the proof that made it a fact.
-    is_proved = memory.type == "fact" and checked
-    return list(dict.fromkeys(checked if is_proved else [*checked, *offered]))
+def _replaceable(
+    call: Call, new: Memory, named: str | None, described: Iterable[str]
+) -> list[Memory]:
+    """The live memories that `new` would retire, if the rules let it."""
+    chosen = [] if named is None else [call.read.require_memory(named)]
+    for memory in chosen:
+        call.gate.enforce(rules.superseding(as_target(memory, call.at)))
+    chosen += call.read.memories(described)
+    older = lifecycle.replaced_by(call.read, call.standings, new, chosen)
+    call.gate.enforce(rules.replacing(call.standings.of(new), call.standings.by_id(older)))
+    return older
+
+
+def _objection(call: Call, memory: Memory) -> Reason | None:
+    return revision.objection(call.policy.judge, call.standings, call.pending, memory, call.at)
 
 
 def memory_promote(call: Call, args: PromoteArguments) -> Apply:
-    memory = _promotable(call, args.id)
-    evidence = pairs(args.evidence) or _evidence_held(call, memory)
-    proofs = establish_fact(
-        call, memory.summary, evidence, accepted=require_accepted, must_prove=True
-    ).proofs
-    freshness(call, replace(memory, proofs=proofs))  # reads files before the store is locked
+    memory = call.read.require_memory(args.id)
+    call.gate.enforce(rules.promoting(as_target(memory, call.at), call.rights))
+    proofs = call.proving.promoted(memory, pairs(args.evidence))
+    call.standings.freshness(replace(memory, proofs=proofs))  # before the store is locked
 
     def apply(change: Change) -> Json:
-        current = _promotable(call, args.id)
+        current = change.require_memory(args.id)
+        call.gate.enforce(rules.promoting(as_target(current, call.at), call.rights))
         confirmed = current.confirmed or (call.caller.is_operator and not proofs)
         promoted = replace(current, type="fact", proofs=proofs, confirmed=confirmed)
-        return {"memory": present(call, change.put(promoted))}
+        return {"memory": call.presenter.show(change.put(promoted))}
 
     return apply
 
@@ -166,64 +133,121 @@ def render_promotion(fields: Json) -> str:
     return f"Promoted {render(fields['memory'])}"
 
 
-_LIFECYCLE = {"pin": lifecycle.pin, "unpin": lifecycle.unpin, "restore": lifecycle.restore}
 _SAYS = {"evidence": "Recorded as", "retracted": "Retracted", "kept": "Kept beside"}
 
 
 def render_revision(fields: Json) -> str:
     lines = [fields["warning"]] if "warning" in fields else []
-    lines += [render(fields["memory"]), *contest.render_objection(fields)]
+    lines += [render(fields["memory"]), *render_objection(fields)]
     for name, says in _SAYS.items():
         if ids := fields.get(name):
             lines.append(f"{says}: {ids if isinstance(ids, str) else ', '.join(ids)}")
     return "\n".join(lines)
 
 
-def _revise(call: Call, change: Change, memory: Memory, args: ReviseArguments) -> Json:
-    if args.action == "support" or args.action == "attack":
-        given = args.model_dump(include={"weight", "reliability", "note", "other"})
-        reason = revision.new_reason(call, args.action, **given)
-        revision.add_reason(call, change, memory, reason)
-        return {"evidence": reason.id}
-    if args.action == "keep_both":
-        return {"kept": revision.keep_both(call, change, memory, args.other)}
-    if args.action == "retract" and args.other:
-        return {"retracted": revision.retract_reasons(call, change, memory, args.other)}
-    if args.action == "retract":
-        return {"retracted": [revision.retract_memory(call, change, memory).id]}
-    _LIFECYCLE[args.action](call, change, memory)
-    return {}
+def memory_revise(call: Call, args: ReviseArguments) -> Apply:
+    if args.other and args.action in ("pin", "unpin", "restore", "renew"):
+        raise InvalidArguments(f"{args.action} takes no `other`.")
+    memory = call.read.require_memory(args.id)
+    if args.action == "renew":
+        return _renew(call, memory)
+    call.standings.of(memory)  # reads the files before the store is locked
+
+    def apply(change: Change) -> Json:
+        fields = _ACTIONS[args.action](call, change, change.require_memory(args.id), args)
+        return {"memory": call.presenter.show(change.require_memory(args.id))} | fields
+
+    return apply
 
 
 def _renew(call: Call, memory: Memory) -> Apply:
-    require_renewable(call, memory)
-    establish = partial(establish_fact, call, memory.summary, accepted=require_accepted)
-    new, warning = renewed(call, memory, establish)
-    standing(call, new)  # reads the files before the store is locked
-    objection = contest.objection(call, new)
+    call.gate.enforce(rules.renewing(as_target(memory, call.at), call.rights))
+    new, warning = call.proving.renewed(memory)
+    call.standings.of(new)  # reads the files before the store is locked
+    objection = _objection(call, new)
 
     def apply(change: Change) -> Json:
         current = change.require_memory(memory.id)
-        require_renewable(call, current)
-        if replace(current, pinned=memory.pinned) != memory:
-            raise Blocked(Code.WRONG_STATE, f"{memory.id} changed meanwhile.", "Renew it again.")
+        target, changed = (
+            as_target(current, call.at),
+            replace(current, pinned=memory.pinned) != memory,
+        )
+        call.gate.enforce(rules.storing_renewal(target, call.rights, changed_meanwhile=changed))
         stored = change.put(replace(new, pinned=current.pinned))
         fields: Json = {"warning": warning} if warning else {}
-        fields |= contest.record(call, change, stored, objection)
-        return fields | {"memory": present(call, stored)}
+        fields |= revision.record_objection(change, stored, objection, call.at)
+        return fields | {"memory": call.presenter.show(stored)}
 
     return apply
 
 
-def memory_revise(call: Call, args: ReviseArguments) -> Apply:
-    if args.other and args.action in (*_LIFECYCLE, "renew"):
-        raise InvalidArguments(f"{args.action} takes no `other`.")
-    if args.action == "renew":
-        return _renew(call, call.read.require_memory(args.id))
-    standing(call, call.read.require_memory(args.id))  # rechecks files before the store is locked
+def _argue(call: Call, change: Change, memory: Memory, args: ReviseArguments) -> Json:
+    call.gate.enforce(rules.arguing(as_target(memory, call.at)))
+    if args.other == memory.id:
+        raise InvalidArguments("A memory cannot be evidence about itself.")
+    if args.other is not None:
+        call.gate.enforce(rules.arguing(as_target(change.require_memory(args.other), call.at)))
+    given = args.model_dump(include={"weight", "reliability", "note", "other"})
+    stance: Stance = "support" if args.action == "support" else "attack"
+    reason = revision.new_reason(call.caller.label, call.at, stance, **given)
+    revision.add_reason(change, memory, reason, call.at)
+    return {"evidence": reason.id}
 
-    def apply(change: Change) -> Json:
-        fields = _revise(call, change, change.require_memory(args.id), args)
-        return {"memory": present(call, change.require_memory(args.id))} | fields
 
-    return apply
+def _retract(call: Call, change: Change, memory: Memory, args: ReviseArguments) -> Json:
+    """The memory itself or, with `other`, something that was said of it."""
+    if not args.other:
+        standing = call.standings.of(memory)
+        call.gate.enforce(rules.retracting(as_target(memory, call.at), standing, call.rights))
+        return {"retracted": [lifecycle.retract(change, memory, call.at).id]}
+    reasons = revision.reasons_named(change, memory, args.other)
+    ids = [reason.id for reason in reasons if not reason.retracted_at]
+    operators = any(reason.author.startswith("operator") for reason in reasons)
+    call.gate.enforce(
+        rules.withdrawing(args.other, call.rights, retracted=not ids, operators=operators)
+    )
+    revision.withdraw(change, memory, ids, call.at)
+    return {"retracted": ids}
+
+
+def _keep_both(call: Call, change: Change, memory: Memory, args: ReviseArguments) -> Json:
+    others = [args.other] if args.other else list(belief_in(change, memory.id).rivals)
+    call.gate.enforce(rules.keeping_both(as_target(memory, call.at), has_rival=bool(others)))
+    if args.other == memory.id:
+        raise InvalidArguments("`other` must be the other memory of the two.")
+    if args.other:
+        change.require_memory(args.other)
+    revision.keep_both(change, memory, others, call.at)
+    return {"kept": others}
+
+
+def _set_pin(call: Call, change: Change, memory: Memory, args: ReviseArguments) -> Json:
+    """A pinned memory is exempt from decay and expiry."""
+    pinned = args.action == "pin"
+    rule = rules.pinning if pinned else rules.unpinning
+    call.gate.enforce(rule(as_target(memory, call.at), call.rights))
+    change.put(replace(memory, pinned=pinned))
+    return {}
+
+
+def _restore(call: Call, change: Change, memory: Memory, args: ReviseArguments) -> Json:
+    refusals = rules.restoring(
+        as_target(memory, call.at),
+        call.rights,
+        changed_by_operator=lifecycle.changed_by_operator(change, memory),
+        key_holder=lifecycle.key_holder(change, memory, call.at),
+    )
+    call.gate.enforce(refusals)
+    lifecycle.restore(change, memory, call.at)
+    return {}
+
+
+_ACTIONS = {
+    "support": _argue,
+    "attack": _argue,
+    "retract": _retract,
+    "keep_both": _keep_both,
+    "pin": _set_pin,
+    "unpin": _set_pin,
+    "restore": _restore,
+}

@@ -3,7 +3,6 @@ import json
 import pytest
 
 from memwarden.memory.ingest import pending, storing
-from memwarden.memory.sleep import intake
 
 CHAT = """Ann: Hi! I moved the gateway to port 8443 yesterday. Maybe the cache is too small.
 Bo: Thanks. Is that final?"""
@@ -129,10 +128,9 @@ def test_a_long_text_gives_a_short_result(workspace):
 
 
 def test_sleep_takes_up_what_a_call_had_no_room_for_unless_it_was_purged(workspace, monkeypatch):
-    for module in (pending, intake):
+    for module in (pending, storing):
         monkeypatch.setattr(module, "BATCH", 1)
-    for module in (storing, intake):
-        monkeypatch.setattr(module, "STORED_A_CALL", 2)
+    monkeypatch.setattr(storing, "STORED_A_CALL", 2)
     agent = workspace.agent()
     text = " ".join(f"Rack {n} is run by ops{n}@example.com." for n in range(6))
     assert agent.ok("memory_ingest", text=text)["counts"]["pending"] == 4

@@ -1,6 +1,6 @@
 import pytest
 
-from memwarden.memory.recall.loader import ModelLoader
+from memwarden.memory.recall.models import ModelLoader
 from tests.support.embedders import default_embedder
 from tests.support.workspace import Workspace
 

@@ -3,7 +3,6 @@ from datetime import timedelta
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from memwarden.memory.recall.search import similar
 from tests.support.workspace import Workspace
 
 NOTES = {
@@ -173,7 +172,7 @@ def test_retired_versions_and_other_types_crowd_nothing_out(workspace):
     assert ids(agent.recall("nightly build", types=["plan"])) == [plan]
     assert ids(agent.recall(types=["plan"])) == [plan]
     with workspace.warden.reading() as call:
-        assert [memory.id for memory in similar(call, "nightly build", 5)] == [latest, plan]
+        assert [memory.id for memory in call.search.similar("nightly build", 5)] == [latest, plan]
 
 
 def test_an_empty_query_gives_the_most_recent(workspace):

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from memwarden.memory.recall import indexes
-from memwarden.memory.recall.loader import ModelLoader
-from memwarden.memory.recall.matrix import Matrix, pack, unit
+from memwarden.memory.recall.models import ModelLoader
+from memwarden.memory.recall.vectors import Matrix, pack, unit
 from memwarden.tools.recall import keep_index_up
 from tests.support.embedders import WordEmbedder
 from tests.support.workspace import Workspace

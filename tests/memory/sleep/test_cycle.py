@@ -5,13 +5,13 @@ from datetime import timedelta
 import pytest
 
 from memwarden.enforcement import Code
-from memwarden.memory.sleep import cycle, disuse
+from memwarden.memory.sleep import cycle
 from memwarden.memory.sleep.health import K
-from memwarden.tools import sleep as sleep_tools
 from tests.support.beliefs import NoDetector, belief, conflicts_in_review, shown, verified_fact
 from tests.support.scripted_model import ScriptedModel
 from tests.support.workspace import Workspace
 
+PLAN = cycle.Sleep.plan
 EPISODES = [f"The nightly build timed out in the {step} step" for step in ("lint", "zip", "docs")]
 
 
@@ -150,19 +150,19 @@ def test_undo_never_brings_back_purged_text(workspace, agent):
 def test_what_is_purged_while_a_cycle_is_planned_is_not_summarised(workspace, agent, monkeypatch):
     episodes = [agent.note(text) for text in EPISODES]
 
-    def plan_then_purge(call):
-        plan = cycle.plan_cycle(call)
+    def plan_then_purge(sleep):
+        plan = PLAN(sleep)
         agent.ok("memory_forget", how="purge", ids=episodes[:1])
         return plan
 
-    monkeypatch.setattr(sleep_tools, "plan_cycle", plan_then_purge)
+    monkeypatch.setattr(cycle.Sleep, "plan", plan_then_purge)
     assert workspace.operator.ok("sleep")["summaries"] == []
 
 
 def test_a_cycle_that_loses_a_memory_rolls_back(workspace, agent, monkeypatch):
     give_it_work(workspace, agent)
     before = state(workspace)
-    monkeypatch.setattr(disuse, "with_demotion", lambda rule, at: replace(rule, state="released"))
+    monkeypatch.setattr(cycle, "with_demotion", lambda rule, at: replace(rule, state="released"))
     assert "rolled back" in agent("sleep")["reason"]
     assert state(workspace) == before
 
@@ -172,16 +172,14 @@ def test_a_cycle_that_lowers_health_rolls_back(workspace, agent, monkeypatch):
     agent.note("We moved CI from Jenkins to CircleCI")
     plans = []
 
-    def remember(call):
-        plans.append(cycle.plan_cycle(call))
+    def remember(sleep):
+        plans.append(PLAN(sleep))
         return plans[-1]
 
-    monkeypatch.setattr(sleep_tools, "plan_cycle", remember)
+    monkeypatch.setattr(cycle.Sleep, "plan", remember)
     agent.ok("sleep")
     reopening = plans[0].restaged[0].model_copy(update={"before": "dated", "after": "open"})
-    monkeypatch.setattr(
-        sleep_tools, "plan_cycle", lambda _: replace(plans[0], restaged=[reopening])
-    )
+    monkeypatch.setattr(cycle.Sleep, "plan", lambda _: replace(plans[0], restaged=[reopening]))
     assert "health would have fallen" in agent("sleep")["reason"]
     assert conflicts_in_review(workspace) == []
 

@@ -4,7 +4,7 @@ from itertools import chain, repeat
 import pytest
 
 from memwarden.enforcement import Code
-from memwarden.memory.sleep.schedule import IDLE_SECONDS
+from memwarden.memory.sleep.records import IDLE_SECONDS
 from memwarden.tools.sleep import sleep_when_idle
 from tests.support.workspace import Workspace
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable, Sequence
 
-from memwarden.call import Call
 from memwarden.ledger.change import Change
-from memwarden.memory.beliefs.detect.contradiction import between_sentences, contradiction
-from memwarden.memory.beliefs.detect.shortlist import close_sentences
+from memwarden.ledger.reader import Reader
+from memwarden.memory.beliefs.contradiction import between_sentences, close_sentences, contradiction
 from memwarden.memory.beliefs.records import (
     CLOSED,
     DATED,
@@ -17,7 +16,7 @@ from memwarden.memory.beliefs.records import (
     dates_of,
     is_summary,
 )
-from memwarden.memory.recall.search import similar_summaries
+from memwarden.memory.recall.search import Search
 from memwarden.store.models import Json, Memory
 
 CANDIDATES = 10
@@ -28,16 +27,12 @@ _MOST_A_WRITE = 5
 class Detector:
     """A service, so that the benchmark can show what recall is like without it."""
 
-    def find(self, call: Call, text: str) -> list[Memory]:
+    def find(self, read: Reader, search: Search, text: str) -> list[Memory]:
+        """Live memories that seem to contradict `text`. Call it before the transaction."""
         # Few writes contradict anything, so only the suspects are loaded through their seals.
-        summaries = similar_summaries(call, text, CANDIDATES)
+        summaries = search.similar_summaries(text, CANDIDATES)
         suspects = _contradicted(text, summaries.items(), _PAIRS_A_WRITE)
-        return call.read.memories_by_seq(suspects)
-
-
-def find_conflicts(call: Call, text: str) -> list[Memory]:
-    """Live memories that seem to contradict `text`. Call it before the transaction."""
-    return call.shared(Detector).find(call, text)
+        return read.memories_by_seq(suspects)
 
 
 def conflicting(
@@ -59,7 +54,7 @@ def _contradicted(text: str, summaries: Iterable[tuple[int, str]], pairs: int) -
 
 
 def record_conflicts(
-    call: Call, change: Change, memory: Memory, others: Sequence[Memory]
+    change: Change, memory: Memory, others: Sequence[Memory], now: str
 ) -> list[Json]:
     """Open a conflict with each of `others` that is still live, and describe them.
 
@@ -68,12 +63,12 @@ def record_conflicts(
     rivals = [
         other
         for other in change.memories(other.id for other in others)
-        if other.is_live(call.at)
+        if other.is_live(now)
         and not one_fact(other, memory)
-        and _open_conflict(call, change, other, memory)
+        and _open_conflict(change, other, memory, now)
     ]
     if any(other.seq > memory.seq for other in rivals):
-        change.put(belief_in(change, memory.id).model_copy(update={"restated_at": call.at}))
+        change.put(belief_in(change, memory.id).model_copy(update={"restated_at": now}))
     return [mention(other) for other in rivals]
 
 
@@ -86,7 +81,7 @@ def one_fact(one: Memory, other: Memory) -> bool:
     return related or bool(one.key and one.key == other.key and one.proofs and other.proofs)
 
 
-def _open_conflict(call: Call, change: Change, older: Memory, newer: Memory) -> bool:
+def _open_conflict(change: Change, older: Memory, newer: Memory, now: str) -> bool:
     """False if the two were already found to be compatible."""
     known = change.record(Conflict, conflict_id(older.id, newer.id))
     if known is None:
@@ -94,7 +89,7 @@ def _open_conflict(call: Call, change: Change, older: Memory, newer: Memory) -> 
             id=conflict_id(older.id, newer.id),
             memories=[older.id, newer.id],
             why=contradiction(older.summary, newer.summary) or "",
-            at=call.at,
+            at=now,
         )
         set_stage(change, conflict, OPEN)
     return known is None or known.scope != CLOSED

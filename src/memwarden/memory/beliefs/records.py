@@ -1,12 +1,12 @@
-"""What is stored about a belief and about a conflict."""
+"""What is stored about a belief and about a conflict, and what a purge takes out of them."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cache
 from typing import ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from memwarden.call import Call
+from memwarden.ledger.change import Change
 from memwarden.ledger.reader import Reader
 from memwarden.reading.prose import find_hedge
 from memwarden.store.models import Memory, Record
@@ -84,15 +84,6 @@ def _unquestioned() -> Belief:
     return Belief.model_construct()
 
 
-def beliefs_for(call: Call, memory_ids: Iterable[str]) -> dict[str, Belief]:
-    """Like `beliefs_in`, but outside a transaction each is read only once a call."""
-    if call.read.change:
-        return beliefs_in(call.read, memory_ids)
-    known: dict[str, Belief] = call.once("beliefs", dict)
-    known |= beliefs_in(call.read, (i for i in memory_ids if i not in known))
-    return known
-
-
 def stated_at(memory: Memory, belief: Belief) -> str:
     """When it was last said to be so, which for ingested text is before it was stored."""
     said = str(memory.attributes.get("occurred_at") or memory.created_at)
@@ -119,3 +110,26 @@ def dates_of(memory: Memory) -> dict[str, str]:
 
 def is_summary(memory: Memory) -> bool:
     return memory.attributes.get("tier") == "semantic"
+
+
+def erase_beliefs(
+    change: Change, purged: Collection[str], holds: Callable[[str], bool] = lambda note: False
+) -> None:
+    """Erase the beliefs of purged memories, evidence that cites one, and notes that `holds`."""
+    for conflict in change.records(Conflict):
+        if any(memory_id in purged for memory_id in conflict.memories):
+            change.delete(conflict)
+
+    def scrubbed(reason: Reason) -> Reason:
+        return reason.model_copy(update={"note": None}) if holds(reason.note or "") else reason
+
+    for belief in change.records(Belief):
+        left = {
+            "reasons": [scrubbed(r) for r in belief.reasons if r.other not in purged],
+            "cited_by": [i for i in belief.cited_by if i not in purged],
+            "rivals": {i: stage for i, stage in belief.rivals.items() if i not in purged},
+        }
+        if belief.id in purged:
+            change.delete(belief)
+        elif any(getattr(belief, name) != value for name, value in left.items()):
+            change.put(belief.model_copy(update=left))

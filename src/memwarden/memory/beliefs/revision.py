@@ -1,11 +1,15 @@
-"""Support, attack and retract, and settle a conflict by keeping both."""
+"""Support and attack a memory, and settle a conflict. The handlers have asked the rules first."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
-from memwarden.call import Call
-from memwarden.enforcement import Blocked, Code, Mode, Needs
-from memwarden.enforcement.failures import InvalidArguments, LimitExceeded, NotFound
+from pydantic import BaseModel
+
+from memwarden.enforcement.failures import LimitExceeded, NotFound
 from memwarden.ledger.change import Change
+from memwarden.ledger.pending import Pending
+from memwarden.ledger.reader import Reader
+from memwarden.memory import lifecycle
 from memwarden.memory.beliefs.conflicts import set_stage
 from memwarden.memory.beliefs.records import (
     CLOSED,
@@ -17,11 +21,14 @@ from memwarden.memory.beliefs.records import (
     belief_in,
     conflict_id,
 )
-from memwarden.memory.beliefs.truth import reasons_for, word_id
-from memwarden.memory.standing import Standing, standing
-from memwarden.store.models import Memory
+from memwarden.memory.beliefs.truth import Dispute, reasons_for, word_id
+from memwarden.memory.judge import Prompt, ask
+from memwarden.memory.standing import Standing, Standings
+from memwarden.project.policy import Judge
+from memwarden.store.models import Json, Memory
 from memwarden.text.canonical import new_id
-from memwarden.text.display import shorten
+from memwarden.text.display import printable, shorten
+from memwarden.text.secrets import redact
 
 _USUAL_WEIGHT = 0.8
 _USUAL_RELIABILITY = 0.8
@@ -29,7 +36,8 @@ _MOST_REASONS = 100
 
 
 def new_reason(
-    call: Call,
+    author: str,
+    now: str,
     stance: Stance,
     *,
     weight: float | None = None,
@@ -42,17 +50,18 @@ def new_reason(
         stance=stance,
         weight=_USUAL_WEIGHT if weight is None else weight,
         reliability=_USUAL_RELIABILITY if reliability is None else reliability,
-        author=call.caller.label,
-        at=call.at,
+        author=author,
+        at=now,
         note=note,
         other=other,
     )
 
 
-def add_reason(call: Call, change: Change, memory: Memory, reason: Reason) -> None:
-    require_live(call, memory)
+def add_reason(change: Change, memory: Memory, reason: Reason, now: str) -> None:
     if reason.other is not None:
-        _cite(call, change, memory, reason.other)
+        cited = belief_in(change, reason.other)
+        if memory.id not in cited.cited_by:
+            change.put(cited.model_copy(update={"cited_by": [*cited.cited_by, memory.id]}))
     belief = belief_in(change, memory.id)
     kept = belief.reasons
     if len(kept) >= _MOST_REASONS:
@@ -62,89 +71,113 @@ def add_reason(call: Call, change: Change, memory: Memory, reason: Reason) -> No
             f"{memory.id} already has {_MOST_REASONS} pieces of evidence.",
             "Retract some of them by id, or supersede the memory.",
         )
-    _save(call, change, belief.model_copy(update={"reasons": [*kept, reason]}))
+    _save(change, now, belief.model_copy(update={"reasons": [*kept, reason]}))
 
 
-def retract_reasons(call: Call, change: Change, memory: Memory, named: str) -> list[str]:
-    """Retract the evidence with this id, or all that cites the memory with this id."""
-    belief = belief_in(change, memory.id)
-    chosen = [r for r in reasons_for(memory, belief) if named in (r.id, r.other)]
+def reasons_named(read: Reader, memory: Memory, named: str) -> list[Reason]:
+    """The evidence with this id, or all that cites the memory with this id."""
+    chosen = [
+        r for r in reasons_for(memory, belief_in(read, memory.id)) if named in (r.id, r.other)
+    ]
     if not chosen:
         reason = f"{memory.id} has no evidence {shorten(named, 60)!r}."
         raise NotFound(reason, "Use an evidence id from memory_explain.")
-    if all(reason.retracted_at for reason in chosen):
-        raise Blocked(Code.WRONG_STATE, f"{named} is already retracted.")
-    if any(r.author.startswith("operator") for r in chosen) and not call.caller.is_operator:
-        call.gate.refuse(Code.OPERATOR_ONLY, f"{named} is the operator's word.")
-    ids = [reason.id for reason in chosen if not reason.retracted_at]
-    withdraw(call, change, memory, ids)
-    return ids
+    return chosen
 
 
-def withdraw(call: Call, change: Change, memory: Memory, reason_ids: list[str]) -> None:
+def withdraw(change: Change, memory: Memory, reason_ids: list[str], now: str) -> None:
     belief = belief_in(change, memory.id)
     reasons = [
-        reason.model_copy(update={"retracted_at": call.at}) if reason.id in reason_ids else reason
+        reason.model_copy(update={"retracted_at": now}) if reason.id in reason_ids else reason
         for reason in belief.reasons
     ]
-    word = call.at if word_id(memory) in reason_ids else belief.word_retracted_at
-    _save(call, change, belief.model_copy(update={"reasons": reasons, "word_retracted_at": word}))
+    word = now if word_id(memory) in reason_ids else belief.word_retracted_at
+    _save(change, now, belief.model_copy(update={"reasons": reasons, "word_retracted_at": word}))
 
 
-def retract_memory(call: Call, change: Change, memory: Memory) -> Memory:
-    """It is held to be false: it leaves recall, and can be restored."""
-    require_live(call, memory)
-    if not call.caller.is_operator:
-        rank = standing(call, memory)
-        if rank is Standing.CONFIRMED:
-            call.gate.refuse(Code.OPERATOR_ONLY, f"{memory.id} is confirmed by the operator.")
-        elif rank is Standing.VERIFIED:
-            reason = f"{memory.id} is verified: its evidence holds now, whatever is said of it."
-            call.gate.refuse(Code.OUTRANKED, reason)
-        elif memory.type == "fact":
-            call.require(Needs(Mode.STRICT))  # as for releasing one
-    return change.put(replace(memory, state="retracted", retired_at=call.at))
-
-
-def keep_both(call: Call, change: Change, memory: Memory, other: str | None) -> list[str]:
-    """Close its conflict with `other`, or all of them. They are never raised again."""
-    require_live(call, memory)
-    if other == memory.id:
-        raise InvalidArguments("`other` must be the other memory of the two.")
-    others = (
-        [change.require_memory(other).id] if other else list(belief_in(change, memory.id).rivals)
-    )
-    if not others:
-        raise Blocked(Code.WRONG_STATE, f"{memory.id} conflicts with no memory.")
-    for other_id in others:
-        name = conflict_id(memory.id, other_id)
-        unraised = Conflict(id=name, memories=[other_id, memory.id], why="", at=call.at)
+def keep_both(change: Change, memory: Memory, others: Iterable[str], now: str) -> None:
+    """Close its conflicts with `others`. They are never raised again."""
+    for other in others:
+        name = conflict_id(memory.id, other)
+        unraised = Conflict(id=name, memories=[other, memory.id], why="", at=now)
         set_stage(change, change.record(Conflict, name) or unraised, CLOSED)
-    return others
 
 
-def require_live(call: Call, memory: Memory) -> None:
-    if not memory.is_live(call.at):
-        state = "expired" if memory.state == "live" else memory.state
-        raise Blocked(Code.WRONG_STATE, f"{memory.id} is {state}.")
+def rule_on(change: Change, dispute: Dispute, upheld: bool, now: str) -> Json:
+    """Upheld, the challenge wins: the later word supersedes, or the attacked memory goes."""
+    first, last = dispute.memories[0], dispute.memories[-1]
+    if dispute.attacks and upheld:
+        return {"retracted": [lifecycle.retract(change, first, now).id]}
+    if dispute.attacks:
+        against = [r for r in belief_in(change, first.id).reasons if r.stance == "attack"]
+        withdraw(change, first, [r.id for r in against if not r.retracted_at], now)
+        return {"kept": [first.id]}
+    if not upheld:
+        set_stage(change, dispute.conflict, CLOSED)
+        return {"kept": [first.id, last.id]}
+    set_stage(change, dispute.conflict, None)
+    change.put(lifecycle.superseded(first, last.id, now))
+    replaces = [first.id, *last.attributes.get("replaces", [])]
+    change.put(replace(last, attributes=last.attributes | {"replaces": replaces}))
+    return {"superseded": [first.id], "kept": [last.id]}
 
 
-def _cite(call: Call, change: Change, memory: Memory, other_id: str) -> None:
-    if other_id == memory.id:
-        raise InvalidArguments("A memory cannot be evidence about itself.")
-    require_live(call, change.require_memory(other_id))
-    cited = belief_in(change, other_id)
-    if memory.id not in cited.cited_by:
-        change.put(cited.model_copy(update={"cited_by": [*cited.cited_by, memory.id]}))
-
-
-def _save(call: Call, change: Change, belief: Belief) -> None:
+def _save(change: Change, now: str, belief: Belief) -> None:
     """An attacked memory has an open conflict of its own, by which review finds it."""
     change.put(belief)
     attacked = any(r.stance == "attack" and not r.retracted_at for r in belief.reasons)
     known = change.record(Conflict, conflict_id(belief.id))
     if attacked and known is None:
         name, why = conflict_id(belief.id), "it was attacked"
-        change.put(Conflict(id=name, scope=OPEN, memories=[belief.id], why=why, at=call.at))
+        change.put(Conflict(id=name, scope=OPEN, memories=[belief.id], why=why, at=now))
     elif known is not None and not attacked:
         change.delete(known)
+
+
+_AUTHOR = "judge"
+_CONTEST = Prompt(
+    "contest_citation",
+    1,
+    "You get a sentence about a code base, and the lines that its author cited. Set `contradicts` "
+    "to true only if those lines show the sentence to be false, and say why in one sentence. Lines "
+    "that merely do not show it are no contradiction.",
+)
+
+
+class _Reading(BaseModel):
+    contradicts: bool
+    why: str = ""
+
+
+def objection(
+    judge: Judge | None, standings: Standings, pending: Pending, memory: Memory, now: str
+) -> Reason | None:
+    """The optional judge reads a cited memory beside its code. It may contest it, never verify it.
+
+    Not for use in a transaction.
+    """
+    if judge is None or standings.of(memory) is not Standing.CITED:
+        return None
+    if not (fresh := standings.freshness(memory)) or not fresh.citations:
+        return None
+    question = {"sentence": memory.summary, "citations": fresh.citations}
+    reading = ask(judge, _CONTEST, question, _Reading)
+    answer = reading.contradicts if reading else None
+    pending.note(
+        judge={"prompt": _CONTEST.name, "version": _CONTEST.version, "contradicts": answer}
+    )
+    if reading is None or not reading.contradicts:
+        return None
+    why = printable(shorten(redact(reading.why), 300)) or "The cited lines say otherwise."
+    return new_reason(_AUTHOR, now, "attack", note=why)
+
+
+def record_objection(change: Change, memory: Memory, attack: Reason | None, now: str) -> Json:
+    """A new objection takes the place of one to lines that are no longer cited."""
+    if attack is None:
+        return {}
+    reasons = belief_in(change, memory.id).reasons
+    if earlier := [r.id for r in reasons if r.author == _AUTHOR and not r.retracted_at]:
+        withdraw(change, memory, earlier, now)
+    add_reason(change, memory, attack, now)
+    return {"objection": attack.note}

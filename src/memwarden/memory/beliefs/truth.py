@@ -1,14 +1,22 @@
 """From reasons for and against to one of four states, and a confidence that decays."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from memwarden.call import Call
-from memwarden.memory.beliefs.records import Belief, Reason, belief_in
-from memwarden.memory.standing import Standing, standing
+from memwarden.ledger.reader import Reader
+from memwarden.memory.beliefs.records import (
+    OPEN,
+    Belief,
+    Conflict,
+    Reason,
+    belief_in,
+    beliefs_in,
+    stated_at,
+)
+from memwarden.memory.standing import Standing, Standings
 from memwarden.store.models import Memory
 
 Truth = Literal["true", "false", "both", "neither"]
@@ -81,8 +89,12 @@ def reasons_for(memory: Memory, belief: Belief) -> list[Reason]:
 class Reasoner:
     """Judges memories through those that they rest on, with some assumed true or false."""
 
-    def __init__(self, call: Call, assume: Mapping[str, bool] | None = None) -> None:
-        self._call = call
+    def __init__(
+        self, read: Reader, now: str, standings: Standings, assume: Mapping[str, bool] | None = None
+    ) -> None:
+        self._read = read
+        self._now = now
+        self._standings = standings
         self._assume = assume or {}
         self._verdicts: dict[str, Verdict] = {}
         self._unfounded: set[str] = set()
@@ -103,7 +115,9 @@ class Reasoner:
         """What a reason counts for now."""
         if reason.retracted_at or (reason.other and not self._stands(reason.other)):
             return 0.0
-        days = (self._call.now - datetime.fromisoformat(reason.at)).total_seconds() / 86400
+        days = (
+            datetime.fromisoformat(self._now) - datetime.fromisoformat(reason.at)
+        ).total_seconds() / 86400
         decay = 1.0 if memory.pinned else 0.5 ** (max(days, 0) / half_life(memory))
         return float(reason.weight * reason.reliability * decay)
 
@@ -113,9 +127,9 @@ class Reasoner:
         return [reason for reason in against if self.strength(memory, reason) >= _COUNTS_FROM]
 
     def _judge(self, memory: Memory, belief: Belief | None) -> Verdict:
-        if standing(self._call, memory) >= Standing.VERIFIED:
+        if self._standings.of(memory) >= Standing.VERIFIED:
             return Verdict("true", 1.0)
-        belief = belief or belief_in(self._call.read, memory.id)
+        belief = belief or belief_in(self._read, memory.id)
         reasons = reasons_for(memory, belief)
         if belief.word_retracted_at or self._lost_its_premises(memory, belief):
             self._unfounded.add(memory.id)
@@ -133,7 +147,7 @@ class Reasoner:
             for reason in belief.reasons
             if reason.other and reason.stance == "support" and not reason.retracted_at
         ]
-        premises = self._call.read.memories([*cited, *memory.derived_from])
+        premises = self._read.memories([*cited, *memory.derived_from])
         return bool(premises) and not any(
             self._stands(p.id) if p.id in cited else not self._refuted(p) for p in premises
         )
@@ -148,9 +162,55 @@ class Reasoner:
     def _stands(self, memory_id: str) -> bool:
         if memory_id in self._assume:
             return self._assume[memory_id]
-        memory = self._call.read.memory(memory_id)
-        return memory is not None and memory.is_live(self._call.at) and not self._refuted(memory)
+        memory = self._read.memory(memory_id)
+        return memory is not None and memory.is_live(self._now) and not self._refuted(memory)
 
     def _circular(self, memory_id: str) -> bool:
         """Two memories that attack each other are both contested, not both cleared."""
         return memory_id in self._path or len(self._path) > _DEEPEST
+
+
+@dataclass(frozen=True)
+class Dispute:
+    conflict: Conflict
+    memories: list[Memory]
+    """Two that disagree, the later word last; or one that was attacked."""
+    attacks: list[Reason]
+
+
+class Beliefs:
+    """What is said for and against the store's memories."""
+
+    def __init__(self, read: Reader, now: str, standings: Standings) -> None:
+        self._read, self._now, self._standings = read, now, standings
+        self._known: dict[str, Belief] = {}
+
+    def of(self, memory_ids: Iterable[str]) -> dict[str, Belief]:
+        """By id. Outside a transaction each is read only once, and others may come with them."""
+        if self._read.change:
+            return beliefs_in(self._read, memory_ids)
+        self._known |= beliefs_in(self._read, (i for i in memory_ids if i not in self._known))
+        return self._known
+
+    def reasoner(self, assume: Mapping[str, bool] | None = None) -> Reasoner:
+        return Reasoner(self._read, self._now, self._standings, assume)
+
+    def disputed_ids(self) -> set[str]:
+        return {memory.id for dispute in self.unresolved() for memory in dispute.memories}
+
+    def unresolved(self) -> list[Dispute]:
+        """A conflict is over once either side is retired, or its attacks no longer count."""
+        conflicts = self._read.records(Conflict, OPEN)
+        ids = {memory_id for conflict in conflicts for memory_id in conflict.memories}
+        live = {m.id: m for m in self._read.memories(ids) if m.is_live(self._now)}
+        beliefs, reasoner = beliefs_in(self._read, live), self.reasoner()
+        disputes = []
+        for conflict in conflicts:
+            sides = [live[i] for i in conflict.memories if i in live]
+            sides.sort(key=lambda memory: (stated_at(memory, beliefs[memory.id]), memory.seq))
+            if len(sides) == 2:
+                disputes.append(Dispute(conflict, sides, []))
+            elif len(conflict.memories) == len(sides) == 1:
+                attacks = reasoner.attacks(sides[0], beliefs[sides[0].id])
+                disputes += [Dispute(conflict, sides, attacks)] if attacks else []
+        return disputes

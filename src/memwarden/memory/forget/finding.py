@@ -1,25 +1,30 @@
 """Run the finders on the store, with the embedding model and the judge where there are any."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
 from pydantic import BaseModel, StrictInt
 
-from memwarden.call import Call
+from memwarden.ledger.pending import Pending
+from memwarden.ledger.reader import Reader
+from memwarden.memory import lifecycle
 from memwarden.memory.beliefs.records import is_summary
 from memwarden.memory.forget.entries import Entry, Found
-from memwarden.memory.forget.meaning import NO_MEANING, Meaning
 from memwarden.memory.forget.replaced import find_replaced
 from memwarden.memory.forget.targets import find_targets
+from memwarden.memory.forget.topic import NO_MEANING, Meaning
 from memwarden.memory.judge import Prompt, ask
-from memwarden.memory.recall.search import similar, text_vectors
-from memwarden.store import erasure, tables
+from memwarden.memory.recall.search import Search
+from memwarden.project.policy import Judge
+from memwarden.store import erasure
 from memwarden.store.models import TOPIC, Json, Memory
+from memwarden.store.rows import Where
 from memwarden.text.display import shorten
 
+_MEMORY_ID = re.compile(r"m_[0-9A-Za-z_]+")
 _NEAREST = 30
 _CANDIDATES = 10
 _JUDGED_CHARS = 500
@@ -41,29 +46,85 @@ class Choice(BaseModel):
 
 @dataclass
 class FixedVectors:
+    """Outlives a call: the vectors of the finders' own phrases."""
+
     by_model: dict[str | None, dict[Sequence[str], Any]] = field(default_factory=dict)
 
 
-def replaced(call: Call, about: str, summary: str) -> Found:
-    recent = call.read.scan(tables.memories.c.state == "live", newest_first=True, page=_NEAREST)
-    pool = [*similar(call, about, _NEAREST, semantic=True), *similar(call, summary, _NEAREST)]
-    pool += islice(recent, _NEAREST)
-    live = [m for m in pool if m.is_live(call.at) and not is_summary(m)]
-    entries = _entries(live)
-    found = find_replaced(about, summary, entries, _meaning(call))
-    if not found.certain:
-        _consult(call, {"action": "replace", "request": about, "with": summary}, found, entries)
-    return found
+@dataclass
+class Finder:
+    """It may use the model and the judge, so it is not for use in a transaction."""
 
+    read: Reader
+    now: str
+    pending: Pending
+    search: Search
+    embed: Callable[[Sequence[str]], Any]
+    fixed: dict[Sequence[str], Any]
+    judge: Judge | None
 
-def to_release(call: Call, about: str) -> Found:
-    stored = erasure.all_memories(call.read.connection)
-    entries = _entries(
-        [*similar(call, about, _NEAREST, semantic=True), *(m for m in stored if m.is_live(call.at))]
-    )
-    found = find_targets(about, entries, _meaning(call), bold=True)
-    _consult(call, {"action": "hide", "request": about}, found, entries)
-    return found
+    def superseded(self, supersedes: str, summary: str) -> tuple[str | None, Found | None]:
+        """The id that `supersedes` names, itself or as a key; else what it describes."""
+        if keyed := lifecycle.live_under(self.read, supersedes):
+            return keyed[0].id, None
+        if _MEMORY_ID.fullmatch(supersedes):
+            return supersedes, None
+        return None, self._replaced(supersedes, summary)
+
+    def to_release(self, about: str) -> Found:
+        stored = erasure.all_memories(self.read.connection)
+        entries = _entries(
+            [
+                *self.search.similar(about, _NEAREST, semantic=True),
+                *(m for m in stored if m.is_live(self.now)),
+            ]
+        )
+        found = find_targets(about, entries, self._meaning(), bold=True)
+        self._consult({"action": "hide", "request": about}, found, entries)
+        return found
+
+    def widen_purge(self, about: str, found: Found, stored: Iterable[Memory]) -> None:
+        """Adds what is merely similar to the candidates, and lets the judge choose among them."""
+        if not found.certain and (meaning := self._meaning()).available:
+            nearest = _entries(self.search.similar(about, _CANDIDATES, semantic=True))
+            guessed = find_targets(about, nearest, meaning, bold=True).certain
+            found.doubt([entry for entry in nearest if entry.id in guessed], "it is similar")
+        self._consult({"action": "erase", "request": about}, found, _entries(stored))
+
+    def _replaced(self, about: str, summary: str) -> Found:
+        recent = self.read.scan(Where(live=True), newest_first=True, page=_NEAREST)
+        pool = [
+            *self.search.similar(about, _NEAREST, semantic=True),
+            *self.search.similar(summary, _NEAREST),
+        ]
+        pool += islice(recent, _NEAREST)
+        live = [m for m in pool if m.is_live(self.now) and not is_summary(m)]
+        entries = _entries(live)
+        found = find_replaced(about, summary, entries, self._meaning())
+        if not found.certain:
+            self._consult({"action": "replace", "request": about, "with": summary}, found, entries)
+        return found
+
+    def _meaning(self) -> Meaning:
+        return Meaning(self.embed, self.fixed)
+
+    def _consult(self, question: Json, found: Found, entries: Sequence[Entry]) -> None:
+        """A chosen candidate becomes certain. An answer with any other number counts for nothing."""
+        ids = list(islice(found.candidates, _CANDIDATES))
+        if self.judge is None or not ids:
+            return
+        texts = {entry.id: shorten(entry.summary, _JUDGED_CHARS) for entry in entries}
+        numbered = dict(enumerate(ids, 1))
+        shown = [{"number": number, "text": texts.get(i, "")} for number, i in numbered.items()]
+        choice = ask(self.judge, _CHOOSE, question | {"candidates": shown}, Choice)
+        valid = choice is not None and numbered.keys() >= set(choice.numbers)
+        chosen = [numbered[number] for number in choice.numbers] if choice and valid else []
+        self.pending.note(
+            judge={"prompt": _CHOOSE.name, "version": _CHOOSE.version, "chose": chosen}
+        )
+        for memory_id in chosen:
+            found.certain[memory_id] = ""
+            found.candidates.pop(memory_id, None)
 
 
 def to_purge(about: str, stored: Iterable[Memory]) -> Found:
@@ -71,17 +132,8 @@ def to_purge(about: str, stored: Iterable[Memory]) -> Found:
     return find_targets(about, _entries(stored, quotes=True), NO_MEANING, bold=False)
 
 
-def widen_purge(call: Call, about: str, found: Found, stored: Iterable[Memory]) -> None:
-    """Adds what is merely similar to the candidates, and lets the judge choose among them."""
-    if not found.certain and (meaning := _meaning(call)).available:
-        nearest = _entries(similar(call, about, _CANDIDATES, semantic=True))
-        guessed = find_targets(about, nearest, meaning, bold=True).certain
-        found.doubt([entry for entry in nearest if entry.id in guessed], "it is similar")
-    _consult(call, {"action": "erase", "request": about}, found, _entries(stored))
-
-
-def describe_candidates(call: Call, candidates: Mapping[str, str]) -> list[Json]:
-    memories = call.read.memories(islice(candidates, _CANDIDATES))
+def describe_candidates(read: Reader, candidates: Mapping[str, str]) -> list[Json]:
+    memories = read.memories(islice(candidates, _CANDIDATES))
     return [{"id": m.id, "summary": m.summary, "why": candidates[m.id]} for m in memories]
 
 
@@ -109,25 +161,3 @@ def _entries(memories: Iterable[Memory], *, quotes: bool = False) -> list[Entry]
         return Entry(memory.id, memory.summary, joined, topic, memory.key or "")
 
     return list(map(entry, {memory.id: memory for memory in memories}.values()))
-
-
-def _meaning(call: Call) -> Meaning:
-    fixed = call.shared(FixedVectors).by_model.setdefault(call.policy.recall.model, {})
-    return Meaning(lambda texts: text_vectors(call, texts), fixed)
-
-
-def _consult(call: Call, question: Json, found: Found, entries: Sequence[Entry]) -> None:
-    """A chosen candidate becomes certain. An answer with any other number counts for nothing."""
-    ids = list(islice(found.candidates, _CANDIDATES))
-    if call.policy.judge is None or not ids:
-        return
-    texts = {entry.id: shorten(entry.summary, _JUDGED_CHARS) for entry in entries}
-    numbered = dict(enumerate(ids, 1))
-    shown = [{"number": number, "text": texts.get(i, "")} for number, i in numbered.items()]
-    choice = ask(call.policy.judge, _CHOOSE, question | {"candidates": shown}, Choice)
-    valid = choice is not None and numbered.keys() >= set(choice.numbers)
-    chosen = [numbered[number] for number in choice.numbers] if choice and valid else []
-    call.pending.note(judge={"prompt": _CHOOSE.name, "version": _CHOOSE.version, "chose": chosen})
-    for memory_id in chosen:
-        found.certain[memory_id] = ""
-        found.candidates.pop(memory_id, None)

@@ -7,22 +7,21 @@ from typing import Any, ClassVar
 
 from pydantic import ValidationError
 
-from memwarden.call import Call
-from memwarden.enforcement import Code
-from memwarden.ledger import receipts
+from memwarden.enforcement import memory as rules
 from memwarden.ledger.change import Change
 from memwarden.ledger.entries import read_payload
-from memwarden.memory.beliefs.erasure import erase_beliefs
-from memwarden.memory.beliefs.records import Belief, Conflict
-from memwarden.memory.forget import finding, scrubbing
+from memwarden.ledger.reader import Reader
+from memwarden.memory.beliefs.records import Belief, Conflict, erase_beliefs
+from memwarden.memory.forget import finding
 from memwarden.memory.forget.entries import Found
+from memwarden.memory.forget.finding import Finder
 from memwarden.memory.forget.reach import Reach, find_reach
 from memwarden.memory.forget.traces import ERASED
-from memwarden.memory.ingest.pending import Pending
-from memwarden.memory.standing import Standing, standing
+from memwarden.memory.ingest.pending import PendingText
+from memwarden.memory.standing import Standings
 from memwarden.store import erasure, search
 from memwarden.store.erasure import RecordRow
-from memwarden.store.models import TOPIC, Json, Record
+from memwarden.store.models import TOPIC, Record
 from memwarden.text.canonical import new_id
 
 
@@ -46,66 +45,47 @@ class Purge:
     candidates: dict[str, str] = field(default_factory=dict)
 
 
-def plan(call: Call, ids: list[str], about: str | None, *, widely: bool = False) -> Purge:
-    """`widely` may use the model and the judge, so it is not for use in a transaction."""
-    seen = call.site.chain.tip(call.read.connection).entry
-    stored = list(erasure.all_memories(call.read.connection))
+def plan(read: Reader, ids: list[str], about: str | None, finder: Finder | None = None) -> Purge:
+    """A `finder` may use the model and the judge, so it is not for use in a transaction."""
+    seen = read.chain.tip(read.connection).entry
+    stored = list(erasure.all_memories(read.connection))
     found = finding.to_purge(about, stored) if about else Found()
     certain = set(found.certain)
-    if about and widely:
-        finding.widen_purge(call, about, found, stored)
+    if about and finder:
+        finder.widen_purge(about, found, stored)
     ids = [*ids, *(found.certain.keys() - certain)]
-    reach = find_reach(call, stored, {*ids, *certain}, about)
+    reach = find_reach(read, stored, {*ids, *certain}, about)
     doubts = dict.fromkeys(reach.copies, "it says the same") | found.candidates
     gone = set(reach.ids)
     return Purge(ids, about, reach, seen, {i: why for i, why in doubts.items() if i not in gone})
 
 
-def objections(call: Call, reach: Reach) -> list[str]:
+def brought_up_to_date(change: Change, purge: Purge) -> Purge:
+    """Calls that came in since it was planned may have quoted what it erases."""
+    if change.entry == purge.seen + 1:
+        return purge
+    return replace(plan(change, purge.ids, purge.about), candidates=purge.candidates)
+
+
+def protected(read: Reader, standings: Standings, reach: Reach) -> list[str]:
     """What in it is the operator's to erase."""
-    sealed = {memory.id: memory for memory in call.read.memories(reach.ids)}
-    found = [f"the altered row {i}" for i in reach.ids if i not in sealed]
-    for memory in sealed.values():
-        if (rank := standing(call, memory)) >= Standing.VERIFIED:
-            found.append(f"the {rank.word} memory {memory.id}")
-    found += [f"the VIOLATION in entry {entry}" for entry in reach.violations]
+    sealed = standings.by_id(read.memories(reach.ids))
     # Tasks, runs and approvals carry authority, which an agent must not edit by way of a purge.
-    free = (Belief.kind, Conflict.kind, Pending.kind, PurgeRequest.kind)
-    quoting = (row for row in reach.records if row.kind not in free and _quotes(row, reach))
-    return found + [f"the {row.kind} record {row.id}" for row in quoting]
-
-
-def carry_out(call: Call, change: Change, purge: Purge) -> Json:
-    if change.entry != purge.seen + 1:  # other calls came in between, and may have quoted it
-        purge = replace(plan(call, purge.ids, purge.about), candidates=purge.candidates)
-    reach = purge.reach
-    if not call.caller.is_operator and (reasons := objections(call, reach)):
-        _leave_for_review(call, purge, reasons)
-    if reach:
-        _erase(change, reach)
-        scrubbing.schedule(call.site, change)
-        keys, store_id = call.site.keys, call.site.store.id
-        change.after_commit(lambda e: {"receipt": receipts.issue(keys, store_id, e).model_dump()})
-        change.after_commit(lambda entry: scrubbing.report(call.site))
-    candidates = finding.describe_candidates(call, purge.candidates)
-    return {"forgotten": reach.ids, "candidates": candidates, "receipt": None}
-
-
-def _leave_for_review(call: Call, purge: Purge, reasons: list[str]) -> None:
-    waiting = call.read.records(PurgeRequest)
-    request = next((r for r in waiting if (r.ids, r.about) == (purge.ids, purge.about)), None)
-    request = request or PurgeRequest(
-        id=new_id("p"), ids=purge.ids, about=purge.about, asked_by=call.caller.label
+    free = (Belief.kind, Conflict.kind, PendingText.kind, PurgeRequest.kind)
+    quoting = ((r.kind, r.id) for r in reach.records if r.kind not in free and _quotes(r, reach))
+    return rules.operators_to_erase(
+        {i: sealed.get(i) for i in reach.ids}, reach.violations, quoting
     )
-    if Code.NEEDS_REVIEW not in call.gate.waived:
-        call.pending.keep(request)
-        call.pending.refusal_fields["review"] = request.id
-    more = f" and {len(reasons) - 3} more" if len(reasons) > 3 else ""
-    reason = f"This purge reaches {', '.join(reasons[:3])}{more}, so it waits as {request.id}."
-    call.gate.refuse(Code.NEEDS_REVIEW, f"{reason} Nothing was erased.")
 
 
-def _erase(change: Change, reach: Reach) -> None:
+def request_for(read: Reader, purge: Purge, asked_by: str) -> PurgeRequest:
+    """The one that already waits, or a new one that is not yet stored."""
+    same = (r for r in read.records(PurgeRequest) if (r.ids, r.about) == (purge.ids, purge.about))
+    new = PurgeRequest(id=new_id("p"), ids=purge.ids, about=purge.about, asked_by=asked_by)
+    return next(same, new)
+
+
+def erase(change: Change, reach: Reach) -> None:
     erase_beliefs(change, reach.ids, reach.traces.held_by)
     for row in reach.records:
         _clean_record(change, row, reach)

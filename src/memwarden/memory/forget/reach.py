@@ -6,12 +6,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from memwarden.call import Call
 from memwarden.enforcement import Outcome
 from memwarden.ledger.entries import read_payload
+from memwarden.ledger.reader import Reader
 from memwarden.memory.forget.finding import strings
-from memwarden.memory.forget.lifecycle import REMAINDER
 from memwarden.memory.forget.traces import Traces
+from memwarden.memory.lifecycle import REMAINDER
 from memwarden.store import erasure
 from memwarden.store.erasure import RecordRow
 from memwarden.store.models import TOPIC, Memory
@@ -44,20 +44,20 @@ class Reach:
 
 
 def find_reach(
-    call: Call, stored: Sequence[Memory], seeds: Collection[str], about: str | None
+    read: Reader, stored: Sequence[Memory], seeds: Collection[str], about: str | None
 ) -> Reach:
     ids = _family(stored, seeds)
     erased = [memory for memory in stored if memory.id in ids]
     kept = [memory for memory in stored if memory.id not in ids]
     reach = Reach(Traces(about, erased, kept), erased)
     held_by = reach.traces.held_by
-    for payload in erasure.all_payloads(call.read.connection):
+    for payload in erasure.all_payloads(read.connection):
         violation = payload.outcome == Outcome.VIOLATION
         named = not violation and _names(f"{payload.effects} {payload.body}", ids)
         if named or any(map(held_by, _payload_texts(payload.body))):
             reach.payloads.append(payload.entry)
             reach.violations += [payload.entry] * violation
-    for row in erasure.all_records(call.read.connection):
+    for row in erasure.all_records(read.connection):
         texts = (row.scope, *strings(read_payload(row.body)))
         if _names(row.body, ids) or any(held_by(text, loosely=False) for text in texts):
             reach.records.append(row)

@@ -1,10 +1,12 @@
 """Finish a purge on disk: the database's free space, its WAL, and the backups."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
-from memwarden.call import Site
-from memwarden.ledger.change import Change
-from memwarden.project.home import private_folder
+from memwarden.ledger.backups import Backups
+from memwarden.project.files import private_folder
+from memwarden.project.layout import Project
+from memwarden.store.database import Store
 from memwarden.store.models import Json
 
 _MARK = "purge-pending-"
@@ -15,37 +17,37 @@ HELD_UP = (
 )
 
 
-def schedule(site: Site, change: Change) -> None:
-    """The mark is made before the commit, so that a crash cannot leave the work forgotten."""
-    (private_folder(site.project.state_dir) / f"{_MARK}{change.entry}").touch()
+@dataclass
+class Scrubbing:
+    project: Project
+    store: Store
+    backups: Backups
 
+    def schedule(self, entry: int) -> None:
+        """The mark is made before the commit, so that a crash cannot leave the work forgotten."""
+        (private_folder(self.project.state_dir) / f"{_MARK}{entry}").touch()
 
-def pending(site: Site) -> list[Path]:
-    return list(site.project.state_dir.glob(f"{_MARK}*"))
+    def pending(self) -> list[Path]:
+        return list(self.project.state_dir.glob(f"{_MARK}*"))
 
+    def finish(self, patience: float) -> bool:
+        if marks := self.pending():
+            if not self.store.scrub(patience):
+                return False
+            self.backups.refresh(only_copy=True)
+        for mark in marks:
+            mark.unlink(missing_ok=True)
+        return True
 
-def finish(site: Site, patience: float) -> bool:
-    marks = pending(site)
-    if marks and not site.store.scrub(patience):
-        return False
-    if marks:
-        site.backups.refresh(only_copy=True)
-    for mark in marks:
-        mark.unlink(missing_ok=True)
-    return True
-
-
-def report(site: Site) -> Json:
-    if finish(site, PATIENCE_SECONDS):
-        return {"complete": True} | (
-            {"warning": _beyond_reach(site)} if site.store.is_shared else {}
-        )
-    site.backups.refresh(only_copy=True)  # a reader does not hold these up
-    return {"complete": False, "warning": HELD_UP}
-
-
-def _beyond_reach(site: Site) -> str:
-    places = "PostgreSQL's write-ahead log, standbys and backups"
-    if site.project.store_path.exists():
-        places += f", and in the SQLite store at {site.project.store_path}"
-    return f"The text is gone from the tables. It may remain in {places}."
+    def report(self) -> Json:
+        """Finish it if that can be done soon, and say how it went."""
+        if not self.finish(PATIENCE_SECONDS):
+            self.backups.refresh(only_copy=True)  # a reader does not hold these up
+            return {"complete": False, "warning": HELD_UP}
+        if not self.store.is_shared:
+            return {"complete": True}
+        places = "PostgreSQL's write-ahead log, standbys and backups"
+        if self.project.store_path.exists():
+            places += f", and in the SQLite store at {self.project.store_path}"
+        warning = f"The text is gone from the tables. It may remain in {places}."
+        return {"complete": True, "warning": warning}

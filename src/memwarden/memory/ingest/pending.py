@@ -6,6 +6,7 @@ from typing import ClassVar
 from pydantic import BaseModel, ConfigDict
 
 from memwarden.ledger.change import Change
+from memwarden.ledger.reader import Reader
 from memwarden.memory.forget.traces import ERASED
 from memwarden.memory.ingest.claims import Claim
 from memwarden.store.models import Record
@@ -25,7 +26,7 @@ class Document(BaseModel):
     received_at: str
 
 
-class Pending(Record):
+class PendingText(Record):
     """Each claim is a text of its own, so that a purge takes only those that it is about."""
 
     kind: ClassVar[str] = "pending_text"
@@ -42,4 +43,8 @@ class Pending(Record):
 def put_by(change: Change, document: Document, claims: Sequence[Claim]) -> None:
     for place in range(0, len(claims), BATCH):
         batch = list(claims[place : place + BATCH])
-        change.put(Pending(id=new_id("t"), document=document, place=place, claims=batch))
+        change.put(PendingText(id=new_id("t"), document=document, place=place, claims=batch))
+
+
+def count_waiting(read: Reader) -> int:
+    return sum(len(batch.unerased) for batch in read.records(PendingText))

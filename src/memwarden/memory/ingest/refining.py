@@ -1,19 +1,20 @@
 """Let the optional judge reword, weigh and merge what the rules extracted."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from pydantic import BaseModel, Field
 
-from memwarden.call import Call
 from memwarden.enforcement import limits
+from memwarden.ledger.reader import Reader
 from memwarden.memory.beliefs.records import is_summary
 from memwarden.memory.beliefs.truth import AUTHORS_WORD
 from memwarden.memory.ingest import grounding
 from memwarden.memory.ingest.claims import HEDGED_CONFIDENCE, Claim, Dropped, Extraction, Why
-from memwarden.memory.ingest.passwords import holds_secret
+from memwarden.memory.ingest.noise import holds_secret
 from memwarden.memory.ingest.repeats import Wordings, fingerprint, wording
 from memwarden.memory.judge import Prompt, ask
-from memwarden.memory.recall.search import similar
+from memwarden.memory.recall.search import Search
+from memwarden.project.policy import Judge
 from memwarden.text.display import shorten
 
 PROMPT = Prompt(
@@ -51,8 +52,21 @@ class Proposals(BaseModel):
 
 
 class Refining:
-    def __init__(self, call: Call, found: Extraction) -> None:
-        self._call, self._found = call, found
+    def __init__(
+        self,
+        read: Reader,
+        search: Search,
+        wordings: Wordings,
+        judge: Judge | None,
+        progress: Callable[[str], None],
+        found: Extraction,
+    ) -> None:
+        self._read = read
+        self._search = search
+        self._wordings = wordings
+        self._judge = judge
+        self._progress = progress
+        self._found = found
         self._outcomes: dict[int, list[Claim]] = {}
         self.asked = self.answered = False
 
@@ -60,7 +74,7 @@ class Refining:
         """The rules' claims stand for whatever the judge is not asked, or does not answer."""
         drafts = self._found.claims
         wordings = [wording(draft.text) for draft in drafts]
-        known = self._call.shared(Wordings).find(self._call.read, set(wordings))
+        known = self._wordings.find(self._read, set(wordings))
         new = [index for index, said in enumerate(wordings) if not known[said]]
         new = new[: _DRAFTS_A_QUESTION * _QUESTIONS_A_CALL]
         for start in range(0, len(new), _DRAFTS_A_QUESTION):
@@ -69,12 +83,14 @@ class Refining:
         return [c for index, draft in enumerate(drafts) for c in self._outcomes.get(index, [draft])]
 
     def _ask(self, batch: Sequence[int]) -> bool:
-        call, drafts = self._call, [self._found.claims[index] for index in batch]
-        call.progress("Asking the judge")
+        drafts = [self._found.claims[index] for index in batch]
+        self._progress("Asking the judge")
         related = {
             memory.id: memory.summary
             for draft in drafts
-            for memory in similar(call, draft.text[:_SHOWN_CHARS], _RELATED_A_DRAFT, semantic=True)
+            for memory in self._search.similar(
+                draft.text[:_SHOWN_CHARS], _RELATED_A_DRAFT, semantic=True
+            )
             if not is_summary(memory)
         }
         places = sorted({place for index in batch for place in self._around(index)})
@@ -84,7 +100,7 @@ class Refining:
             "related": [{"id": i, "text": shorten(t, _SHOWN_CHARS)} for i, t in related.items()],
         }
         self.asked = True
-        answer = ask(call.policy.judge, PROMPT, question, Proposals)
+        answer = ask(self._judge, PROMPT, question, Proposals)
         if answer is None or any(not 1 <= p.draft <= len(batch) for p in answer.claims):
             return False
         self.answered = True

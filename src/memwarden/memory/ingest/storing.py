@@ -4,13 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from memwarden.call import Call
 from memwarden.ledger.change import Change
 from memwarden.ledger.reader import Reader
-from memwarden.memory.beliefs.conflicts import conflicting, find_conflicts, record_conflicts
+from memwarden.memory.beliefs.conflicts import conflicting, record_conflicts
 from memwarden.memory.beliefs.records import belief_in, beliefs_in, stated_at
 from memwarden.memory.ingest.claims import Claim, Dropped, Why
-from memwarden.memory.ingest.pending import BATCH, Document, Pending, put_by
+from memwarden.memory.ingest.pending import BATCH, Document, PendingText, put_by
 from memwarden.memory.ingest.repeats import Wordings, wording
 from memwarden.store.models import Json, Memory
 
@@ -44,8 +43,20 @@ class _Item:
 class Storing:
     """Make it outside the transaction, as that is the slow part, and `apply` it inside."""
 
-    def __init__(self, call: Call, document: Document, claims: Sequence[Claim]) -> None:
-        self._call, self._document = call, document
+    def __init__(
+        self,
+        read: Reader,
+        now: str,
+        wordings: Wordings,
+        find_conflicts: Callable[[str], list[Memory]],
+        document: Document,
+        claims: Sequence[Claim],
+    ) -> None:
+        self._read = read
+        self._now = now
+        self._wordings = wordings
+        self._find_conflicts = find_conflicts
+        self._document = document
         self._items: dict[str, _Item] = {}
         self._said_twice: list[Dropped] = []
         for claim in claims:
@@ -53,10 +64,10 @@ class Storing:
             if earlier := self._items.pop(said := wording(claim.text), None):
                 self._said_twice.append(Dropped(earlier.claim.text, Why.REPEAT))
             self._items[said] = _Item(claim, self._as_memory)
-        call.shared(Wordings).catch_up(call.read)
+        self._wordings.catch_up(self._read)
 
     def look_for_conflicts(self) -> None:
-        twins, waiting = self._twins(self._call.read), _waiting(self._call.read)
+        twins, waiting = self._twins(self._read), _waiting(self._read)
         # A whole text that is known already is being read again, not said again.
         reread = len(self._items) > 1 and all(
             twins[said] or said in waiting for said in self._items
@@ -70,7 +81,7 @@ class Storing:
             if twins[said] and not self._is_later(item.claim, twins[said][-1], reread=reread):
                 continue
             text = item.claim.text[:_CHECKED_CHARS]
-            item.rivals = find_conflicts(self._call, text)
+            item.rivals = self._find_conflicts(text)
             item.rivals += conflicting(text, before[-_NEIGHBOURS:])
             before.append(item.memory)
 
@@ -100,12 +111,12 @@ class Storing:
             source=self._document.source,
             author=self._document.author,
             thread=self._document.thread,
-            created_at=self._call.at,
+            created_at=self._now,
             attributes=claim.model_dump(exclude={"text", "same_as"}, exclude_none=True),
         )
 
     def _twins(self, read: Reader) -> dict[str, list[Memory]]:
-        twins = self._call.shared(Wordings).find(read, self._items)
+        twins = self._wordings.find(read, self._items)
         for said, item in self._items.items():
             if item.claim.same_as and not twins[said]:
                 twins[said] = read.memories([item.claim.same_as])
@@ -113,7 +124,7 @@ class Storing:
 
     def _repeated(self, change: Change, claim: Claim, twins: list[Memory]) -> Memory | None:
         """The memory that makes it no news. What was released or retracted stays so."""
-        if live := [twin for twin in twins if twin.is_live(self._call.at)]:
+        if live := [twin for twin in twins if twin.is_live(self._now)]:
             return live[-1]
         if not twins or twins[-1].state in ("released", "retracted"):
             return twins[-1] if twins else None
@@ -123,12 +134,12 @@ class Storing:
         return None if (claim.occurred_at or "") > max(dates) else twins[-1]
 
     def _is_later(self, claim: Claim, twin: Memory, *, reread: bool) -> bool:
-        if claim.occurred_at is None or claim.occurred_at > self._call.at:
+        if claim.occurred_at is None or claim.occurred_at > self._now:
             return not reread
-        return claim.occurred_at > stated_at(twin, belief_in(self._call.read, twin.id))
+        return claim.occurred_at > stated_at(twin, belief_in(self._read, twin.id))
 
     def _merge(self, change: Change, item: _Item, twin: Memory, stored: Stored) -> None:
-        live = twin.is_live(self._call.at)
+        live = twin.is_live(self._now)
         if live and item.rivals and self._restate(change, item, twin, stored):
             stored.restated.append(twin)
         else:
@@ -140,7 +151,7 @@ class Storing:
         rivals = change.memories(rival.id for rival in item.rivals)
         beliefs = beliefs_in(change, [twin.id, *(rival.id for rival in rivals)])
         then = (stated_at(twin, beliefs[twin.id]), twin.seq)
-        now = min(item.claim.occurred_at or self._call.at, self._call.at)
+        now = min(item.claim.occurred_at or self._now, self._now)
         said = ((stated_at(rival, beliefs[rival.id]), rival.seq) for rival in rivals)
         if not any(then < between and between[0] <= now for between in said):
             return False
@@ -151,9 +162,30 @@ class Storing:
     def _raise_conflicts(
         self, change: Change, memory: Memory, rivals: list[Memory], stored: Stored
     ) -> None:
-        raised = record_conflicts(self._call, change, memory, rivals) if rivals else []
+        raised = record_conflicts(change, memory, rivals, self._now) if rivals else []
         stored.conflicts += [other | {"with": memory.id} for other in raised]
 
 
 def _waiting(read: Reader) -> set[str]:
-    return {wording(claim.text) for batch in read.records(Pending) for claim in batch.unerased}
+    return {wording(claim.text) for batch in read.records(PendingText) for claim in batch.unerased}
+
+
+class Intake:
+    """The oldest waiting claims that one sleep may store. Make it outside the transaction."""
+
+    def __init__(
+        self, read: Reader, storing: Callable[[Document, Sequence[Claim]], Storing]
+    ) -> None:
+        batches = sorted(read.records(PendingText), key=lambda b: (b.document.received_at, b.place))
+        self._due = [
+            (b, storing(b.document, b.unerased)) for b in batches[: STORED_A_CALL // BATCH]
+        ]
+
+    def apply(self, change: Change) -> list[str]:
+        """A batch that a purge has changed since it was read waits for the next cycle."""
+        taken_up = []
+        for batch, storing in self._due:
+            if change.record(PendingText, batch.id) == batch:
+                change.delete(batch)
+                taken_up += [memory.id for memory in storing.apply(change, taking_up=True).memories]
+        return taken_up

@@ -8,9 +8,9 @@ from statistics import fmean
 
 import numpy as np
 
-from memwarden.memory.recall.matrix import Floats, unit
 from memwarden.memory.recall.models import ModelError, ModelFiles
-from memwarden.project.heap import return_freed_memory
+from memwarden.memory.recall.vectors import Floats, unit
+from memwarden.project.process import return_freed_memory
 from memwarden.reading.prose import without_unspaced
 from memwarden.text.display import shorten
 

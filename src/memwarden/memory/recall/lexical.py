@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
-from memwarden.memory.recall.matrix import Seqs
+from memwarden.memory.recall.vectors import Seqs
 from memwarden.reading.prose import index_terms, terms, whole_term
 from memwarden.store import search
 

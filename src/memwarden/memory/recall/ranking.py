@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memwarden.memory.recall.lexical import Matches
-from memwarden.memory.recall.matrix import Floats, Seqs
+from memwarden.memory.recall.vectors import Floats, Seqs
 
 Scores = NDArray[np.float64]
 Mask = NDArray[np.bool_]

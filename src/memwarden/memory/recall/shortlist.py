@@ -1,20 +1,19 @@
 """Gather the memories worth ranking: the best of both searches, and their neighbours."""
 
 from dataclasses import dataclass
+from datetime import datetime
 
 import numpy as np
 
-from memwarden.call import Call
-from memwarden.memory.keys import served_version
+from memwarden.ledger.reader import Reader
 from memwarden.memory.recall import ranking
-from memwarden.memory.recall.indexes import Indexes
 from memwarden.memory.recall.lexical import Matches
-from memwarden.memory.recall.matrix import Floats, Matrix, Seqs
-from memwarden.memory.recall.vectors import VectorIndex
+from memwarden.memory.recall.vectors import Floats, Matrix, Seqs, VectorIndex
 from memwarden.memory.recall.weights import weights
+from memwarden.memory.standing import Standings
 from memwarden.reading.prose import stem, words
 from memwarden.store import search_rows
-from memwarden.store.search_rows import Candidate, Scope
+from memwarden.store.search_rows import Candidate
 
 _SEEDS = 6  # from each search: the hits whose neighbours join the shortlist
 _WIDEST = 2000
@@ -37,71 +36,81 @@ class _Searches:
         return found
 
 
-def ranked(
-    call: Call, text: str, scope: Scope, limit: int, upto: int, vectors: VectorIndex | None
-) -> list[tuple[Candidate, float]]:
-    """Best first. Needs a store that is not empty."""
-    matches = call.shared(Indexes).postings(call).match(call.read.connection, text, upto)
-    common = [word for word in dict.fromkeys(words(text)) if stem(word) in matches.common]
-    query = vectors.question(text, common) if vectors else None
-    matrix = vectors.matrix if vectors and query is not None and query.any() else None
-    rows = _gather(call, _Searches(matches, matrix, query, upto), scope, limit)
-    if not rows:
+@dataclass
+class Shortlisting:
+    """One search within `scope`, among the memories up to the seq `upto`."""
+
+    read: Reader
+    now: str
+    standings: Standings
+    postings: PostingCache
+    scope: Scope
+    upto: int
+
+    def ranked(
+        self, text: str, limit: int, vectors: VectorIndex | None
+    ) -> list[tuple[Candidate, float]]:
+        """Best first. Needs a store that is not empty."""
+        matches = self.postings.match(self.read.connection, text, self.upto)
+        common = [word for word in dict.fromkeys(words(text)) if stem(word) in matches.common]
+        query = vectors.question(text, common) if vectors else None
+        matrix = vectors.matrix if vectors and query is not None and query.any() else None
+        rows = self._gather(_Searches(matches, matrix, query, self.upto), limit)
+        if not rows:
+            return []
+        shortlist = self._as_arrays(rows)
+        meaning = None
+        if vectors and matrix is not None and query is not None:
+            meaning = ranking.Meaning(query, matrix.vectors(shortlist.seqs), vectors.embedder.floor)
+        by_seq = {row.seq: row for row in rows}
+        return [
+            (by_seq[seq], score)
+            for seq, score in ranking.rank(shortlist, matches, meaning, self.upto)
+        ]
+
+    def sharing_words(self, text: str, limit: int) -> list[int]:
+        """The seqs of live memories by term weight alone: no neighbours, lengths or trust."""
+        connection = self.read.connection
+        matches = self.postings.match(connection, text, self.upto, _RAREST)
+        size = limit + limit // 2
+        while best := matches.best(size).tolist():
+            rows = search_rows.candidates(connection, best, self.scope)
+            live = {row.seq for row in rows if row.state == "live"}
+            if len(live) >= limit or len(best) < size or size > _WIDEST:
+                return [seq for seq in best if seq in live]
+            size *= 8
         return []
-    shortlist = _as_arrays(call, rows)
-    meaning = None
-    if vectors and matrix is not None and query is not None:
-        meaning = ranking.Meaning(query, matrix.vectors(shortlist.seqs), vectors.embedder.floor)
-    by_seq = {row.seq: row for row in rows}
-    return [(by_seq[seq], score) for seq, score in ranking.rank(shortlist, matches, meaning, upto)]
 
+    def _gather(self, searches: _Searches, limit: int) -> list[Candidate]:
+        size = max(ranking.POOL, 2 * limit)
+        pools = searches.pools(size)
+        rows = self._rows(pools)
+        found = {row.seq for row in rows}
+        crowded = (len(p) == size and 2 * len(found.intersection(p.tolist())) < size for p in pools)
+        if any(crowded):
+            # Retired memories, or other types, took the places: search again among the rest alone.
+            among = search_rows.in_scope(self.read.connection, self.scope, self.upto)
+            pools = searches.pools(
+                size, np.array([s for s in found.union(among) if s <= self.upto], np.int64)
+            )
+            rows = self._rows(pools)
+        return [row for row in rows if row.seq <= self.upto]
 
-def sharing_words(call: Call, text: str, scope: Scope, limit: int, upto: int) -> list[int]:
-    """The seqs of live memories by term weight alone: no neighbours, lengths or trust."""
-    connection = call.read.connection
-    matches = call.shared(Indexes).postings(call).match(connection, text, upto, _RAREST)
-    size = limit + limit // 2
-    while best := matches.best(size).tolist():
-        rows = search_rows.candidates(connection, best, scope)
-        live = {row.seq for row in rows if row.state == "live"}
-        if len(live) >= limit or len(best) < size or size > _WIDEST:
-            return [seq for seq in best if seq in live]
-        size *= 8
-    return []
+    def _rows(self, pools: list[Seqs]) -> list[Candidate]:
+        near = [(pool[:_SEEDS, None] + _OFFSETS).ravel() for pool in pools]
+        seqs = sorted(set(np.concatenate([*pools, *near]).tolist()))
+        rows = search_rows.candidates(self.read.connection, seqs, self.scope) if seqs else []
+        if self.scope.past:
+            return rows
+        earlier = self.read.memories_by_seq(row.seq for row in rows if row.state != "live")
+        revived = {memory.seq for memory in earlier if self.standings.served_version(memory)}
+        return [row for row in rows if row.state == "live" or row.seq in revived]
 
-
-def _gather(call: Call, searches: _Searches, scope: Scope, limit: int) -> list[Candidate]:
-    size = max(ranking.POOL, 2 * limit)
-    pools = searches.pools(size)
-    rows = _rows(call, pools, scope)
-    found = {row.seq for row in rows}
-    crowded = (len(p) == size and 2 * len(found.intersection(p.tolist())) < size for p in pools)
-    if any(crowded):
-        # Retired memories, or other types, took the places: search again among the rest alone.
-        among = search_rows.in_scope(call.read.connection, scope, searches.upto)
-        pools = searches.pools(
-            size, np.array([s for s in found.union(among) if s <= searches.upto], np.int64)
+    def _as_arrays(self, rows: list[Candidate]) -> ranking.Shortlist:
+        threads: dict[str, int] = {}
+        return ranking.Shortlist(
+            seqs=np.array([row.seq for row in rows], np.int64),
+            threads=np.array([threads.setdefault(row.thread, len(threads)) for row in rows]),
+            lengths=np.array([row.length for row in rows], np.float64),
+            weights=np.array(weights(rows, datetime.fromisoformat(self.now))),
         )
-        rows = _rows(call, pools, scope)
-    return [row for row in rows if row.seq <= searches.upto]
-
-
-def _rows(call: Call, pools: list[Seqs], scope: Scope) -> list[Candidate]:
-    near = [(pool[:_SEEDS, None] + _OFFSETS).ravel() for pool in pools]
-    seqs = sorted(set(np.concatenate([*pools, *near]).tolist()))
-    rows = search_rows.candidates(call.read.connection, seqs, scope) if seqs else []
-    if scope.past:
-        return rows
-    earlier = call.read.memories_by_seq(row.seq for row in rows if row.state != "live")
-    revived = {memory.seq for memory in earlier if served_version(call, memory)}
-    return [row for row in rows if row.state == "live" or row.seq in revived]
-
-
-def _as_arrays(call: Call, rows: list[Candidate]) -> ranking.Shortlist:
-    threads: dict[str, int] = {}
-    return ranking.Shortlist(
-        seqs=np.array([row.seq for row in rows], np.int64),
-        threads=np.array([threads.setdefault(row.thread, len(threads)) for row in rows]),
-        lengths=np.array([row.length for row in rows], np.float64),
-        weights=np.array(weights(rows, call.now)),
-    )

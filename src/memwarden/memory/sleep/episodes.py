@@ -2,17 +2,17 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 
-from memwarden.call import Call
-from memwarden.memory.beliefs.detect.contradiction import contradiction
+from memwarden.ledger.reader import Reader
+from memwarden.memory.beliefs.contradiction import contradiction
 from memwarden.memory.beliefs.records import beliefs_in, is_backed, is_guess, is_summary
-from memwarden.memory.recall.repeats import EPISODIC_TYPES
+from memwarden.memory.recall.search import EPISODIC_TYPES
 from memwarden.reading.prose import terms
-from memwarden.store import tables
 from memwarden.store.models import Memory
+from memwarden.store.rows import Where
 from memwarden.text.canonical import new_id
 from memwarden.text.display import shorten
 
@@ -61,41 +61,43 @@ class Consolidation:
     """Earlier summaries whose episodes have changed."""
 
 
-def consolidate(call: Call, disputed: set[str]) -> Consolidation:
-    earlier = [m for m in call.read.scan(tables.memories.c.author == AUTHOR) if is_summary(m)]
+def consolidate(
+    read: Reader, now: str, progress: Callable[[str], None], disputed: set[str]
+) -> Consolidation:
+    earlier = [m for m in read.scan(Where(author=AUTHOR)) if is_summary(m)]
     # A summary that someone hid or pinned is their decision: its episodes are left alone.
     ours = [m for m in earlier if m.state == "live" and not (m.pinned or is_backed(m))]
     theirs = [m for m in earlier if m not in ours and not m.attributes.get("outdated")]
     taken = {source for summary in [*ours, *theirs] for source in summary.derived_from}
-    loose = _Pool([m for m in _episodes(call, _recent(call), disputed) if m.id not in taken])
+    loose = _Pool([m for m in _episodes(read, now, _recent(read), disputed) if m.id not in taken])
     groups, outdated = [], []
     for summary in ours:
-        call.progress("Checking summaries")
+        progress("Checking summaries")
         group = Group()
-        for source in _episodes(call, call.read.memories(summary.derived_from), disputed):
+        for source in _episodes(read, now, read.memories(summary.derived_from), disputed):
             group.admit(source, frozenset(terms(source.summary)))
         loose.fill(group)
         if {member.id for member in group.members} != set(summary.derived_from):
             outdated.append(summary)
             groups += [group] if len(group.members) >= _FEWEST else []
-    groups += islice(loose.groups(call), _NEW_A_CYCLE)
-    return Consolidation([_summary(call, group) for group in groups], outdated)
+    groups += islice(loose.groups(progress), _NEW_A_CYCLE)
+    return Consolidation([_summary(now, group) for group in groups], outdated)
 
 
-def _recent(call: Call) -> list[Memory]:
-    columns = tables.memories.c
-    wanted = (columns.type.in_(EPISODIC_TYPES), columns.state == "live")
-    return list(islice(call.read.scan(*wanted, newest_first=True), _RECENT))[::-1]
+def _recent(read: Reader) -> list[Memory]:
+    wanted = Where(types=EPISODIC_TYPES, live=True)
+    return list(islice(read.scan(wanted, newest_first=True), _RECENT))[::-1]
 
 
-def _episodes(call: Call, memories: Sequence[Memory], disputed: set[str]) -> list[Memory]:
+def _episodes(
+    read: Reader, now: str, memories: Sequence[Memory], disputed: set[str]
+) -> list[Memory]:
     """A summary would outlive what expires or goes stale, and settle disputes and guesses."""
-    beliefs = beliefs_in(call.read, (memory.id for memory in memories))
+    beliefs = beliefs_in(read, (memory.id for memory in memories))
     return [
         memory
         for memory in memories
-        if memory.is_live(call.at)
-        and not (memory.expires_at or memory.proofs or is_summary(memory))
+        if memory.is_live(now) and not (memory.expires_at or memory.proofs or is_summary(memory))
         if memory.id not in disputed and not beliefs[memory.id].rivals and not is_guess(memory)
     ]
 
@@ -110,9 +112,9 @@ class _Pool:
             for term in its_terms:
                 self._holders[term].append(memory.id)
 
-    def groups(self, call: Call) -> Iterator[Group]:
+    def groups(self, progress: Callable[[str], None]) -> Iterator[Group]:
         for memory_id in list(self._free):
-            call.progress("Looking for repeats")
+            progress("Looking for repeats")
             group = Group()
             if memory_id in self._free and group.admit(*self._free.pop(memory_id)):
                 self.fill(group)
@@ -132,7 +134,7 @@ class _Pool:
                 del self._free[memory_id]
 
 
-def _summary(call: Call, group: Group) -> Memory:
+def _summary(now: str, group: Group) -> Memory:
     members = sorted(group.members, key=lambda memory: memory.seq)
     days = sorted({str(m.attributes.get("occurred_at") or m.created_at)[:10] for m in members})
     when = f"on {days[0]}" if len(days) == 1 else f"from {days[0]} to {days[-1]}"
@@ -142,7 +144,7 @@ def _summary(call: Call, group: Group) -> Memory:
         summary=shorten(f"Noted {len(members)} times {when}: {shared}", 400),
         author=AUTHOR,
         thread=new_id(AUTHOR),
-        created_at=call.at,
+        created_at=now,
         derived_from=[member.id for member in members],
         attributes={"tier": "semantic"},
     )

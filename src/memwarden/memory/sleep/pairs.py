@@ -1,16 +1,16 @@
 """Find the conflicts that writing missed, and link old and new values as dated pairs."""
 
-from collections.abc import Iterator
-from datetime import datetime, timedelta
+from collections.abc import Callable, Iterator
+from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Literal
 
 from pydantic import BaseModel
 
-from memwarden.call import Call
+from memwarden.ledger.reader import Reader
 from memwarden.memory.beliefs.conflicts import CANDIDATES, conflicting, one_fact
-from memwarden.memory.beliefs.detect.contradiction import announces_change, contradiction
-from memwarden.memory.beliefs.disputes import Dispute, unresolved
+from memwarden.memory.beliefs.contradiction import announces_change, contradiction
+from memwarden.memory.beliefs.disputes import Dispute
 from memwarden.memory.beliefs.records import (
     CLOSED,
     DATED,
@@ -23,12 +23,14 @@ from memwarden.memory.beliefs.records import (
     is_summary,
     stated_at,
 )
+from memwarden.memory.beliefs.truth import Beliefs
 from memwarden.memory.judge import Prompt, ask
-from memwarden.memory.recall.search import similar
+from memwarden.memory.recall.search import Search
 from memwarden.memory.sleep.records import Restaging
+from memwarden.project.policy import Judge
 from memwarden.reading.prose import terms
-from memwarden.store import tables
 from memwarden.store.models import Memory
+from memwarden.store.rows import Where
 
 PROMPT = Prompt(
     "conflict",
@@ -53,33 +55,46 @@ class Ruling(BaseModel):
 
 
 class PairSearch:
-    def __init__(self, call: Call, examined: int) -> None:
-        self._call = call
-        self._judge = call.policy.judge
+    def __init__(
+        self,
+        read: Reader,
+        now: str,
+        beliefs: Beliefs,
+        search: Search,
+        judge: Judge | None,
+        progress: Callable[[str], None],
+        examined: int,
+    ) -> None:
+        self._read = read
+        self._now = now
+        self._beliefs = beliefs
+        self._search = search
+        self._judge = judge
+        self._progress = progress
         self.examined = examined
         self.questions = 0
         self.restaged: list[Restaging] = []
 
     def run(self) -> None:
-        disputes = unresolved(self._call)
+        disputes = self._beliefs.unresolved()
         self.restaged += self._outlived({dispute.conflict.id for dispute in disputes})
         for dispute in disputes:
-            self._call.progress("Weighing open conflicts")
+            self._progress("Weighing open conflicts")
             self._reconsider(dispute)
-        unseen = self._call.read.scan(tables.memories.c.seq > self.examined)
+        unseen = self._read.scan(Where(after=self.examined))
         for memory in islice(unseen, _EXAMINED_A_CYCLE):
             if self.questions >= _QUESTIONS_A_CYCLE or len(self.restaged) >= _FOUND_A_CYCLE:
                 break
-            self._call.progress("Looking for conflicts")
-            if memory.is_live(self._call.at) and not is_summary(memory):
+            self._progress("Looking for conflicts")
+            if memory.is_live(self._now) and not is_summary(memory):
                 self._examine(memory)
             self.examined = memory.seq
 
     def _outlived(self, unsettled: set[str]) -> Iterator[Restaging]:
         """A released memory may be restored, and its conflict with it. A superseded one is over."""
-        for conflict in self._call.read.records(Conflict, OPEN):
+        for conflict in self._read.records(Conflict, OPEN):
             if conflict.id not in unsettled:
-                sides = self._call.read.memories(conflict.memories)
+                sides = self._read.memories(conflict.memories)
                 if len(sides) < len(conflict.memories) or any(m.superseded_by for m in sides):
                     yield Restaging(conflict=conflict, before=OPEN, after=None)
 
@@ -96,7 +111,7 @@ class PairSearch:
             self.restaged.append(Restaging(conflict=judged, before=OPEN, after=stage))
 
     def _examine(self, memory: Memory) -> None:
-        near = similar(self._call, memory.summary, CANDIDATES + 1)
+        near = self._search.similar(memory.summary, CANDIDATES + 1)
         # Each pair is met once, from the side that was stored later.
         near = [
             m for m in near if m.seq < memory.seq and not (is_summary(m) or one_fact(m, memory))
@@ -112,7 +127,7 @@ class PairSearch:
 
     def _weigh(self, one: Memory, other: Memory, why: str | None) -> None:
         name = conflict_id(one.id, other.id)
-        if self._call.read.record(Conflict, name):
+        if self._read.record(Conflict, name):
             return
         older, newer = sorted((one, other), key=lambda m: (self._said(m), m.seq))
         relation = self._ask(older, newer)
@@ -122,7 +137,7 @@ class PairSearch:
             id=name,
             memories=[older.id, newer.id],
             why=why or "the judge found them to disagree",
-            at=self._call.at,
+            at=self._now,
             judged=bool(relation),
         )
         stage = self._stage(older, newer, relation)
@@ -140,14 +155,14 @@ class PairSearch:
         return DATED if announces_change(older.summary, newer.summary, apart=apart) else OPEN
 
     def _said(self, memory: Memory) -> datetime:
-        said = stated_at(memory, belief_in(self._call.read, memory.id))
+        said = stated_at(memory, belief_in(self._read, memory.id))
         moment = datetime.fromisoformat(said)
-        return moment if moment.tzinfo else moment.replace(tzinfo=self._call.now.tzinfo)
+        return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
     def _ask(self, older: Memory, newer: Memory) -> Relation | None:
         if self._judge is None or self.questions >= _QUESTIONS_A_CYCLE:
             return None
-        self._call.progress("Asking the judge")
+        self._progress("Asking the judge")
         self.questions += 1
         question = {
             name: {"text": memory.summary, "date": self._said(memory).date().isoformat()}

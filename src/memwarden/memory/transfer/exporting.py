@@ -6,9 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import get_args
 
-from memwarden.call import Call
+from memwarden.ledger.reader import Reader
 from memwarden.memory.beliefs.records import Belief, Conflict
-from memwarden.memory.standing import status
+from memwarden.memory.standing import Standings
 from memwarden.memory.transfer.incoming import MemoryType, Portable
 from memwarden.memory.transfer.jsonlines import EXPORT_VERSION
 from memwarden.store.models import Json, Memory
@@ -17,27 +17,27 @@ from memwarden.text.display import printable
 _MARKUP = re.compile(r"[\\`*_\[\]<>&|~#!]|^[-+=]|(?<=\d)[.)](?= )")
 
 
-def json_lines(call: Call) -> Iterator[str]:
+def json_lines(read: Reader) -> Iterator[str]:
     """Every memory in any state, in write order."""
     disputes: dict[str, Json] = defaultdict(dict)
-    for belief in call.read.records(Belief):
+    for belief in read.records(Belief):
         disputes[belief.id]["belief"] = belief.model_dump(mode="json")
-    for conflict in sorted(call.read.records(Conflict), key=lambda each: each.id):
+    for conflict in sorted(read.records(Conflict), key=lambda each: each.id):
         first = disputes[conflict.memories[0]]
         first.setdefault("conflicts", []).append(conflict.model_dump(mode="json"))
-    for memory in call.read.scan():
+    for memory in read.scan():
         yield json.dumps({"memwarden": EXPORT_VERSION, **_portable(memory), **disputes[memory.id]})
 
 
-def markdown_lines(call: Call) -> Iterator[str]:
+def markdown_lines(read: Reader, now: str, standings: Standings) -> Iterator[str]:
     """The live memories, by type."""
-    live = [memory for memory in call.read.scan() if memory.is_live(call.at)]
+    live = [memory for memory in read.scan() if memory.is_live(now)]
     yield "# Project memory"
     for kind in get_args(MemoryType):
         if memories := [memory for memory in live if memory.type == kind]:
             yield from ("", f"## {kind.capitalize()}s", "")
         for memory in memories:
-            about = (status(call, memory), memory.author, memory.created_at[:10], memory.id)
+            about = (standings.status(memory), memory.author, memory.created_at[:10], memory.id)
             yield f"- {_as_text(memory.summary)} ({', '.join(about)})"
             if memory.detail:
                 yield f"  > {_as_text(memory.detail)}"
