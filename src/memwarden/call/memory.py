@@ -14,8 +14,7 @@ if TYPE_CHECKING:
     from memwarden.memory.forget.finding import Finder
     from memwarden.memory.forget.scrubbing import Scrubbing
     from memwarden.memory.ingest.claims import Claim
-    from memwarden.memory.ingest.pending import Document
-    from memwarden.memory.ingest.storing import Storing
+    from memwarden.memory.ingest.storing import Document, Storing
     from memwarden.memory.present import Presenter
     from memwarden.memory.proving import Proving
     from memwarden.memory.recall.indexes import Embeddings

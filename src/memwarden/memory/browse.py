@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Any, Literal
 
 from memwarden.ledger.reader import Reader
 from memwarden.memory.beliefs.truth import Beliefs
@@ -10,7 +10,7 @@ from memwarden.memory.present import Presenter
 from memwarden.memory.recall.search import Search
 from memwarden.store.models import Json, Memory
 from memwarden.store.rows import Where
-from memwarden.store.search_rows import Scope
+from memwarden.store.search import Scope
 
 Status = Literal["confirmed", "verified", "cited", "stale", "unverified", "contested"]
 Life = Literal["live", "retired", "all"]
@@ -66,3 +66,7 @@ class Browser:
         for memory in self.read.scan(where, newest_first=True, page=100):
             if wanted.life == "all" or memory.is_live(self.now) == (wanted.life == "live"):
                 yield memory.seq, memory
+
+
+def browse(call: Any, wanted: MemoryFilter, cursor: int | None) -> Any:  # OLD
+    return call.browser.page(wanted, cursor)

@@ -11,7 +11,7 @@ from memwarden.ledger.reader import Reader
 from memwarden.memory.beliefs.records import beliefs_in
 from memwarden.memory.standing import CORRECTED, Standings
 from memwarden.reading.prose import terms
-from memwarden.store import erasure
+from memwarden.store import rows
 from memwarden.store.models import Memory
 
 REMAINDER = "remainder"
@@ -106,7 +106,7 @@ def key_holder(read: Reader, memory: Memory, now: str) -> str | None:
 
 
 def changed_by_operator(read: Reader, memory: Memory) -> bool:
-    return erasure.last_changed_by(read.connection, target(MEMORY, memory.id)) == Role.OPERATOR
+    return rows.last_changed_by(read.connection, target(MEMORY, memory.id)) == Role.OPERATOR
 
 
 def keep_remainder(change: Change, memory: Memory, rest: str, now: str) -> Memory:

@@ -9,7 +9,7 @@ from memwarden.enforcement.evidence import fact
 from memwarden.evidence.freshness import Rechecker
 from memwarden.evidence.named import NAMES
 from memwarden.evidence.proof import COMMAND_TYPES, Established, Evidence, HoldToAccepted, Items
-from memwarden.ledger.pending import Pending
+from memwarden.ledger.change import Pending
 from memwarden.memory.standing import Standings
 from memwarden.reading.prose import find_hedge
 from memwarden.store.models import Json, Memory

@@ -16,7 +16,7 @@ from memwarden.memory.forget.purge import PurgeRequest
 from memwarden.memory.forget.traces import ERASED
 from memwarden.memory.present import render_doubts, render_kept
 from memwarden.memory.standing import as_target
-from memwarden.store import erasure
+from memwarden.store import rows
 from memwarden.store.models import Json
 from memwarden.text.display import counted, shorten
 from memwarden.tools.contract import ForgetArguments
@@ -98,7 +98,7 @@ def _plan_purge(call: Call, args: ForgetArguments) -> purge.Purge:
     call.gate.enforce(rules.asking_to_purge(call.rights))
     _require_a_target(args)
     for memory_id in args.ids:
-        if not erasure.memory_exists(call.read.connection, memory_id):
+        if not rows.memory_exists(call.read.connection, memory_id):
             call.read.require_memory(memory_id)
     planned = purge.plan(call.read, args.ids, args.about, call.finder)
     if not call.caller.is_operator:

@@ -7,9 +7,9 @@ from memwarden.call import Apply, Call
 from memwarden.enforcement.failures import InvalidArguments
 from memwarden.ledger.change import Change
 from memwarden.memory.ingest.claims import Dropped, Why
-from memwarden.memory.ingest.pending import Document
 from memwarden.memory.ingest.refining import PROMPT, Refining
 from memwarden.memory.ingest.repeats import Wordings
+from memwarden.memory.ingest.storing import Document
 from memwarden.memory.recall.budget import fit
 from memwarden.store.models import Json
 from memwarden.text.canonical import new_id

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from datetime import datetime
 
-from memwarden.auditor.restore import GET_IT_BACK, lost_store
+from memwarden.auditor.restore import GET_IT_BACK, earlier_store
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked
 from memwarden.enforcement.failures import InvalidArguments
@@ -12,9 +12,9 @@ from memwarden.ledger.change import Change
 from memwarden.memory.beliefs.records import Belief
 from memwarden.memory.present import NOTICE, render
 from memwarden.memory.recall.budget import fit
-from memwarden.store import search_rows
+from memwarden.store import search
 from memwarden.store.models import Json, Memory
-from memwarden.store.search_rows import Scope
+from memwarden.store.search import Scope
 from memwarden.text.canonical import timestamp
 from memwarden.text.display import estimate_tokens
 from memwarden.tools.contract import ExplainArguments, QueryArguments
@@ -43,7 +43,8 @@ def memory_query(call: Call, args: QueryArguments) -> Apply:
         hits, method = call.search.most_recent(scope, args.limit), call.embeddings.expected_method()
     memories = call.related.around(hits, scope, args.limit, args.hops)
     fields = method.fields() | {"notice": NOTICE}
-    if not memories and (lost := lost_store(call)):
+    site = call.site
+    if not memories and (lost := earlier_store(call.read, site.store, call.project, site.home)):
         fields["warning"] = f"{lost} {GET_IT_BACK}"
     room = args.max_tokens - _ENVELOPE_TOKENS - estimate_tokens(json.dumps(fields))
     fitted = fit(_shown(call, memories, scope), room)
@@ -56,7 +57,7 @@ def memory_query(call: Call, args: QueryArguments) -> Apply:
 
     def apply(change: Change) -> Json:
         change.session.queried = True
-        search_rows.mark_used(change.connection, used, call.at)
+        search.mark_used(change.connection, used, call.at)
         return {"memories": fitted.memories} | fields
 
     return apply

@@ -7,8 +7,7 @@ from dataclasses import asdict
 from memwarden.call import Apply, Call, Caller
 from memwarden.enforcement import memory as rules
 from memwarden.ledger.change import Change
-from memwarden.memory.ingest.pending import count_waiting
-from memwarden.memory.ingest.storing import Intake
+from memwarden.memory.ingest.storing import Intake, count_waiting
 from memwarden.memory.sleep.cycle import undo_cycle
 from memwarden.memory.sleep.pairs import PROMPT
 from memwarden.memory.sleep.records import IDLE_SECONDS, Cycle, is_due, progress_in

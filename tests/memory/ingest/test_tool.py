@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from memwarden.memory.ingest import pending, storing
+from memwarden.memory.ingest import storing
 
 CHAT = """Ann: Hi! I moved the gateway to port 8443 yesterday. Maybe the cache is too small.
 Bo: Thanks. Is that final?"""
@@ -128,8 +128,7 @@ def test_a_long_text_gives_a_short_result(workspace):
 
 
 def test_sleep_takes_up_what_a_call_had_no_room_for_unless_it_was_purged(workspace, monkeypatch):
-    for module in (pending, storing):
-        monkeypatch.setattr(module, "BATCH", 1)
+    monkeypatch.setattr(storing, "BATCH", 1)
     monkeypatch.setattr(storing, "STORED_A_CALL", 2)
     agent = workspace.agent()
     text = " ".join(f"Rack {n} is run by ops{n}@example.com." for n in range(6))

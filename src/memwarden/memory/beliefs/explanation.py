@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from itertools import islice
+from typing import Any
 
 from memwarden.ledger.entries import MEMORY, target
-from memwarden.ledger.log import LogFilter, read_log
 from memwarden.ledger.reader import Reader
 from memwarden.memory.beliefs.records import Belief, Reason, belief_in, is_summary
 from memwarden.memory.beliefs.truth import Beliefs, Reasoner, half_life, reasons_for, word_id
@@ -13,6 +13,7 @@ from memwarden.memory.present import Presenter
 from memwarden.memory.recall.search import Search
 from memwarden.memory.standing import RULE_TYPES, Standings
 from memwarden.reading.prose import terms
+from memwarden.store.log import LogFilter, read_log
 from memwarden.store.models import Json, Memory
 from memwarden.store.rows import Where
 
@@ -137,3 +138,7 @@ def _brief(memory: Memory) -> Json:
 def _version(memory: Memory) -> Json:
     names = ("state", "author", "created_at", "retired_at", "superseded_by")
     return _brief(memory) | {name: value for name in names if (value := getattr(memory, name))}
+
+
+def explain(call: Any, memory: Memory, assume: None) -> Json:  # OLD
+    return dict(call.explainer.explain(memory, assume))

@@ -6,8 +6,7 @@ from dataclasses import replace
 from pydantic import BaseModel
 
 from memwarden.enforcement.failures import LimitExceeded, NotFound
-from memwarden.ledger.change import Change
-from memwarden.ledger.pending import Pending
+from memwarden.ledger.change import Change, Pending
 from memwarden.ledger.reader import Reader
 from memwarden.memory import lifecycle
 from memwarden.memory.beliefs.conflicts import set_stage

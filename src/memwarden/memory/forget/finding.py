@@ -8,7 +8,7 @@ from typing import Any
 
 from pydantic import BaseModel, StrictInt
 
-from memwarden.ledger.pending import Pending
+from memwarden.ledger.change import Pending
 from memwarden.ledger.reader import Reader
 from memwarden.memory import lifecycle
 from memwarden.memory.beliefs.records import is_summary
@@ -19,7 +19,7 @@ from memwarden.memory.forget.topic import NO_MEANING, Meaning
 from memwarden.memory.judge import Prompt, ask
 from memwarden.memory.recall.search import Search
 from memwarden.project.policy import Judge
-from memwarden.store import erasure
+from memwarden.store import rows
 from memwarden.store.models import TOPIC, Json, Memory
 from memwarden.store.rows import Where
 from memwarden.text.display import shorten
@@ -72,7 +72,7 @@ class Finder:
         return None, self._replaced(supersedes, summary)
 
     def to_release(self, about: str) -> Found:
-        stored = erasure.all_memories(self.read.connection)
+        stored = rows.all_memories(self.read.connection)
         entries = _entries(
             [
                 *self.search.similar(about, _NEAREST, semantic=True),

@@ -17,11 +17,11 @@ from memwarden.memory.forget.entries import Found
 from memwarden.memory.forget.finding import Finder
 from memwarden.memory.forget.reach import Reach, find_reach
 from memwarden.memory.forget.traces import ERASED
-from memwarden.memory.ingest.pending import PendingText
+from memwarden.memory.ingest.storing import PendingText
 from memwarden.memory.standing import Standings
-from memwarden.store import erasure, search
-from memwarden.store.erasure import RecordRow
+from memwarden.store import rows, search
 from memwarden.store.models import TOPIC, Record
+from memwarden.store.rows import RecordRow
 from memwarden.text.canonical import new_id
 
 
@@ -48,7 +48,7 @@ class Purge:
 def plan(read: Reader, ids: list[str], about: str | None, finder: Finder | None = None) -> Purge:
     """A `finder` may use the model and the judge, so it is not for use in a transaction."""
     seen = read.chain.tip(read.connection).entry
-    stored = list(erasure.all_memories(read.connection))
+    stored = list(rows.all_memories(read.connection))
     found = finding.to_purge(about, stored) if about else Found()
     certain = set(found.certain)
     if about and finder:

@@ -12,9 +12,9 @@ from memwarden.ledger.reader import Reader
 from memwarden.memory.forget.finding import strings
 from memwarden.memory.forget.traces import Traces
 from memwarden.memory.lifecycle import REMAINDER
-from memwarden.store import erasure
-from memwarden.store.erasure import RecordRow
+from memwarden.store import rows
 from memwarden.store.models import TOPIC, Memory
+from memwarden.store.rows import RecordRow
 
 _MEMORY_ID = re.compile(r"\bm_\w+")
 # Values from a fixed list, which are nobody's text.
@@ -51,13 +51,13 @@ def find_reach(
     kept = [memory for memory in stored if memory.id not in ids]
     reach = Reach(Traces(about, erased, kept), erased)
     held_by = reach.traces.held_by
-    for payload in erasure.all_payloads(read.connection):
+    for payload in rows.all_payloads(read.connection):
         violation = payload.outcome == Outcome.VIOLATION
         named = not violation and _names(f"{payload.effects} {payload.body}", ids)
         if named or any(map(held_by, _payload_texts(payload.body))):
             reach.payloads.append(payload.entry)
             reach.violations += [payload.entry] * violation
-    for row in erasure.all_records(read.connection):
+    for row in rows.all_records(read.connection):
         texts = (row.scope, *strings(read_payload(row.body)))
         if _names(row.body, ids) or any(held_by(text, loosely=False) for text in texts):
             reach.records.append(row)

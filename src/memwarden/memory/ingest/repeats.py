@@ -8,20 +8,12 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 
-from sqlalchemy import bindparam, select
-
 from memwarden.ledger.change import Change
 from memwarden.ledger.reader import Reader
-from memwarden.store import tables
+from memwarden.store import rows
 from memwarden.store.models import Memory
 from memwarden.text.canonical import short_hash
 
-_M = tables.memories
-_AFTER = (
-    select(_M.c.seq, _M.c.summary, _M.c.attributes)
-    .where(_M.c.seq > bindparam("seq"))
-    .order_by(_M.c.seq)
-)
 _SPELLED_OUT = {"can't": "can not", "cannot": "can not", "won't": "will not", "it's": "it is"}
 _ENDINGS = {"n't": " not", "'re": " are", "'ve": " have", "'ll": " will", "'m": " am"}
 _SHORT_FORM = re.compile("|".join(map(re.escape, _SPELLED_OUT | _ENDINGS)), re.IGNORECASE)
@@ -70,7 +62,7 @@ class Wordings:
     def catch_up(self, read: Reader) -> None:
         """Not for use in a transaction, whose rows may yet be rolled back."""
         with self._lock:
-            for seq, *row in read.connection.execute(_AFTER, {"seq": self._upto}).all():
+            for seq, *row in rows.summaries_after(read.connection, self._upto):
                 for key in _keys(*row):
                     self._seqs[hash(key)].append(seq)
                 self._upto = seq
@@ -82,7 +74,7 @@ class Wordings:
         upto = self._upto
         asked = {key: said for said in wanted for key in (said, short_hash(said))}
         seqs = {seq for key in asked for seq in self._seqs.get(hash(key), ())}
-        newer = read.connection.execute(_AFTER, {"seq": upto}).all()
+        newer = rows.summaries_after(read.connection, upto)
         seqs.update(seq for seq, *row in newer if not asked.keys().isdisjoint(_keys(*row)))
         found: dict[str, list[Memory]] = defaultdict(list)
         for memory in read.memories_by_seq(sorted(seqs)):

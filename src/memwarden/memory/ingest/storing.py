@@ -1,17 +1,59 @@
-"""Store claims: merge repeats, raise conflicts, and put by what one call has no room for."""
+"""Store claims: merge repeats, raise conflicts, and leave for sleep what one call has no room for."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import ClassVar
+
+from pydantic import BaseModel, ConfigDict
 
 from memwarden.ledger.change import Change
 from memwarden.ledger.reader import Reader
 from memwarden.memory.beliefs.conflicts import conflicting, record_conflicts
 from memwarden.memory.beliefs.records import belief_in, beliefs_in, stated_at
+from memwarden.memory.forget.traces import ERASED
 from memwarden.memory.ingest.claims import Claim, Dropped, Why
-from memwarden.memory.ingest.pending import BATCH, Document, PendingText, put_by
 from memwarden.memory.ingest.repeats import Wordings, wording
-from memwarden.store.models import Json, Memory
+from memwarden.store.models import Json, Memory, Record
+from memwarden.text.canonical import new_id
+
+BATCH = 500
+
+
+class Document(BaseModel):
+    """What the claims of one text share."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    thread: str
+    author: str
+    source: str | None
+    received_at: str
+
+
+class PendingText(Record):
+    """Each claim is a text of its own, so that a purge takes only those that it is about."""
+
+    kind: ClassVar[str] = "pending_text"
+
+    document: Document
+    place: int
+    claims: list[Claim]
+
+    @property
+    def unerased(self) -> list[Claim]:
+        return [c for c in self.claims if ERASED not in (c.text, c.speaker, self.document.source)]
+
+
+def put_by(change: Change, document: Document, claims: Sequence[Claim]) -> None:
+    for place in range(0, len(claims), BATCH):
+        batch = list(claims[place : place + BATCH])
+        change.put(PendingText(id=new_id("t"), document=document, place=place, claims=batch))
+
+
+def count_waiting(read: Reader) -> int:
+    return sum(len(batch.unerased) for batch in read.records(PendingText))
+
 
 STORED_A_CALL = 2 * BATCH
 _CHECKED_A_CALL = 100  # for conflicts; sleep examines the rest

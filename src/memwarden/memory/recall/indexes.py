@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal
 from memwarden.ledger.reader import Reader
 from memwarden.memory.recall.models import Embedder, Model, ModelLoader
 from memwarden.project.caller import Channel
-from memwarden.store import search_rows
+from memwarden.store import search
 from memwarden.store.database import Store
 from memwarden.store.models import Json
 
@@ -35,7 +35,7 @@ class Indexes:
     def last_seq(self, read: Reader) -> int:
         """Also drops the caches if the store has gone back in time, and so may reuse a seq."""
         with self._lock:
-            rows = search_rows.newest_and(read.connection, self._newest[0])
+            rows = search.newest_and(read.connection, self._newest[0])
             if self._newest[0] and self._newest not in rows:
                 self._postings = None
                 if self._vectors:

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection
 
 from memwarden.memory.recall.vectors import Seqs
 from memwarden.reading.prose import index_terms, terms, whole_term
 from memwarden.store import search
+from memwarden.store.database import Connection
 
 Postings = NDArray[np.int32]
 

@@ -10,7 +10,7 @@ from memwarden.memory.recall.graph import follow
 from memwarden.memory.recall.search import Hit, Search
 from memwarden.memory.standing import Standing, Standings
 from memwarden.store.models import Memory
-from memwarden.store.search_rows import Scope
+from memwarden.store.search import Scope
 
 _SEEDS = 5
 

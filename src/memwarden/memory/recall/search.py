@@ -9,12 +9,12 @@ from memwarden.memory.beliefs.records import is_summary
 from memwarden.memory.recall.indexes import Embeddings, Indexes, Method
 from memwarden.memory.recall.weights import TRUST, claimed_standing
 from memwarden.memory.standing import Standings
-from memwarden.store import search_rows
+from memwarden.store import search
 from memwarden.store.models import Memory
-from memwarden.store.search_rows import Candidate, Scope
+from memwarden.store.search import Candidate, Scope
 
 if TYPE_CHECKING:
-    from memwarden.memory.recall.shortlist import Shortlisting
+    from memwarden.memory.recall.ranking import Shortlisting
 
 _WIDEST = 1000
 
@@ -74,7 +74,7 @@ class Search:
             return {}
         scope = Scope(self.now)
         seqs = self._shortlist(scope, upto).sharing_words(text, limit)[:limit]
-        return search_rows.summaries(self.read.connection, seqs, scope)
+        return search.summaries(self.read.connection, seqs, scope)
 
     def without_repeats(self, memories: Iterable[Memory]) -> list[Memory]:
         kept: dict[Hashable, Memory] = {}
@@ -115,12 +115,12 @@ class Search:
 
     def _newest_first(self, scope: Scope, page: int) -> Iterator[Memory]:
         upto = None
-        while seqs := search_rows.recent(self.read.connection, scope, page, upto):
+        while seqs := search.recent(self.read.connection, scope, page, upto):
             yield from self.read.memories_by_seq(seqs)
             upto = seqs[-1] - 1
 
     def _shortlist(self, scope: Scope, upto: int) -> "Shortlisting":
-        from memwarden.memory.recall.shortlist import Shortlisting  # it loads numpy
+        from memwarden.memory.recall.ranking import Shortlisting  # it loads numpy
 
         postings = self.indexes.postings(self.read)
         return Shortlisting(self.read, self.now, self.standings, postings, scope, upto)

@@ -9,13 +9,12 @@ from functools import lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from sqlalchemy import Connection
 
 from memwarden.enforcement import Blocked
 from memwarden.memory.recall.models import Embedder
 from memwarden.project.process import log, return_freed_memory
-from memwarden.store import search_vectors
-from memwarden.store.database import Store
+from memwarden.store import search
+from memwarden.store.database import Connection, Store
 
 Seqs = NDArray[np.int64]
 Floats = NDArray[np.float32]
@@ -151,7 +150,7 @@ class VectorIndex:
         name, size = self.embedder.name, self.embedder.dimensions
         with self._loading:
             limit = _EMBED_PAGE  # small at first, as usually little is new
-            while page := search_vectors.stored(connection, name, size, self.upto, limit):
+            while page := search.stored_vectors(connection, name, size, self.upto, limit):
                 self.matrix.extend(page)
                 self.upto = page[-1][0]
                 if len(page) < limit:
@@ -222,10 +221,10 @@ class VectorIndex:
         """False once there is nothing left to do."""
         name, size = self.embedder.name, self.embedder.dimensions
         self.load(connection)
-        page = search_vectors.lacking(connection, name, size, self.upto, _EMBED_PAGE)
+        page = search.lacking_vectors(connection, name, size, self.upto, _EMBED_PAGE)
         made = [(s, pack(self._embed(t))) for s, t in page if not self._closed.is_set()]
         if made:
             with self._store.writing(connection):
-                search_vectors.save(connection, name, made)
+                search.save_vectors(connection, name, made)
         self.load(connection)
         return bool(made)

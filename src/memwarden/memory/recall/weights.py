@@ -4,7 +4,7 @@ import math
 from datetime import datetime, timedelta
 
 from memwarden.memory.standing import Standing
-from memwarden.store.search_rows import Candidate
+from memwarden.store.search import Candidate
 from memwarden.text.canonical import timestamp
 
 TRUST = {

@@ -20,7 +20,7 @@ from memwarden.memory.standing import RULE_TYPES
 from memwarden.project.policy import Judge
 from memwarden.store.models import Json, Memory
 from memwarden.store.rows import Where
-from memwarden.store.search_rows import last_used
+from memwarden.store.search import last_used
 from memwarden.text.canonical import timestamp
 
 _PROBES = 16

@@ -1,8 +1,9 @@
-"""Health, S = mu * exp(-k * delta), which a cycle must not lower. See docs/sleep.md."""
+"""Health, S = mu * exp(-k * delta), which a cycle must not lower. See docs/memory.md."""
 
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from memwarden.enforcement.memory import Vitals
 from memwarden.ledger.reader import Reader
@@ -29,6 +30,9 @@ class HealthCache:
     """Outlives a call: the last measurement, and the state of the store when it was taken."""
 
     last: tuple[object, Health] | None = None
+
+    def current(self, call: Any) -> Any:  # OLD
+        return call.health.current()
 
 
 @dataclass
@@ -90,3 +94,7 @@ class Safeguard:
 
     def _is_recalled(self, memory: Memory, among: int) -> bool:
         return any(hit.id == memory.id for hit in self._search.similar(memory.summary, among))
+
+
+def count_live(call: Any) -> int:  # OLD
+    return int(call.health.count_live())

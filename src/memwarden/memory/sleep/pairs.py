@@ -10,7 +10,6 @@ from pydantic import BaseModel
 from memwarden.ledger.reader import Reader
 from memwarden.memory.beliefs.conflicts import CANDIDATES, conflicting, one_fact
 from memwarden.memory.beliefs.contradiction import announces_change, contradiction
-from memwarden.memory.beliefs.disputes import Dispute
 from memwarden.memory.beliefs.records import (
     CLOSED,
     DATED,
@@ -23,7 +22,7 @@ from memwarden.memory.beliefs.records import (
     is_summary,
     stated_at,
 )
-from memwarden.memory.beliefs.truth import Beliefs
+from memwarden.memory.beliefs.truth import Beliefs, Dispute
 from memwarden.memory.judge import Prompt, ask
 from memwarden.memory.recall.search import Search
 from memwarden.memory.sleep.records import Restaging

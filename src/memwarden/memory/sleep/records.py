@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from memwarden.ledger.reader import Reader
 from memwarden.memory.beliefs.records import Conflict, Stage
-from memwarden.memory.ingest.pending import count_waiting
+from memwarden.memory.ingest.storing import count_waiting
 from memwarden.store import entries, rows
 from memwarden.store.models import Record
 

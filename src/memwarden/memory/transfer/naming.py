@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from memwarden.evidence.named import MOST_NAMES, Name, Paths, Tree, is_within, source_files
+from memwarden.evidence.named import MOST_NAMES, Name, Names, Paths, is_within, source_files
 from memwarden.reading.definitions import MANIFESTS, defines_script, runner_of, symbol_defined
 
 COMMITS_SEARCHED = 2000
@@ -28,7 +28,7 @@ _OPEN_ENDED = re.compile(r"^(?:[-s]?include|import|mod|\.DEFAULT:|[^\s:=#]*[%$][
 class Namer:
     """Takes all the mentions of an import at once, so that git is asked once for each kind."""
 
-    def __init__(self, tree: Tree, mentions: Sequence[Mention]) -> None:
+    def __init__(self, tree: Names, mentions: Sequence[Mention]) -> None:
         self._tree, self._project, self._mentions = tree, tree.project, mentions
 
     def names(self, mentions: Sequence[Mention], folder: str) -> list[Name]:

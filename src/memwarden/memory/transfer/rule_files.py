@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from memwarden.evidence.named import NAMES
+from memwarden.evidence.named import NAMES, Names
 from memwarden.ledger.change import Change
 from memwarden.ledger.reader import Reader
 from memwarden.memory.transfer.markdown import folder_of, without_scope
