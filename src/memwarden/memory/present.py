@@ -36,7 +36,7 @@ class Presenter:
 
     def show_all(self, memories: Sequence[Memory]) -> list[Json]:
         """Cheaper than `present` on each: their beliefs are read at once."""
-        beliefs = self.beliefs.of((memory.id for memory in memories))
+        beliefs = self.beliefs.of(memory.id for memory in memories)
         return [self.show(memory, beliefs[memory.id]) for memory in memories]
 
     def show(self, memory: Memory, belief: Belief | None = None) -> Json:
@@ -99,7 +99,7 @@ class Presenter:
         rivals = [other for other in self.read.memories(belief.rivals) if other.is_live(self.now)]
         if not rivals or not memory.is_live(self.now):
             return {}
-        theirs = self.beliefs.of((other.id for other in rivals))
+        theirs = self.beliefs.of(other.id for other in rivals)
         said = {other.id: (stated_at(other, theirs[other.id]), other.seq) for other in rivals}
         rivals.sort(key=lambda other: said[other.id], reverse=True)
         mine = (stated_at(memory, belief), memory.seq)

@@ -31,7 +31,7 @@ def tired(workspace):
 
 def summaries_after_idling(workspace, *seconds, later=timedelta(minutes=10)):
     workspace.ahead += later
-    sleep_when_idle.run(IdleServer(workspace, *seconds))
+    sleep_when_idle(IdleServer(workspace, *seconds))
     return len(workspace.sql("SELECT id FROM memories WHERE author = 'sleep'"))
 
 

@@ -109,7 +109,7 @@ class Finder:
         return Meaning(self.embed, self.fixed)
 
     def _consult(self, question: Json, found: Found, entries: Sequence[Entry]) -> None:
-        """A chosen candidate becomes certain. An answer with any other number counts for nothing."""
+        """A chosen candidate becomes certain. An answer with any other number is ignored."""
         ids = list(islice(found.candidates, _CANDIDATES))
         if self.judge is None or not ids:
             return

@@ -1,4 +1,4 @@
-"""Store claims: merge repeats, raise conflicts, and leave for sleep what one call has no room for."""
+"""Store claims: merge repeats, raise conflicts, and leave the overflow for sleep."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field

@@ -14,8 +14,7 @@ from memwarden.memory.recall.weights import weights
 from memwarden.memory.standing import Standings
 from memwarden.reading.prose import stem, words
 from memwarden.store import search
-from memwarden.store.search import Candidate
-from memwarden.store.search_rows import Scope
+from memwarden.store.search import Candidate, Scope
 
 _SEEDS = 6  # from each search: the hits whose neighbours join the shortlist
 _WIDEST = 2000

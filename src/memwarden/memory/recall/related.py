@@ -36,7 +36,7 @@ class Related:
 
     def with_rivals(self, hits: Sequence[Memory]) -> list[Memory]:
         """Each hit beside its rivals: the best backed first, guesses last, else the latest."""
-        beliefs = self.beliefs.of((hit.id for hit in hits))
+        beliefs = self.beliefs.of(hit.id for hit in hits)
         if not any(belief.rivals for belief in beliefs.values()):
             return list(hits)
 
@@ -52,7 +52,7 @@ class Related:
                 for m in self.read.memories(beliefs[memory.id].rivals)
                 if self.standings.is_served(m)
             ]
-            beliefs.update(self.beliefs.of((m.id for m in rivals if m.id not in beliefs)))
+            beliefs.update(self.beliefs.of(m.id for m in rivals if m.id not in beliefs))
             return sorted(rivals, key=weight, reverse=True)[:_RIVALS_ADDED]
 
         ordered: dict[str, Memory] = {}

@@ -69,7 +69,7 @@ class Search:
         return [memory for memory in self.read.memories_by_seq(seqs[:limit]) if scope.holds(memory)]
 
     def similar_summaries(self, text: str, limit: int) -> dict[int, str]:
-        """As `similar`, by seq, but no seal is checked: only for choosing which memories to load."""
+        """As `similar`, by seq, but no seal is checked: only for choosing what to load."""
         if not (upto := self.indexes.last_seq(self.read)):
             return {}
         scope = Scope(self.now)

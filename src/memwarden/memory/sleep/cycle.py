@@ -146,7 +146,7 @@ class Sleep:
         )
 
     def _still_due(self, change: Change, plan: Plan) -> Plan:
-        """Calls went on while it was planned: leave out whatever they changed, purged or settled."""
+        """Leave out whatever other calls changed, purged or settled while it was planned."""
 
         def all_live(ids: list[str]) -> bool:
             return sum(memory.is_live(self.now) for memory in change.memories(ids)) == len(ids)

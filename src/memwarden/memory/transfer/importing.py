@@ -37,6 +37,18 @@ class Verdict:
     note: str | None = None
 
 
+class _Known:
+    """Every state counts, so that importing again does not bring back what was released."""
+
+    def __init__(self, read: Reader) -> None:
+        self.texts = {_identity(m): m.id for m in read.scan() if not was_dropped(m)}
+        self.ids = rows.memory_ids_ever(read.connection)
+
+    def twin_of(self, given: Portable) -> str | None:
+        """A purged memory's id stays known, so an old export does not bring it back."""
+        return given.id if given.id in self.ids else self.texts.get(_identity(given))
+
+
 @dataclass
 class Importer:
     read: Reader
@@ -71,7 +83,7 @@ class Importer:
             )
 
     def recheck_evidence(self, verdicts: Sequence[Verdict]) -> None:
-        """Only the operator's import is taken at its word so far as to have its evidence tried."""
+        """An agent's import has none of its evidence tried."""
         for verdict in verdicts:
             if (
                 verdict.memory
@@ -83,7 +95,7 @@ class Importer:
                 verdict.note = why_not if was_fact else verdict.note
 
     def check_ranks(self, verdicts: Sequence[Verdict]) -> None:
-        """Also rechecks the files behind each rival, so that this need not happen under the lock."""
+        """Also rechecks the files behind each rival, before the store is locked."""
         for verdict in verdicts:
             if verdict.memory:
                 self._placed(verdict, verdict.memory)
@@ -149,7 +161,7 @@ class Importer:
         return "memory_promote can recheck it." if given.evidence else "It has no evidence."
 
     def _placed(self, verdict: Verdict, memory: Memory) -> tuple[Memory, list[Memory]] | None:
-        """The memory and what its key replaces. None, with the verdict refused, if it is outranked."""
+        """The memory and what its key replaces. None, and a refused verdict, if outranked."""
         if memory.key is None or memory.state != "live":
             return memory, []
         rivals = lifecycle.live_under(self.read, memory.key)
@@ -196,18 +208,6 @@ def _store_disputes(change: Change, restored: Sequence[Portable]) -> None:
         for conflict in given.conflicts:
             if given.id in conflict.memories and ids.issuperset(conflict.memories):
                 change.put(conflict.model_copy(update={"id": conflict_id(*conflict.memories)}))
-
-
-class _Known:
-    """Every state counts, so that importing again does not bring back what was released."""
-
-    def __init__(self, read: Reader) -> None:
-        self.texts = {_identity(m): m.id for m in read.scan() if not was_dropped(m)}
-        self.ids = rows.memory_ids_ever(read.connection)
-
-    def twin_of(self, given: Portable) -> str | None:
-        """A purged memory's id stays known, so an old export does not bring it back."""
-        return given.id if given.id in self.ids else self.texts.get(_identity(given))
 
 
 def _identity(memory: Memory | Portable) -> Identity:

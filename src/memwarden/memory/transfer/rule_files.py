@@ -57,7 +57,7 @@ class RuleFiles:
         return named
 
     def revisions(self, files: Collection[str], held: Mapping[str, set[str]]) -> list[Revision]:
-        """What changes for the stored rules. `held` gives, by id, which of `files` have each now."""
+        """What changes for stored rules. `held` gives, by id, which of `files` have each now."""
         if not files:
             return []
         imports = entries.times_called(self.read.connection, "memory_import")
