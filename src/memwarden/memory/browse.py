@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from memwarden.ledger.reader import Reader
 from memwarden.memory.beliefs.truth import Beliefs
@@ -66,7 +66,3 @@ class Browser:
         for memory in self.read.scan(where, newest_first=True, page=100):
             if wanted.life == "all" or memory.is_live(self.now) == (wanted.life == "live"):
                 yield memory.seq, memory
-
-
-def browse(call: Any, wanted: MemoryFilter, cursor: int | None) -> Any:  # OLD
-    return call.browser.page(wanted, cursor)

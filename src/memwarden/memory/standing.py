@@ -1,7 +1,6 @@
 """How far a memory is to be trusted, in this tree and at this moment."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from memwarden.enforcement.memory import RULE_TYPES, Standing, Target, rank
 from memwarden.evidence.freshness import Freshness, Rechecker
@@ -87,7 +86,3 @@ class Standings:
         earlier = [v for v in versions if v.state == "superseded" and v.proofs and not v.confirmed]
         earlier = [v for v in earlier if CORRECTED not in v.attributes][:_VERSIONS_RECHECKED]
         return next((v for v in earlier if self.of(v) >= Standing.CITED), live)
-
-
-def standing(call: Any, memory: Memory) -> Any:  # OLD
-    return call.standings.of(memory)

@@ -100,7 +100,7 @@ def test_a_long_read_is_reported_and_an_idle_server_finishes_the_purge(workspace
         assert result["complete"] is False
         assert "long read" in result.text
         assert "purge_pending" in agent.ok("memory_status").data
-    finish_purges.run(workspace.warden)
+    finish_purges(workspace.warden)
     assert files_holding(workspace, "zebulon") == []
     assert "purge_pending" not in agent.ok("memory_status").data
 

@@ -33,7 +33,7 @@ def link_model(files, folder):
 
 
 def fetch_in_background(workspace):
-    keep_index_up.run(workspace.warden)
+    keep_index_up(workspace.warden)
     for thread in threading.enumerate():
         if thread.name == "fetch":
             thread.join()

@@ -72,7 +72,7 @@ def test_a_large_backlog_is_lexical_until_it_is_worked_off(with_model, monkeypat
 def test_a_server_embeds_new_memories_between_calls(with_model):
     with with_model(WordEmbedder()) as opened:
         opened.agent().note("The car is red")
-        keep_index_up.run(opened.warden)
+        keep_index_up(opened.warden)
         finish_background_work()
         assert opened.sql("SELECT seq, model FROM vectors") == [(1, "words")]
 

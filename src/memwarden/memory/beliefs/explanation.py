@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from itertools import islice
-from typing import Any
 
 from memwarden.ledger.entries import MEMORY, target
 from memwarden.ledger.reader import Reader
@@ -138,7 +137,3 @@ def _brief(memory: Memory) -> Json:
 def _version(memory: Memory) -> Json:
     names = ("state", "author", "created_at", "retired_at", "superseded_by")
     return _brief(memory) | {name: value for name in names if (value := getattr(memory, name))}
-
-
-def explain(call: Any, memory: Memory, assume: None) -> Json:  # OLD
-    return dict(call.explainer.explain(memory, assume))

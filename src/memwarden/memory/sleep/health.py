@@ -3,7 +3,6 @@
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from memwarden.enforcement.memory import Vitals
 from memwarden.ledger.reader import Reader
@@ -30,9 +29,6 @@ class HealthCache:
     """Outlives a call: the last measurement, and the state of the store when it was taken."""
 
     last: tuple[object, Health] | None = None
-
-    def current(self, call: Any) -> Any:  # OLD
-        return call.health.current()
 
 
 @dataclass
@@ -94,7 +90,3 @@ class Safeguard:
 
     def _is_recalled(self, memory: Memory, among: int) -> bool:
         return any(hit.id == memory.id for hit in self._search.similar(memory.summary, among))
-
-
-def count_live(call: Any) -> int:  # OLD
-    return int(call.health.count_live())
