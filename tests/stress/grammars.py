@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from memwarden.clients.hooks.events import read_action
 from memwarden.enforcement import Blocked
-from memwarden.evidence.commands.junit import read_junit
 from memwarden.evidence.commands.printed import read_output
 from memwarden.evidence.commands.recipes import Recipe
+from memwarden.evidence.commands.reports import read_junit
 from memwarden.evidence.commands.runners import Runner
 from memwarden.hooks.commands import effect_of, find_programs, operator_command
 from memwarden.hooks.settings import read_hook_settings

@@ -9,9 +9,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memwarden.enforcement.limits import MIB
-from memwarden.hooks.action import Action
 from memwarden.hooks.commands import find_programs
-from memwarden.hooks.protected import objection
+from memwarden.hooks.protected import Action, objection
 from tests.stress.grammars import EXAMPLES, GRAMMARS
 
 pytestmark = pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a CPU timer")

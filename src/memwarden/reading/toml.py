@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from memwarden.reading.encoding import decode
+from memwarden.reading.encoding import NOT_TEXT, decode
 
 Keys = Sequence[str | int]
 
@@ -40,6 +40,8 @@ def read_toml(text: str, parse_float: Callable[[str], Any] = float) -> dict[str,
 def read_saved_toml(raw: bytes) -> dict[str, Any]:
     """In any encoding, and with any line endings."""
     decoded = decode(raw)
+    if "\0" in decoded.text:
+        raise ValueError(NOT_TEXT)
     return read_toml(decoded.text.replace(decoded.newline, "\n"))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from memwarden.clients.install.edits import Edit
 from memwarden.project.files import write_atomically
-from memwarden.reading.encoding import decode
+from memwarden.reading.encoding import NOT_TEXT, decode
 
 Rewrite = Callable[[str], str]
 
@@ -107,6 +107,8 @@ def real_path(path: Path) -> Path:
 
 def as_text(raw: bytes | None) -> str:
     decoded = decode(raw or b"")
+    if "\0" in decoded.text:
+        raise ValueError(NOT_TEXT)
     return decoded.text.replace(decoded.newline, "\n")
 
 

@@ -13,7 +13,7 @@ from memwarden.memory.transfer.incoming import Reading
 from memwarden.memory.transfer.jsonlines import read_json_lines
 from memwarden.memory.transfer.markdown import FOLDER_FILES, read_markdown, without_contract
 from memwarden.project.layout import Project
-from memwarden.reading.encoding import decode, with_plain_line_ends
+from memwarden.reading.encoding import NOT_TEXT, decode, with_plain_line_ends
 
 _LARGEST_JSON = 256 * limits.MIB
 _SNIFFED_BYTES = 4096
@@ -76,7 +76,7 @@ def _read_text(path: Path, limit: int) -> str:
         raise ValueError(f"it is larger than {limit // limits.MIB} MiB; split it")
     text = decode(path.read_bytes()).text
     if "\0" in text:
-        raise ValueError("it is neither text nor a tinyMem store")
+        raise ValueError(f"it is neither text nor a tinyMem store: {NOT_TEXT}")
     return with_plain_line_ends(text)
 
 
