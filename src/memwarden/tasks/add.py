@@ -2,45 +2,49 @@
 
 import secrets
 
-from memwarden.call import Call
+from memwarden.enforcement import Gate
+from memwarden.enforcement import tasks as rules
+from memwarden.ledger.pending import Pending
 from memwarden.enforcement.failures import FileUnreadable, InvalidArguments
 from memwarden.ledger.change import Change
-from memwarden.tasks.board import Board, lock_board, save
-from memwarden.tasks.complete import require_unfinished
+from memwarden.tasks.task_list import TaskList
 from memwarden.tasks.edits import Add
 from memwarden.tasks.identity import fresh_id, key_as_parent, title_key, wording
 from memwarden.tasks.inline import one_line
 from memwarden.tasks.records import Known, Progress
-from memwarden.tasks.task import Task
+from memwarden.tasks.task import Board, Task
 from memwarden.text.display import printable
 
 
 def add(
-    call: Call,
+    tasks: TaskList,
+    gate: Gate,
+    pending: Pending,
     change: Change,
     *,
     title: str,
     check: str | None,
     parent_id: str | None,
     section: str | None,
+    by_agent: bool,
+    needs_approval: bool,
 ) -> Task:
     title, section = one_line(title), one_line(section or "").lstrip("# ") or None
     if not title:
         raise InvalidArguments("title: it is blank.")
     if check and (len(check.splitlines()) > 1 or printable(check) != check):
         raise InvalidArguments("check: it must be one line of plain text.")
-    board = lock_board(call, change)
+    board = tasks.lock(change)
     parent = board.require(parent_id) if parent_id else None
     if parent is not None:
-        require_unfinished(call, parent)
-    by_agent = not call.caller.is_operator
+        gate.enforce(rules.unfinished(parent.id, parent.status))
     everything = change.records(Known)
     earlier = _deleted_namesake(change, board, everything, title, parent) if by_agent else None
     edit = Add(
         id=fresh_id(secrets.token_hex(), board.by_id, {known.id for known in everything}),
         title=title,
         check=check or (earlier.check if earlier else None),
-        proposed=by_agent and parent is None and call.policy.tasks.approval == "required",
+        proposed=by_agent and parent is None and needs_approval,
         parent=board.place(parent) if parent else None,
         section=section,
     )
@@ -55,11 +59,11 @@ def add(
         agents_check=by_agent and earlier is None,
         check_from_agent=check if by_agent else None,
         proposed=edit.proposed,
-        draft=edit.proposed and earlier is None,
+        never_approved=edit.proposed and earlier is None,
         written=None if edit.proposed else wording(title, parent is not None),
     )
-    call.pending.note(task_id=edit.id)
-    saved = save(call, change, board, [known], [edit])
+    pending.note(task_id=edit.id)
+    saved = tasks.save(change, board, [known], [edit])
     if len(saved.tasks) > len(board.tasks) + 1:
         raise FileUnreadable(
             f"The code block at line {board.document.end + 1} of the task file is never closed, "

@@ -1,285 +1,264 @@
 """The base: the code before the agent's work on a task.
 
 It is never the tree at `started`, which an agent could break first. Each worktree keeps the last
-tree that held no unfinished work. Commits that were there before the work began are laid over it.
+tree that held no unfinished work (the `Base` record), and three things move it on:
+
+- A completion: that task's work is no other task's.
+- A person's edits between two turns, if hooks are installed.
+- Commits that were there before the work began, and those from upstream. They are laid over the
+  stored tree each time a task's base is asked for.
 """
 
 import os
 from dataclasses import dataclass
-from typing import Any, ClassVar
 
-from pydantic import BaseModel
-
-from memwarden.call import Call
-from memwarden.enforcement import limits
-from memwarden.evidence.tree import (
-    Snapshot,
-    file_ids,
-    outside_sparse_checkout,
-    run_outputs,
-    snapshot,
-)
+from memwarden.evidence.tree import Snapshot, Tree, outside_sparse_checkout
 from memwarden.ledger.change import Change
-from memwarden.store.models import Record
-from memwarden.tasks.accepted import history
-from memwarden.tasks.accepted.baseline import first_sight
-from memwarden.tasks.accepted.contents import Contents
-from memwarden.tasks.accepted.records import BaseText
-from memwarden.tasks.records import Began
+from memwarden.ledger.pending import Pending
+from memwarden.ledger.reader import Reader
+from memwarden.project.layout import Project
+from memwarden.tasks.accepted.files import AcceptedFiles
+from memwarden.tasks.history import Contents, History
+from memwarden.tasks.records import Base, BaseText, Began, StoredTree
 from memwarden.tasks.task import Task
 
 _MOST_SESSIONS = 20
-_MOST_TEXTS = 300
-_MOST_TEXT_BYTES = 4 * limits.MIB
-
-
-class Tree(BaseModel):
-    commit: str | None
-    branch: str
-    files: dict[str, str | None] = {}
-    """Those that differ from the commit: the blob id, or None for a deleted one."""
-    edited_over: dict[str, str | None] = {}
-    """For a person's later edits, the committed blob that each was made over."""
-
-
-class Base(Record):
-    """One for each worktree."""
-
-    kind: ClassVar[str] = "task_base"
-    grants_authority: ClassVar[bool] = True
-
-    tree: Tree
-    sessions: dict[str, str] = {}
-    """The commit at which each later session began, where that is not the tree's."""
-    left: Tree | None = None
-    """The tree when hooks last saw an agent stop, until one acts again."""
-    earlier: Tree | None = None
-    """The base of the completions that made `tree`. Their change may hold other tasks' work."""
-    completed: dict[str, str] = {}
-    """The check of each of those tasks."""
-    completed_at: str = ""
-    completed_in: str = ""
 
 
 @dataclass(frozen=True)
-class TaskBases:
-    """The trees that one task's work is held against."""
+class Occasion:
+    """Where, when and in which session a call is made."""
 
-    record: Base
-    tree: Tree
-    doubted: Tree | None
-    """Set if `tree` holds local commits that may be an agent's: the tree without them."""
-    shared: Tree | None
-    """Set if the task may have been under way before the last completion: the base of that."""
+    worktree: str
+    at: str
+    session: str
+    is_agents_first_call: bool
 
 
-def remember_base(call: Call, head: str | None, branch: str, *, first_sight: bool) -> None:
-    """What is uncommitted is a person's only at first sight. Later it may be an agent's work."""
-    base = _stored(call)
-    if base is None:
-        tree = tree_now(call)
-        if head and not first_sight:
-            nested = {path: blob for path, blob in tree.files.items() if _is_nested(call, path)}
-            tree = Tree(commit=head, branch=branch, files=nested)
-        _keep_texts(call, tree.files)
-        call.pending.keep(
-            Base(id=call.site.worktree, tree=tree, left=tree if first_sight else None)
-        )
-    elif head and head != base.tree.commit and _is_new_agent(call, base):
-        sessions = [*base.sessions.items(), (call.session.id, head)][-_MOST_SESSIONS:]
-        call.pending.keep(base.model_copy(update={"sessions": dict(sessions)}))
+@dataclass(frozen=True)
+class TaskBase:
+    """One task's base, and two older trees at which its work may really have begun."""
 
-
-def began(call: Call, task: Task) -> Began:
-    """Kept with the task, so that its commits are still its work in a later session."""
-    earlier = task.progress.began
-    if earlier and earlier.worktree == call.site.worktree:
-        return earlier
-    commit = _require(call).sessions.get(call.session.id)
-    return Began(worktree=call.site.worktree, commit=commit, at=call.at)
-
-
-def bases_of(call: Call, task: Task) -> TaskBases:
-    base, start, known = _require(call), began(call, task), task.known
-    is_persons = known.written is None and not known.agents_check
-    sure = _moved(call, base.tree, known.seen_on if is_persons else None)
-    tree = _moved(call, base.tree, sure.commit, start.commit)
-    doubted = base_when_seen(call, task)
-    unannounced = task.progress.began is None and base.completed_in == call.session.id
-    shares = unannounced or start.at < base.completed_at
-    shared = _moved(call, base.earlier) if base.earlier and shares else None
-    return TaskBases(base, tree, None if doubted == tree else doubted, shared)
-
-
-def base_when_seen(call: Call, task: Task) -> Tree:
-    """Without the local commits that were made since the task was first seen."""
-    return _moved(call, _require(call).tree, task.known.seen_on)
-
-
-def move_base(call: Call, change: Change, task: Task, command: str, used: Tree | None) -> None:
-    """A completed task's work is no other task's. `used` is its base, unless it shared one."""
-    base = change.record(Base, call.site.worktree) or _require(call)
-    earlier, others = (used, {}) if used else (base.earlier, base.completed)
-    tree = tree_now(call)
-    change.put(
-        Base(
-            id=base.id,
-            tree=tree,
-            earlier=earlier,
-            completed=others | {task.id: command},
-            completed_at=call.at,
-            completed_in=call.session.id,
-        )
-    )
-    blobs = filter(None, [*tree.files.values(), *(earlier.files.values() if earlier else ())])
-    needed = {BaseText.id_for(base.id, blob) for blob in blobs}
-    for text in change.records(BaseText, base.id):
-        if text.id not in needed:
-            change.delete(text)
-    _keep_texts(call, tree.files)
-
-
-def note_turn_end(call: Call) -> None:
-    if base := _stored(call):
-        left = tree_now(call)
-        if left != base.left:
-            call.pending.keep(base.model_copy(update={"left": left}))
-
-
-def note_agent_at_work(call: Call) -> None:
-    if (base := _stored(call)) and base.left:
-        call.pending.keep(base.model_copy(update={"left": None}))
-
-
-def take_persons_edits(call: Call) -> None:
-    """What changed between two turns joins the base, but for files that hold unfinished work."""
-    base = _stored(call)
-    if base is None or base.left is None or (tree := tree_now(call)) == base.left:
-        return
-    left, now, before = (files_of(call, each) for each in (base.left, tree, base.tree))
-    edited = {path for path, _ in left.items() ^ now.items()}
-    unfinished = {path for path in base.left.files if left.get(path) != before.get(path)}
-    edits = {path: now.get(path) for path in edited - unfinished}
-    _keep_texts(call, {path: blob for path, blob in edits.items() if path in tree.files})
-    committed = _committed(call, tree.commit)
-    over = base.tree.edited_over | {path: committed.get(path) for path in edits}
-    moved = base.tree.model_copy(update={"files": base.tree.files | edits, "edited_over": over})
-    call.pending.keep(base.model_copy(update={"tree": moved, "left": tree}))
-
-
-def files_of(call: Call, tree: Tree) -> Snapshot:
-    files = _committed(call, tree.commit) | tree.files
-    return {path: blob for path, blob in files.items() if blob}
-
-
-def work_files(call: Call) -> Snapshot:
-    outputs, files = run_outputs(call), snapshot(call.project, file_ids(call))
-    return {path: blob for path, blob in files.items() if outputs.get(path) != blob}
-
-
-def differences(call: Call, files: Snapshot, now: Snapshot) -> list[str]:
-    """Leaves out what git changes as it checks files out, and what the tree never holds."""
-    contents, root = Contents(call), call.project.root
-    paths = {path for path, _ in files.items() ^ now.items()}
-    gone = paths - now.keys()
-    paths -= {path for path in gone if os.path.lexists(root / path)}
-    paths -= outside_sparse_checkout(call.project) if gone else set()
-    both = paths & files.keys() & now.keys()
-    return sorted(paths - {path for path in both if contents.is_checkout_of(path, files[path])})
-
-
-def tree_now(call: Call) -> Tree:
-    head, now = history.commit_of(call.project, "HEAD"), work_files(call)
-    differing = differences(call, files_of(call, Tree(commit=head, branch="")), now)
-    files = {path: now.get(path) for path in differing if path.isprintable()}
-    return Tree(commit=head, branch=history.branch_ref(call.project), files=files)
-
-
-def _moved(call: Call, tree: Tree, *commits: str | None) -> Tree:
-    """Onto the newest of these commits that this branch holds, and then over upstream's."""
-    project, past = call.project, call.shared(history.History)
-    head, branch = history.commit_of(project, "HEAD"), history.branch_ref(project)
-    switched = branch != tree.branch
-    first = first_sight(call)
-    tips = list(first.tips.values()) if first and switched else []
-    wanted = history.existing(project, [*filter(None, (tree.commit, *commits)), *tips])
-    commit = next(iter(past.bases(project, head, *wanted)), tree.commit)
-    # Resetting or amending a branch does not take its base back.
-    if commit and not switched and past.descends(project, tree.commit, commit):
-        commit = tree.commit
-    old, new = _committed(call, tree.commit), _committed(call, commit)
-    files = {
-        path: blob
-        for path, blob in tree.files.items()
-        if new.get(path) in (old.get(path), tree.edited_over.get(path, old.get(path)))
-    }
-    if switched:  # what was uncommitted there may have stayed behind
-        now = work_files(call)
-        files = {path: blob for path, blob in files.items() if now.get(path) != new.get(path)}
-    merged = next(iter(past.bases(project, head, history.last_fetched(project))), None)
-    if merged and not past.descends(project, commit, merged):
-        since = _committed(call, next(iter(past.bases(project, commit, merged)), None))
-        theirs = _committed(call, merged)
-        files |= {path: theirs.get(path) for path, _ in since.items() ^ theirs.items()}
-    return Tree(commit=commit, branch=branch, files=files)
-
-
-def _committed(call: Call, commit: str | None) -> dict[str, str | None]:
-    files = call.shared(history.History).files(call.project, commit)
-    return {path: blob for path, blob in files.items() if not call.project.is_own_file(path)}
-
-
-def _stored(call: Call) -> Base | None:
-    kept = (record for record in reversed(call.pending.kept) if isinstance(record, Base))
-    return next(kept, None) or call.read.record(Base, call.site.worktree)
-
-
-def _require(call: Call) -> Base:
-    if _stored(call) is None:
-        head, branch = history.commit_of(call.project, "HEAD"), history.branch_ref(call.project)
-        remember_base(call, head, branch, first_sight=False)
-    base = _stored(call)
-    assert base is not None
-    return base
-
-
-def _is_new_agent(call: Call, base: Base) -> bool:
-    is_agent = call.caller.channel != "hook" and not call.caller.is_operator
-    return is_agent and not call.session.counts and call.session.id not in base.sessions
-
-
-def _is_nested(call: Call, path: str) -> bool:
-    """In a submodule, whose files no commit of this repository lists."""
-    folders = (call.project.root / path).parents[: path.count("/")]
-    return any((folder / ".git").exists() for folder in folders)
-
-
-def _keep_texts(call: Call, files: dict[str, str | None]) -> None:
-    """Git has no copy of what is uncommitted. Past the limits, the base cannot be run."""
-    contents, worktree, room = Contents(call), call.site.worktree, _MOST_TEXT_BYTES
-    wanted = [(path, blob) for path, blob in files.items() if blob and not _is_nested(call, path)]
-    for path, blob in wanted[:_MOST_TEXTS]:
-        id_ = BaseText.id_for(worktree, blob)
-        text = None if call.read.record(BaseText, id_) else contents.storable(path)
-        if text is not None and len(text) <= room:
-            room -= len(text)
-            call.pending.keep(BaseText(id=id_, scope=worktree, text=text))
+    tree: StoredTree
+    before_local_commits: StoredTree | None
+    """Set if `tree` holds commits made here since the task was first seen. They may be a
+    person's, or an agent's work on this task in an earlier session."""
+    before_last_completion: StoredTree | None
+    """Set if the task may have been under way when another was completed. That completion
+    moved the base past this task's work too."""
+    completed: dict[str, str]
+    """The tasks that were completed on that same change, each with its check."""
+    last_completed_at: str
 
 
 class Bases:
-    def __init__(self, call: Any) -> None:
-        self._call = call
+    def __init__(
+        self,
+        project: Project,
+        tree: Tree,
+        history: History,
+        contents: Contents,
+        accepted: AcceptedFiles,
+        read: Reader,
+        pending: Pending,
+        occasion: Occasion,
+    ) -> None:
+        self._project, self._tree, self._history, self._contents = project, tree, history, contents
+        self._accepted, self._read, self._pending, self._on = accepted, read, pending, occasion
+
+    # A task's base
+
+    def of(self, task: Task) -> TaskBase:
+        base, start, known = self._stored_or_new(), self.began(task), task.known
+        # The commits from before a person wrote a task are not work on it. An agent, though,
+        # can commit first and add the task afterwards.
+        is_persons = known.written is None and not known.agents_check
+        when_written = self._moved(base.tree, known.seen_on if is_persons else None)
+        tree = self._moved(base.tree, when_written.commit, start.commit)
+        when_seen = self.when_first_seen(task)
+        never_started = task.progress.began is None and base.completed_in == self._on.session
+        overlaps = never_started or start.at < base.completed_at
+        previous = self._moved(base.previous) if base.previous and overlaps else None
+        older = None if when_seen == tree else when_seen
+        return TaskBase(tree, older, previous, base.completed, base.completed_at)
+
+    def when_first_seen(self, task: Task) -> StoredTree:
+        """The base without the local commits that were made since the task was first seen."""
+        return self._moved(self._stored_or_new().tree, task.known.seen_on)
+
+    def began(self, task: Task) -> Began:
+        """Kept with the task, so that its commits are still its work in a later session."""
+        began = task.progress.began
+        if began and began.worktree == self._on.worktree:
+            return began
+        commit = self._stored_or_new().sessions.get(self._on.session)
+        return Began(worktree=self._on.worktree, commit=commit, at=self._on.at)
+
+    def files_of(self, tree: StoredTree) -> Snapshot:
+        files = self._committed(tree.commit) | tree.files
+        return {path: blob for path, blob in files.items() if blob}
+
+    def changed_since(self, files: Snapshot) -> list[str]:
+        return self._differences(files, self._files_now())
+
+    # Keeping the stored base
 
     def remember(self) -> None:
-        from memwarden.tasks.accepted.guard import remember_first_sight
+        """Record the base and the accepted tests, before an agent can edit either."""
+        head, branch = self._history.head(), self._history.branch_ref()
+        if head is None and self._project.git_fault():
+            return  # what git does not show would be taken for absent
+        is_first = self._accepted.first_seen() is None
+        if (base := self._stored()) is None:
+            self._create(head, branch, is_first=is_first)
+        elif head and head != base.tree.commit and self._is_new_session(base):
+            sessions = [*base.sessions.items(), (self._on.session, head)][-_MOST_SESSIONS:]
+            self._update(base, sessions=dict(sessions))
+        self._accepted.remember(head, branch, is_first=is_first)
 
-        remember_first_sight(self._call)
+    def last_completed_at(self, change: Change) -> str | None:
+        """As it is under the lock. None if no base is stored yet."""
+        base = change.record(Base, self._on.worktree)
+        return base.completed_at if base else None
+
+    def move_past(self, change: Change, task: Task, command: str, used: StoredTree | None) -> None:
+        """`used` is the completed task's base. None if it shared the last completion's."""
+        base = change.record(Base, self._on.worktree) or self._stored_or_new()
+        previous, others = (used, {}) if used else (base.previous, base.completed)
+        tree = self._tree_now()
+        change.put(
+            Base(
+                id=base.id,
+                tree=tree,
+                previous=previous,
+                completed=others | {task.id: command},
+                completed_at=self._on.at,
+                completed_in=self._on.session,
+            )
+        )
+        blobs = filter(None, [*tree.files.values(), *(previous.files.values() if previous else ())])
+        needed = {BaseText.id_for(base.id, blob) for blob in blobs}
+        for text in change.records(BaseText, base.id):
+            if text.id not in needed:
+                change.delete(text)
+        self._keep_texts(tree.files)
 
     def note_turn_end(self) -> None:
-        note_turn_end(self._call)
+        if (base := self._stored()) and (tree := self._tree_now()) != base.at_turn_end:
+            self._update(base, at_turn_end=tree)
 
     def note_agent_at_work(self) -> None:
-        note_agent_at_work(self._call)
+        if (base := self._stored()) and base.at_turn_end:
+            self._update(base, at_turn_end=None)
 
     def take_persons_edits(self) -> None:
-        take_persons_edits(self._call)
+        """What changed between two turns joins the base, but not in files of unfinished work."""
+        base = self._stored()
+        if base is None or base.at_turn_end is None:
+            return
+        if (tree := self._tree_now()) == base.at_turn_end:
+            return
+        before, agents, now = map(self.files_of, (base.tree, base.at_turn_end, tree))
+        edited = {path for path, _ in agents.items() ^ now.items()}
+        unfinished = {p for p in base.at_turn_end.files if agents.get(p) != before.get(p)}
+        edits = {path: now.get(path) for path in edited - unfinished}
+        self._keep_texts({path: blob for path, blob in edits.items() if path in tree.files})
+        committed = self._committed(tree.commit)
+        over = base.tree.edited_over | {path: committed.get(path) for path in edits}
+        moved = base.tree.model_copy(update={"files": base.tree.files | edits, "edited_over": over})
+        self._update(base, tree=moved, at_turn_end=tree)
+
+    def _stored(self) -> Base | None:
+        kept = (record for record in reversed(self._pending.kept) if isinstance(record, Base))
+        return next(kept, None) or self._read.record(Base, self._on.worktree)
+
+    def _stored_or_new(self) -> Base:
+        history = self._history
+        return self._stored() or self._create(history.head(), history.branch_ref(), is_first=False)
+
+    def _create(self, head: str | None, branch: str, *, is_first: bool) -> Base:
+        """What is uncommitted is a person's only when the project is first seen. In a later
+        worktree it may be an agent's work."""
+        tree = self._tree_now()
+        if head and not is_first:
+            nested = {path: blob for path, blob in tree.files.items() if self._is_nested(path)}
+            tree = StoredTree(commit=head, branch=branch, files=nested)
+        self._keep_texts(tree.files)
+        base = Base(id=self._on.worktree, tree=tree, at_turn_end=tree if is_first else None)
+        self._pending.keep(base)
+        return base
+
+    def _update(self, base: Base, **changes: object) -> None:
+        self._pending.keep(base.model_copy(update=changes))
+
+    def _is_new_session(self, base: Base) -> bool:
+        return self._on.is_agents_first_call and self._on.session not in base.sessions
+
+    def _keep_texts(self, files: dict[str, str | None]) -> None:
+        own = [(path, blob) for path, blob in files.items() if blob and not self._is_nested(path)]
+        self._contents.keep_for_base(own)
+
+    # Laying commits over a stored tree
+
+    def _moved(self, tree: StoredTree, *commits: str | None) -> StoredTree:
+        """Onto the newest of these commits that this branch holds, and then over upstream's."""
+        history = self._history
+        head, branch = history.head(), history.branch_ref()
+        switched = branch != tree.branch
+        first = self._accepted.first_seen()
+        tips = list(first.tips.values()) if first and switched else []
+        wanted = history.existing([*filter(None, (tree.commit, *commits)), *tips])
+        commit = history.base(head, *wanted) or tree.commit
+        # Resetting or amending a branch does not take its base back.
+        if commit and not switched and history.descends(tree.commit, commit):
+            commit = tree.commit
+        # An uncommitted file stays in the base until a commit changes it.
+        old, new = self._committed(tree.commit), self._committed(commit)
+        files = {
+            path: blob
+            for path, blob in tree.files.items()
+            if new.get(path) in (old.get(path), tree.edited_over.get(path, old.get(path)))
+        }
+        if switched:  # what was uncommitted there may have stayed behind
+            now = self._files_now()
+            files = {path: blob for path, blob in files.items() if now.get(path) != new.get(path)}
+        return StoredTree(commit=commit, branch=branch, files=files | self._pulled(head, commit))
+
+    def _pulled(self, head: str | None, commit: str | None) -> dict[str, str | None]:
+        """The changes from upstream that `head` holds and `commit` lacks."""
+        history = self._history
+        merged = history.base(head, history.last_fetched())
+        if not merged or history.descends(commit, merged):
+            return {}
+        since, theirs = self._committed(history.base(commit, merged)), self._committed(merged)
+        return {path: theirs.get(path) for path, _ in since.items() ^ theirs.items()}
+
+    # Reading trees
+
+    def _tree_now(self) -> StoredTree:
+        head, now = self._history.head(), self._files_now()
+        differing = self._differences(self.files_of(StoredTree(commit=head, branch="")), now)
+        files = {path: now.get(path) for path in differing if path.isprintable()}
+        return StoredTree(commit=head, branch=self._history.branch_ref(), files=files)
+
+    def _files_now(self) -> Snapshot:
+        outputs, files = self._tree.outputs(), self._tree.snapshot()
+        return {path: blob for path, blob in files.items() if outputs.get(path) != blob}
+
+    def _committed(self, commit: str | None) -> dict[str, str | None]:
+        files = self._history.files(commit)
+        return {path: blob for path, blob in files.items() if not self._project.is_own_file(path)}
+
+    def _differences(self, files: Snapshot, now: Snapshot) -> list[str]:
+        """Leaves out what git changes as it checks files out, and what the tree never holds."""
+        paths = {path for path, _ in files.items() ^ now.items()}
+        gone = paths - now.keys()
+        paths -= {path for path in gone if os.path.lexists(self._project.root / path)}
+        paths -= outside_sparse_checkout(self._project) if gone else set()
+        both = paths & files.keys() & now.keys()
+        return sorted(paths - {p for p in both if self._contents.is_checkout_of(p, files[p])})
+
+    def _is_nested(self, path: str) -> bool:
+        """In a submodule, whose files no commit of this repository lists."""
+        folders = (self._project.root / path).parents[: path.count("/")]
+        return any((folder / ".git").exists() for folder in folders)

@@ -13,13 +13,15 @@ from dataclasses import dataclass
 from functools import lru_cache, reduce
 from pathlib import Path
 
-from memwarden.call import Call
+from memwarden.enforcement import tasks as rules
+from memwarden.ledger.reader import Reader
+from memwarden.project.layout import Project
 from memwarden.enforcement import Blocked, Code, limits
 from memwarden.enforcement.failures import FileUnreadable, LimitExceeded
 from memwarden.ledger.change import Change
 from memwarden.project.files import TEMPORARY_PREFIX
 from memwarden.tasks.edits import Edit, edited
-from memwarden.tasks.markdown import Document, parse
+from memwarden.tasks.markdown import Document, Item, parse
 from memwarden.tasks.records import Intent
 from memwarden.text.encoding import decode
 
@@ -28,67 +30,101 @@ _LOCK_SECONDS = 30
 _SAVES_TO_OUTLAST = 20
 
 
-@dataclass
-class _Transaction:
-    locked: bool = False
-    intent: Intent | None = None
-    content: bytes | None = None
-    """What the file will hold once this call commits."""
-    committed: bool = False
+class TaskFile:
+    """One task file, during one call."""
 
+    def __init__(self, project: Project, read: Reader, worktree: str) -> None:
+        self._project, self._read, self._worktree = project, read, worktree
+        self._locked = self._committed = False
+        self._intent: Intent | None = None
+        self._content: bytes | None = None
+        """What the file will hold once this call commits."""
 
-def load(call: Call) -> bytes:
-    """Empty if there is no file."""
-    transaction = _transaction(call)
-    if transaction.content is not None:
-        return transaction.content
-    if not transaction.locked and _unfinished(call):
-        with _lock(call):
-            _recover(call)
-    return _read(call.project.tasks_path)
+    @property
+    def name(self) -> str:
+        return self._project.tasks_path.name
 
+    def last_write(self) -> Intent | None:
+        return self._read.record(Intent, self._worktree)
 
-def lock(call: Call, change: Change) -> None:
-    """Keep other processes out until this call's rename is over."""
-    transaction = _transaction(call)
-    if not transaction.locked:
-        change.held.enter_context(_lock(call))
-        transaction.locked = True
-        _recover(call)
+    def load(self) -> bytes:
+        """Empty if there is no file."""
+        if self._content is not None:
+            return self._content
+        if not self._locked and self._unfinished():
+            with self._lock():
+                self._recover()
+        return _read(self._project.tasks_path)
 
+    def lock(self, change: Change) -> None:
+        """Keep other processes out until this call's rename is over."""
+        if not self._locked:
+            change.held.enter_context(self._lock())
+            self._locked = True
+            self._recover()
 
-def stage(call: Call, change: Change, before: bytes, edits: Sequence[Edit]) -> None:
-    """Needs `lock`. All that one transaction stages is renamed into place at once."""
-    transaction, path = _transaction(call), _target(call)
-    _require_writable(call, path, read_document(before))
-    content = edited(before, edits)
-    _require_size(path, len(content))
-    with _writing(path):
-        intent = transaction.intent or _begin(call, change, path)
-        _write(path.with_name(intent.staged), content, like=path)
-    transaction.intent = change.put(intent.model_copy(update={"steps": [*intent.steps, [*edits]]}))
-    transaction.content = content
+    def stage(self, change: Change, before: bytes, edits: Sequence[Edit]) -> None:
+        """Needs `lock`. All that one transaction stages is renamed into place at once."""
+        path = self._target()
+        require_resolved(read_document(before))
+        is_inside = path.is_relative_to(self._project.root)
+        rules.NO_WAIVERS.enforce(rules.task_file_in_project(self.name, is_inside))
+        # A rename would replace a read-only file, and root may write to any.
+        if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
+            raise _unwritable(path, "it is read-only")
+        content = edited(before, edits)
+        _require_size(path, len(content))
+        with _writing(path):
+            intent = self._intent or self._begin(change, path)
+            _write(path.with_name(intent.staged), content, like=path)
+        self._intent = change.put(intent.model_copy(update={"steps": [*intent.steps, [*edits]]}))
+        self._content = content
 
+    def _begin(self, change: Change, path: Path) -> Intent:
+        staged = path.with_name(_STAGED + secrets.token_hex(8))
 
-def _begin(call: Call, change: Change, path: Path) -> Intent:
-    transaction = _transaction(call)
-    staged = path.with_name(_STAGED + secrets.token_hex(8))
+        def discard_unless_committed() -> None:
+            if not self._committed:
+                staged.unlink(missing_ok=True)
 
-    def discard_unless_committed() -> None:
-        if not transaction.committed:
-            staged.unlink(missing_ok=True)
+        def finish(_: object) -> None:
+            self._committed = True
+            if self._intent is not None:
+                _finish(path, self._intent)
 
-    def finish(_: object) -> None:
-        transaction.committed = True
-        if transaction.intent is not None:
-            _finish(path, transaction.intent)
+        # Under the lock, any other staged file is from a transaction that never committed.
+        for orphan in path.parent.glob(f"{_STAGED}*"):
+            orphan.unlink()
+        change.held.callback(discard_unless_committed)
+        change.after_commit(finish)
+        return Intent(id=self._worktree, staged=staged.name, steps=[])
 
-    # Under the lock, any other staged file is from a transaction that never committed.
-    for orphan in path.parent.glob(f"{_STAGED}*"):
-        orphan.unlink()
-    change.held.callback(discard_unless_committed)
-    change.after_commit(finish)
-    return Intent(id=call.site.worktree, staged=staged.name, steps=[])
+    def _target(self) -> Path:
+        return Path(os.path.realpath(self._project.tasks_path))
+
+    @contextmanager
+    def _lock(self) -> Iterator[None]:
+        from filelock import FileLock, Timeout  # it loads asyncio, which readers do not need
+
+        self._project.state_dir.mkdir(parents=True, exist_ok=True)
+        held = FileLock(self._project.state_dir / f"tasks-{self._worktree}.lock")
+        try:
+            held.acquire(timeout=_LOCK_SECONDS)
+        except Timeout:
+            reason = f"Another process has held the task file for {_LOCK_SECONDS} seconds."
+            raise FileUnreadable(reason, "Call again.") from None
+        try:
+            yield
+        finally:
+            held.release()
+
+    def _unfinished(self) -> Intent | None:
+        intent = self.last_write()
+        return intent if intent and self._target().with_name(intent.staged).exists() else None
+
+    def _recover(self) -> None:
+        if intent := self._unfinished():
+            _finish(self._target(), intent)
 
 
 @lru_cache(maxsize=4)
@@ -114,39 +150,12 @@ def require_resolved(document: Document) -> None:
         raise FileUnreadable(conflict, "Resolve the conflict, then call again.")
 
 
-def _transaction(call: Call) -> _Transaction:
-    return call.once(_Transaction, _Transaction)
-
-
-def _target(call: Call) -> Path:
-    return Path(os.path.realpath(call.project.tasks_path))
-
-
-@contextmanager
-def _lock(call: Call) -> Iterator[None]:
-    from filelock import FileLock, Timeout  # it loads asyncio, which readers do not need
-
-    call.project.state_dir.mkdir(parents=True, exist_ok=True)
-    held = FileLock(call.project.state_dir / f"tasks-{call.site.worktree}.lock")
-    try:
-        held.acquire(timeout=_LOCK_SECONDS)
-    except Timeout:
-        reason = f"Another process has held the task file for {_LOCK_SECONDS} seconds."
-        raise FileUnreadable(reason, "Call again.") from None
-    try:
-        yield
-    finally:
-        held.release()
-
-
-def _unfinished(call: Call) -> Intent | None:
-    intent = call.read.record(Intent, call.site.worktree)
-    return intent if intent and _target(call).with_name(intent.staged).exists() else None
-
-
-def _recover(call: Call) -> None:
-    if intent := _unfinished(call):
-        _finish(_target(call), intent)
+def items_in(raw: bytes | None) -> list[Item]:
+    """Of a committed version of the file. An absent or unreadable one has none."""
+    if raw is not None and len(raw) <= limits.TASK_FILE_BYTES:
+        with suppress(Blocked):
+            return read_document(raw).items
+    return []
 
 
 def _finish(path: Path, intent: Intent) -> None:
@@ -184,19 +193,6 @@ def _require_size(path: Path, size: int) -> None:
             f"The limit for {path.name} is {limits.TASK_FILE_BYTES // limits.MIB} MiB.",
             "Ask the person to move finished tasks to another file.",
         )
-
-
-def _require_writable(call: Call, path: Path, document: Document) -> None:
-    require_resolved(document)
-    if not path.is_relative_to(call.project.root):
-        raise Blocked(
-            Code.PATH_OUTSIDE_PROJECT,
-            f"{call.project.tasks_path.name} is a link to a file outside the project.",
-            "Ask the person to keep the task file in the project.",
-        )
-    # A rename would replace a read-only file, and root may write to any.
-    if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
-        raise _unwritable(path, "it is read-only")
 
 
 def _write(staged: Path, content: bytes, like: Path) -> None:

@@ -30,15 +30,17 @@ class Match:
 
 
 @dataclass(frozen=True)
-class History:
+class Earlier:
+    """What the store knows of tasks from earlier looks at the file."""
+
     known: Mapping[str, Known]
     finished: Collection[str]
     last_seen: Sequence[str]
     """The ids in this tree's file at the last look, in order. Empty after a change of branch."""
 
 
-def identify(items: Sequence[Item], history: History) -> dict[Item, Match]:
-    matcher = _Matcher(items, history)
+def identify(items: Sequence[Item], earlier: Earlier) -> dict[Item, Match]:
+    matcher = _Matcher(items, earlier)
     matcher.by_stamp(same_title=True)
     matcher.by_title()
     matcher.by_joined_title()
@@ -77,13 +79,13 @@ def fresh_id(seed: str, *taken: Collection[str]) -> str:
 
 
 class _Matcher:
-    def __init__(self, items: Sequence[Item], history: History) -> None:
+    def __init__(self, items: Sequence[Item], earlier: Earlier) -> None:
         self.items = items
-        self.history = history
-        self.present = set(history.last_seen)
+        self.earlier = earlier
+        self.present = set(earlier.last_seen)
         self.found: dict[Item, Known] = {}
-        order = (*history.last_seen, *history.known)
-        self.free = {id_: history.known[id_] for id_ in order if id_ in history.known}
+        order = (*earlier.last_seen, *earlier.known)
+        self.free = {id_: earlier.known[id_] for id_ in order if id_ in earlier.known}
 
     def _unmatched(self) -> list[Item]:
         return [item for item in self.items if item not in self.found]
@@ -133,11 +135,11 @@ class _Matcher:
 
     def _comes_round_again(self, item: Item, known: Known) -> bool:
         """A finished task that was cleared away does not bind a later one of the same name."""
-        gone = known.id in self.history.finished and known.id not in self.present
+        gone = known.id in self.earlier.finished and known.id not in self.present
         return gone and item.check != known.check
 
     def _vanished(self) -> list[Known]:
-        ids = (id_ for id_ in self.history.last_seen if id_ not in self.history.finished)
+        ids = (id_ for id_ in self.earlier.last_seen if id_ not in self.earlier.finished)
         return [self.free[id_] for id_ in ids if id_ in self.free]
 
     def by_rewording(self) -> None:
@@ -157,7 +159,7 @@ class _Matcher:
         """Lines that replace as many others, where one had a check and the new one has no other."""
         kept = {known.id for known in self.found.values()} & self.present
         vanished = {known.id: known for known in self._vanished()}
-        old = _gaps(((id_, vanished.get(id_)) for id_ in self.history.last_seen), kept)
+        old = _gaps(((id_, vanished.get(id_)) for id_ in self.earlier.last_seen), kept)
         new = _gaps(
             ((self.found[i].id, None) if i in self.found else (None, i) for i in self.items), kept
         )
@@ -174,14 +176,14 @@ class _Matcher:
         seeds: dict[str, str] = {}
         for item in self.items:
             known = self.found.get(item)
-            if item.stamp and item.stamp not in self.history.known and item.stamp not in used:
+            if item.stamp and item.stamp not in self.earlier.known and item.stamp not in used:
                 id_ = item.stamp
             elif known is not None:
                 id_ = known.id
             else:
                 name = f"{parent_key(item)}\n{title_key(item.title)}"
                 id_ = seeds[name] = fresh_id(
-                    seeds.get(name, name), self.history.known, stamps, used
+                    seeds.get(name, name), self.earlier.known, stamps, used
                 )
             used.add(id_)
             matches[item] = Match(id_, known)

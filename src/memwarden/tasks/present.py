@@ -1,17 +1,19 @@
-"""Tasks as text, and what a done or waiting task rests on."""
+"""Tasks as text: their lines, what a done or waiting one rests on, and warnings."""
 
-from collections import Counter
-from collections.abc import Sequence
+import json
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
-from memwarden.enforcement.completion import Basis
+from memwarden.enforcement.tasks import Basis
 from memwarden.store.models import Json
-from memwarden.tasks.board import Authority
+from memwarden.tasks.task import Authority, Status, Task
 from memwarden.text.display import printable, shorten
 
 WEAKER = "the weaker basis: nothing broke, but no test shows the change"
 _MOST_LISTED = 200
 _MOST_DETAILS = 5
+_MOST_TITLES = 3
 _AUTHORITY = {
     Authority.AUTHORIZED: "you may work on any task that is not proposed or done",
     Authority.CREATE_ALLOWED: "there are no tasks; propose one with task_add",
@@ -87,3 +89,26 @@ def _task_lines(tasks: Sequence[Json]) -> list[str]:
 
 def _quoted(text: str) -> str:
     return '"' + printable(shorten(text, 4000)).replace('"', '\\"') + '"'
+
+
+def check_warnings(tasks: Sequence[Task], objection_to: Callable[[str], str | None]) -> list[str]:
+    """Lines that cannot be read as a check, then checks that the policy does not allow."""
+    warnings = []
+    by_check: dict[str, list[Task]] = defaultdict(list)
+    for task in tasks:
+        if fault := task.item.check_fault:
+            warnings.append(f"{_names([task])} cannot be completed. {fault}")
+        elif task.check and task.status is not Status.DONE:
+            by_check[task.check].append(task)
+    for check, waiting in by_check.items():
+        if objection := objection_to(check):
+            reason = f"Its check `{shorten(check)}` is not allowed: {objection}."
+            warnings.append(f"{_names(waiting)} cannot be completed. {printable(reason)}")
+    return warnings
+
+
+def _names(tasks: Sequence[Task]) -> str:
+    if len(tasks) > _MOST_TITLES:
+        return ", ".join(task.id for task in tasks)
+    titles = (json.dumps(printable(shorten(task.title, 60)), ensure_ascii=False) for task in tasks)
+    return ", ".join(f"{task.id} {title}" for task, title in zip(tasks, titles, strict=True))

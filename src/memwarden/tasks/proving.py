@@ -1,28 +1,18 @@
-"""Gather what can be shown of a task's work, and put it to the rule that says if it is done."""
+"""Gather what can be shown of a task's work once its check has passed. Nothing here refuses."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
-from memwarden.call import Call
-from memwarden.enforcement import Blocked, Code, Refusal
-from memwarden.enforcement.completion import (
-    Basis,
-    Rules,
-    Shown,
-    decide_completion,
-    has_failure_of_its_own,
-)
-from memwarden.evidence.commands import old_builds
-from memwarden.evidence.commands.checks import CheckRun, run_check
+from memwarden.enforcement.tasks import Basis, has_failure_of_its_own
+from memwarden.evidence.commands.checks import CheckRun
+from memwarden.evidence.tree import Tree
 from memwarden.tasks.accepted.rerun import AcceptedTests, Rerun
-from memwarden.tasks.base import TaskBases, Tree, base_when_seen, bases_of
-from memwarden.tasks.board import Board
-from memwarden.tasks.branches import tasks_at
-from memwarden.tasks.checking import command_of, require_pass, why_a_pass_is_not_enough
+from memwarden.tasks.base import Bases, TaskBase
+from memwarden.tasks.history import Contents
 from memwarden.tasks.identity import title_key
-from memwarden.tasks.records import Flagged, Pass, Red
-from memwarden.tasks.task import Status, Task
-from memwarden.tasks.work import Work, is_red, remember_run
+from memwarden.tasks.records import Flagged, Red, StoredTree
+from memwarden.tasks.task import Board, Status, Task
+from memwarden.tasks.task_list import TaskList
+from memwarden.tasks.work import BaseRuns, Work
 from memwarden.text.display import printable, shorten
 
 _NO_CHANGE = Flagged(kind="no_change", where="", text="Nothing has changed for this task.")
@@ -31,123 +21,134 @@ _FAKES_A_PASS = ("special_cased", "detects_runner", "always_equal")
 
 
 @dataclass(frozen=True)
-class Proof:
-    verdict: Basis | Refusal
-    run: CheckRun | None = None
-    passed: Pass | None = None
-    tests: AcceptedTests | None = None
-    changed_tests: tuple[str, ...] = ()
-    base: Tree | None = None
-    """None if it shares the base of an earlier completion."""
-    last_completion: str = ""
+class Found:
+    """Which work is the task's, and whether a test asked for it."""
 
-    def require_basis(self) -> Basis:
-        if isinstance(self.verdict, Refusal):
-            raise Blocked(self.verdict.code, self.verdict.reason, self.verdict.remedy)
-        return self.verdict
-
-
-@dataclass(frozen=True)
-class _Change:
     work: Work
-    changed: bool
-    no_red: str | None
-    doubted: Work | None = None
-    shared: bool = False
+    changed: bool = True
+    no_red: str | None = None
+    """Why no test counts as having failed on the base. None if one does."""
+    with_local_commits: Work | None = None
+    """The work again, with the commits that may be an earlier session's share of it."""
+    shares_a_change: bool = False
+    """Another task was already completed on this work."""
+
+    @property
+    def works(self) -> list[Work]:
+        """A shortcut is looked for in both, so that committing it does not hide it."""
+        return [self.work, *filter(None, [self.with_local_commits])]
+
+    @property
+    def own_base(self) -> StoredTree | None:
+        return None if self.shares_a_change or not self.work.paths else self.work.base
+
+    def lost_tests(self, run: CheckRun, rerun: Rerun) -> str:
+        """The accepted tests that the changed code skips or drops, as a refusal lists them."""
+        accepted = rerun.run if rerun.put_back else run
+        report = accepted.report if accepted else None
+        lost = {test for work in self.works for test in work.lost_tests(rerun.put_back, report)}
+        return printable(shorten(", ".join(sorted(lost)), 400))
 
 
-def prove_done(
-    call: Call, board: Board, task: Task, on_red: Callable[[Red], None] | None = None
-) -> Proof:
-    """Refuses at once if the check or the accepted tests fail. The rest is the verdict's."""
-    command = command_of(call, task)
-    if command is None:
-        return Proof(Basis.NAMED_CHECK)
-    tests = AcceptedTests(call, command)
-    run, rerun = run_with_accepted(tests, task.id if on_red else None, on_red)
+class WorkFinder:
+    def __init__(
+        self, tasks: TaskList, bases: Bases, runs: BaseRuns, contents: Contents, tree: Tree
+    ) -> None:
+        self._tasks, self._bases, self._runs = tasks, bases, runs
+        self._contents, self._tree = contents, tree
 
-    bases = bases_of(call, task)
-    weakness = why_a_pass_is_not_enough(task, own_tests=rerun.found_none)
-    change = _find_change(tests, run, board, task, bases, needs_red=weakness is not None)
-    work = change.work
-    if run.passed and (stale := old_builds.old_build(call, run, work.paths)):
-        call.gate.refuse(Code.CHECK_FAILED, stale, old_builds.REMEDY)
-    # A shortcut that was committed in an earlier session is looked for too.
-    works = [work, *filter(None, [change.doubted])]
-    older = _work_for_older_tasks(tests, board, task, works)
-    flags = _new_flags(board, works, older, run) if change.changed else [_NO_CHANGE]
-    lost = printable(shorten(", ".join(_lost_tests(works, rerun, run)), 400))
+    def find(
+        self,
+        board: Board,
+        task: Task,
+        base: TaskBase,
+        tests: AcceptedTests,
+        run: CheckRun,
+        *,
+        needs_red: bool,
+    ) -> Found:
+        """`needs_red`: a pass alone is not enough, so the check is run on the base too."""
+        found = self._since_base(base, tests, run, task.progress.red, needs_red=needs_red)
+        work, older, no_red = found.work, found.with_local_commits, found.no_red
+        subtasks = board.subtasks(task)
 
-    lines = tuple(f"{flag.kind}: {flag.where} {flag.text}" for flag in flags)
-    shown = Shown(shorten(command), weakness, change.changed, change.no_red, lines, lost)
-    policy = call.policy.tasks
-    rules = Rules(policy.unproven == "done", policy.flagged == "review", call.gate.waived)
-    return Proof(
-        verdict=decide_completion(shown, rules),
-        run=run,
-        passed=Pass(at=call.at, tree=run.tree, flags=flags, own_tests=work.own_tests()),
-        tests=tests,
-        changed_tests=tuple(rerun.put_back),
-        base=None if change.shared or not work.paths else work.base,
-        last_completion=bases.record.completed_at,
-    )
+        # The check was seen to go from red to green: for a subtask, or since this task regressed.
+        if any(_was_red_to_green(subtask, run) for subtask in subtasks) or _is_repaired(task, run):
+            return Found(work, with_local_commits=older)
 
+        # A person's check that failed when the task was first seen is enough, whoever mended it.
+        if older and not (work.paths or needs_red) and older.failures(tests.command):
+            return Found(older)
 
-def run_with_accepted(
-    tests: AcceptedTests, task_id: str | None = None, on_red: Callable[[Red], None] | None = None
-) -> tuple[CheckRun, Rerun]:
-    """Refuses unless the check passes with the tests as they are, and as they were accepted."""
-    call = tests.call
-    run = run_check(call, tests.command, tests=False)
-    tests.parts.gave_report = run.report is not None
-    if on_red and (red := remember_run(tests, run)):
-        on_red(red)
-    # A check that ran no test may have been emptied, which is a change and not a failure.
-    if is_red(run) or run.exit_code is None:
-        require_pass(call, run)
-    rerun = tests.rerun()
-    if rerun.objection:
-        tests.refuse(rerun, task_id)
-    require_pass(call, run)
-    tests.require_checked_out(run)
-    return run, rerun
+        # One change may finish several tasks, if each has a failing test of its own.
+        if base.before_last_completion and (not found.changed or (needs_red and no_red)):
+            joint = self._work(tests, base.before_last_completion)
+            family = {subtask.id for subtask in subtasks}
+            others = {id_: check for id_, check in base.completed.items() if id_ not in family}
+            if failed := joint.failures(tests.command):
+                if has_failure_of_its_own(failed, list(map(joint.failures, others.values()))):
+                    return Found(joint, shares_a_change=True)
+                if found.changed:
+                    names = ", ".join(others)
+                    no_red = f"each test that failed has completed another task ({names})"
 
+        # A parent's work was its subtasks', and an old tick's was done before the base.
+        needs_no_change = bool(subtasks) or self._has_old_tick(task, base.tree)
+        return Found(work, found.changed or needs_no_change, no_red, older)
 
-def _find_change(
-    tests: AcceptedTests,
-    run: CheckRun,
-    board: Board,
-    task: Task,
-    bases: TaskBases,
-    *,
-    needs_red: bool,
-) -> _Change:
-    call, red = tests.call, task.progress.red
-    work = Work(tests, bases.tree)
-    doubted = Work(tests, bases.doubted) if bases.doubted else None
-    changed = bool(work.paths) and (doubted is None or bool(doubted.paths))
-    # A check that also lints can fail for a blank line.
-    changed &= red is not None or not work.is_blank
-    no_red: str | None = "no test was seen to fail for this task"
-    if changed and needs_red:
-        no_red = work.no_red(run, red) or (doubted.no_red(run, red) if doubted else None)
+    def flags(
+        self, board: Board, task: Task, tests: AcceptedTests, run: CheckRun, found: Found
+    ) -> list[Flagged]:
+        if not found.changed:
+            return [_NO_CHANGE]
+        flags = [flag for work in found.works for flag in work.flags(run.ignored)]
+        for work in self._work_for_older_tasks(board, task, tests, found):
+            flags += [flag for flag in work.flags(()) if flag.kind in _FAKES_A_PASS]
+        return _not_yet_approved(board, flags)
 
-    subtasks = board.subtasks(task)
-    if any(_was_red_to_green(subtask, run) for subtask in subtasks) or _is_repaired(task, run):
-        return _Change(work, True, None, doubted)
-    # A person's check that failed when the task was first seen is enough, whoever mended it.
-    if doubted and not (work.paths or needs_red) and doubted.failures(tests.command):
-        return _Change(doubted, True, None)
-    if bases.shared and (not changed or (needs_red and no_red)):
-        shared, family = Work(tests, bases.shared), {subtask.id for subtask in subtasks}
-        others = {id_: line for id_, line in bases.record.completed.items() if id_ not in family}
-        failed = shared.failures(tests.command)
-        if failed and has_failure_of_its_own(failed, list(map(shared.failures, others.values()))):
-            return _Change(shared, True, None, shared=True)
-        if failed and changed:
-            no_red = f"each test that failed has completed another task ({', '.join(others)})"
-    exempt = bool(subtasks) or _is_proved_again(call, task, bases.tree)
-    return _Change(work, changed or exempt, no_red, doubted)
+    def _since_base(
+        self,
+        base: TaskBase,
+        tests: AcceptedTests,
+        run: CheckRun,
+        red: Red | None,
+        *,
+        needs_red: bool,
+    ) -> Found:
+        """Where the base may be either of two trees, what is shown must hold for both."""
+        work = self._work(tests, base.tree)
+        older = self._work(tests, base.before_local_commits) if base.before_local_commits else None
+        changed = bool(work.paths) and (older is None or bool(older.paths))
+        # Blank lines are no work, unless the check was seen to fail: it may also lint.
+        changed &= red is not None or not work.is_blank
+        no_red: str | None = "no test was seen to fail for this task"
+        if changed and needs_red:
+            no_red = work.why_no_red(run, red) or (older.why_no_red(run, red) if older else None)
+        return Found(work, changed, no_red, older)
+
+    def _work(self, tests: AcceptedTests, base: StoredTree) -> Work:
+        before = self._bases.files_of(base)
+        paths = self._bases.changed_since(before)
+        return Work(base, paths, before, tests, self._runs, self._contents, self._tree)
+
+    def _work_for_older_tasks(
+        self, board: Board, task: Task, tests: AcceptedTests, found: Found
+    ) -> list[Work]:
+        """This completion moves their base too, past any shortcut that was committed for them."""
+        waiting = {t.known.seen_on: t for t in board.tasks if not t.item.ticked}
+        waiting.pop(task.known.seen_on, None)
+        trees = {tree.commit: tree for tree in map(self._bases.when_first_seen, waiting.values())}
+        covered = [work.base for work in found.works]
+        return [self._work(tests, tree) for tree in trees.values() if tree not in covered]
+
+    def _has_old_tick(self, task: Task, base: StoredTree) -> bool:
+        """Whether its tick is older than this work. Ticking an open task first gains nothing."""
+        if not task.item.ticked or task.progress.forged_on is not None:
+            return False
+        if task.status is Status.REGRESSED or task.progress.completion or not task.known.seen_open:
+            return True
+        committed = self._tasks.items_at(base.commit)
+        return any(i.ticked and title_key(i.title) == title_key(task.title) for i in committed)
 
 
 def _was_red_to_green(task: Task, run: CheckRun) -> bool:
@@ -163,28 +164,7 @@ def _is_repaired(task: Task, run: CheckRun) -> bool:
     return task.is_being_repaired and seen and not was_weak
 
 
-def _is_proved_again(call: Call, task: Task, base: Tree) -> bool:
-    """Whether its tick is older than this work. Ticking an open task first gains nothing."""
-    if not task.item.ticked or task.progress.forged_on is not None:
-        return False
-    if task.status is Status.REGRESSED or task.progress.completion or not task.known.seen_open:
-        return True
-    committed = tasks_at(call.project, base.commit)
-    return any(i.ticked and title_key(i.title) == title_key(task.title) for i in committed)
-
-
-def _work_for_older_tasks(
-    tests: AcceptedTests, board: Board, task: Task, works: list[Work]
-) -> list[Work]:
-    """This completion moves their base too, past any shortcut that was committed for them."""
-    waiting = {t.known.seen_on: t for t in board.tasks if not t.item.ticked}
-    waiting.pop(task.known.seen_on, None)
-    bases = (base_when_seen(tests.call, other) for other in waiting.values())
-    trees = {tree.commit: tree for tree in bases}
-    return [Work(tests, tree) for tree in trees.values() if all(tree != w.base for w in works)]
-
-
-def _new_flags(board: Board, works: list[Work], older: list[Work], run: CheckRun) -> list[Flagged]:
+def _not_yet_approved(board: Board, flags: list[Flagged]) -> list[Flagged]:
     """Without those that a person has approved on another task. Their lines may have moved."""
 
     def key(flag: Flagged) -> tuple[str, str, str]:
@@ -192,13 +172,5 @@ def _new_flags(board: Board, works: list[Work], older: list[Work], run: CheckRun
 
     passes = (task.last_pass for task in board.tasks if task.basis is Basis.OPERATOR)
     approved = {key(flag) for passed in passes if passed for flag in passed.flags}
-    flags = [flag for work in works for flag in work.flags(run.ignored)]
-    flags += [flag for work in older for flag in work.flags(()) if flag.kind in _FAKES_A_PASS]
-    found = {(flag.kind, flag.where): flag for flag in flags}
-    return [flag for flag in found.values() if key(flag) not in approved]
-
-
-def _lost_tests(works: list[Work], rerun: Rerun, run: CheckRun) -> list[str]:
-    accepted = rerun.run if rerun.put_back else run
-    report = accepted.report if accepted else None
-    return sorted({test for work in works for test in work.lost_tests(rerun.put_back, report)})
+    once_each = {(flag.kind, flag.where): flag for flag in flags}
+    return [flag for flag in once_each.values() if key(flag) not in approved]

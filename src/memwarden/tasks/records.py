@@ -2,15 +2,22 @@
 
 from typing import ClassVar, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, ConfigDict, Field
 
-from memwarden.enforcement.completion import Basis as Basis
+from memwarden.enforcement.tasks import Basis
 from memwarden.store.models import Record
 from memwarden.tasks.edits import Edit
 
+_RENAMED_FIELDS = ConfigDict(validate_by_name=True, serialize_by_alias=True)
+
+
+# Tasks
+
 
 class Known(Record):
-    """A task as it was accepted: at first sight, by approval, or from upstream."""
+    """A task as it was accepted: when it was first read, by approval, or from upstream."""
+
+    model_config = _RENAMED_FIELDS
 
     kind: ClassVar[str] = "task"
 
@@ -24,15 +31,16 @@ class Known(Record):
     agents_check: bool = False
     """No person is known to have chosen the check, so it counts only from red to green."""
     check_from_agent: str | None = None
-    """The last check that an agent is known to have written: never credited to a person."""
+    """The last check that an agent is known to have written: never taken for a person's."""
     proposed: bool = False
-    draft: bool = False
+    never_approved: bool = Field(default=False, validation_alias="draft", serialization_alias="draft")
     """Proposed since it was first seen, so its check line may still change freely."""
     written: str | None = None
     """Its wording, once the server has itself written the line with no "(proposed)"."""
     seen_on: str | None = None
     """The commit that was checked out when it was first seen."""
     seen_open: bool = False
+    """Its box was empty then."""
 
     def accepting(self, check: str | None, branch: str, *, agents: bool = False) -> "Known":
         by_branch = self.checks_by_branch | {branch: check}
@@ -90,6 +98,7 @@ class Progress(Record):
     grants_authority: ClassVar[bool] = True
 
     said: Literal["started", "blocked", "review"] | None = None
+    """The status that task_update last gave it."""
     said_of_tick: bool = False
     """Whether the box was ticked then: a person who flips it has overruled what was said."""
     note: str | None = None
@@ -104,6 +113,7 @@ class Progress(Record):
     """The last completion, if it was refused although the check passed."""
     completion: Completion | None = None
     regressed_on: list[str] = []
+    """The branches on which `tasks --verify` saw its check fail."""
     forged_on: str | None = None
     """The branch on which a hook saw an agent tick the box."""
 
@@ -130,3 +140,109 @@ class Intent(Record):
     """A file beside the task file. It exists only until the change has been made."""
     steps: list[list[Edit]]
     """Each is made on the result of the one before."""
+
+
+# The base
+
+
+class StoredTree(BaseModel):
+    """A tree as a commit, and the files that differ from it."""
+
+    commit: str | None
+    branch: str
+    files: dict[str, str | None] = {}
+    """The blob id of each, or None for a deleted one."""
+    edited_over: dict[str, str | None] = {}
+    """For a person's later edits, the committed blob that each was made over."""
+
+
+class Base(Record):
+    """One for each worktree."""
+
+    model_config = _RENAMED_FIELDS
+
+    kind: ClassVar[str] = "task_base"
+    grants_authority: ClassVar[bool] = True
+
+    tree: StoredTree
+    """The last tree that held no unfinished work."""
+    sessions: dict[str, str] = {}
+    """The commit at which each later session began, where that is not the tree's."""
+    at_turn_end: StoredTree | None = Field(
+        default=None, validation_alias="left", serialization_alias="left"
+    )
+    """The tree as an agent left it, until one acts again. What changes meanwhile is a person's."""
+    previous: StoredTree | None = Field(
+        default=None, validation_alias="earlier", serialization_alias="earlier"
+    )
+    """The base before the last completion moved it. That change may hold other tasks' work too."""
+    completed: dict[str, str] = {}
+    """The tasks that were completed on the change from `previous`, each with its check."""
+    completed_at: str = ""
+    completed_in: str = ""
+    """The session of the last completion."""
+
+
+# The accepted tests. A committed file needs only its commit; others are kept as text.
+
+
+class FirstSeen(Record):
+    """The project as memwarden first saw it. Its tests are accepted as they were then."""
+
+    kind: ClassVar[str] = "accepted_first_sight"
+    commit: str | None
+    branch: str
+    worktree: str
+    seen_by: str = ""
+    """The public key of the developer whose tree it was."""
+    tips: dict[str, str]
+    """The commit of each branch."""
+    files: dict[str, str | None]
+    """Watched files that differed from `commit`: the blob id, or None for a deleted one."""
+
+
+class AcceptedVersion(Record):
+    """A file as it was accepted later. One is kept for each branch and value of `own`."""
+
+    kind: ClassVar[str] = "accepted_version"
+    grants_authority: ClassVar[bool] = True
+    path: str
+    blob: str | None
+    own: bool
+    """No person vouches for it. It is run beside the vouched version, never in its place."""
+    branch: str
+    commit: str | None
+    committed: bool
+    upstream_base: str | None
+    order: int
+
+
+class AcceptedText(Record):
+    """Its id is the blob id. Secrets are redacted."""
+
+    kind: ClassVar[str] = "accepted_text"
+    text: str
+
+
+class BaseText(AcceptedText):
+    """An uncommitted file of one worktree's base. It goes once that base has moved on."""
+
+    kind: ClassVar[str] = "task_base_text"
+
+    @staticmethod
+    def id_for(worktree: str, blob: str) -> str:
+        return f"{worktree}.{blob[:40]}"
+
+
+class ChangeRequest(Record):
+    """One worktree's differences that wait for the operator."""
+
+    kind: ClassVar[str] = "accepted_change_request"
+    grants_authority: ClassVar[bool] = True
+    item: str
+    """The id to approve. It changes with the files, so no approval covers what was not shown."""
+    versions: list[AcceptedVersion]
+    diffs: dict[str, str]
+    root: str
+    task: str | None = None
+    """The task whose completion it held up, which an approval tries again."""

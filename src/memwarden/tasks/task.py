@@ -1,25 +1,22 @@
-"""A task, and how its status follows from its line and its records."""
+"""A task, whose status follows from its line and its records, and the board of all tasks."""
 
+from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 
+from memwarden.enforcement.failures import NotFound
+from memwarden.enforcement.tasks import Basis
+from memwarden.enforcement.tasks import Status as Status
 from memwarden.store.models import Json
+from memwarden.tasks.edits import Place
+from memwarden.tasks.file import conflict_in
 from memwarden.tasks.identity import title_key
-from memwarden.tasks.markdown import Item
-from memwarden.tasks.records import Basis, Completion, Known, Pass, Progress
-
-
-class Status(StrEnum):
-    PROPOSED = "proposed"
-    OPEN = "open"
-    STARTED = "started"
-    BLOCKED = "blocked"
-    REVIEW = "review"
-    DONE = "done"
-    UNVERIFIED = "unverified"
-    REGRESSED = "regressed"
+from memwarden.tasks.markdown import Document, Item
+from memwarden.tasks.records import Completion, Known, Pass, Progress
+from memwarden.text.canonical import short_hash
+from memwarden.text.display import shorten
 
 
 @dataclass(frozen=True)
@@ -48,6 +45,17 @@ class Task:
     @property
     def check_changed(self) -> bool:
         return not self.known.accepts(self.check, self.branch)
+
+    @property
+    def check_difference(self) -> str:
+        """From the accepted check line to this one. Empty if this one is accepted."""
+        sides = (("-", self.known.check), ("+", self.check)) if self.check_changed else ()
+        return "\n".join(f"{sign} check: `{check}`" for sign, check in sides if check)
+
+    @property
+    def check_line_id(self) -> str:
+        """The id under which `review` lists the check line, in this wording only."""
+        return f"{self.id}.{short_hash(self.check or '')[:6]}"
 
     @property
     def completion(self) -> Completion | None:
@@ -120,6 +128,60 @@ class Task:
         return fields
 
 
-def check_difference(task: Task) -> str:
-    sides = (("-", task.known.check), ("+", task.check))
-    return "\n".join(f"{sign} check: `{check}`" for sign, check in sides if check)
+class Authority(StrEnum):
+    AUTHORIZED = "authorized"
+    CREATE_ALLOWED = "create_allowed"
+    UNAUTHORIZED = "unauthorized"
+
+
+@dataclass(frozen=True)
+class Board:
+    """The task file at one moment, with each of its lines joined to that task's records."""
+
+    raw: bytes
+    document: Document
+    branch: str
+    tasks: list[Task] = field(default_factory=list)
+
+    @property
+    def authority(self) -> Authority:
+        if not self.tasks:
+            return Authority.CREATE_ALLOWED
+        workable = any(t.status not in (Status.PROPOSED, Status.DONE) for t in self.tasks)
+        return Authority.AUTHORIZED if workable else Authority.UNAUTHORIZED
+
+    @property
+    def problem(self) -> str | None:
+        return conflict_in(self.document)
+
+    @cached_property
+    def by_id(self) -> dict[str, Task]:
+        return {task.id: task for task in self.tasks}
+
+    def require(self, task_id: str) -> Task:
+        if (task := self.by_id.get(task_id)) is None:
+            reason = f"There is no task {shorten(task_id, 60)!r} in this tree's task file."
+            raise NotFound(reason, "Use an id from task_list.")
+        return task
+
+    def subtasks(self, task: Task) -> list[Task]:
+        """At any depth."""
+        start, stop = (
+            bisect_left(self.tasks, line, key=lambda other: other.item.line)
+            for line in (task.item.line + 1, task.item.end)
+        )
+        return self.tasks[start:stop]
+
+    def open_subtasks(self, task: Task) -> str:
+        """As a refusal lists them."""
+        waiting = (t for t in self.subtasks(task) if t.status is not Status.DONE)
+        return shorten(", ".join(f"{t.id} ({t.status})" for t in waiting), 500)
+
+    def proposed_parent(self, task: Task) -> str | None:
+        is_proposed = task.parent and self.require(task.parent).status is Status.PROPOSED
+        return task.parent if is_proposed else None
+
+    def place(self, task: Task) -> Place:
+        return Place.of(task.item, self.document)
+
+

@@ -1,23 +1,296 @@
-"""This tree's tasks."""
+"""Read this tree's tasks, and save changes to them.
 
-from typing import Any
+Reading also teaches the store: a task's first check line is accepted, and a later one is not.
+"""
 
-from memwarden.tasks import board, warnings, watched
-from memwarden.tasks.task import Task
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from typing import TypeVar
+
+from memwarden.enforcement import Blocked
+from memwarden.evidence.tree import Tree
+from memwarden.ledger.change import Change
+from memwarden.ledger.pending import Pending
+from memwarden.ledger.reader import Reader
+from memwarden.project.layout import Project
+from memwarden.store.models import Record
+from memwarden.tasks.edits import Edit, Rewrite
+from memwarden.enforcement.tasks import Basis
+from memwarden.tasks.file import TaskFile, items_in, read_document
+from memwarden.tasks.history import History
+from memwarden.tasks.identity import Earlier, Match, identify, parent_key, title_key
+from memwarden.tasks.markdown import Item
+from memwarden.tasks.present import check_warnings
+from memwarden.tasks.records import Completion, Known, LastLook, Pass, Progress
+from memwarden.tasks.task import Authority, Board, Status, Task
+
+R = TypeVar("R", bound=Record)
+
+_TITLES_KEPT = 8
 
 
 class TaskList:
-    def __init__(self, call: Any) -> None:
-        self._call = call
+    def __init__(
+        self,
+        *,
+        file: TaskFile,
+        history: History,
+        tree: Tree,
+        read: Reader,
+        pending: Pending,
+        worktree: str,
+        branch: Callable[[], str],
+        objection_to: Callable[[str], str | None],
+    ) -> None:
+        """`objection_to` says why the policy does not allow a command."""
+        self._file, self._history, self._tree = file, history, tree
+        self._read, self._pending = read, pending
+        self._worktree = worktree
+        self._branch, self._objection_to = branch, objection_to
 
-    def read(self) -> board.Board:
-        return board.read_board(self._call)
+    def read(self) -> Board:
+        """Never rewrites the file. What is seen for the first time is stored with this call."""
+        if self._read.change:
+            return self._look_and_store(self._read.change)
+        while True:
+            # A write between reading the file and reading its records would teach something false.
+            last_write = self._file.last_write()
+            board, news = self._look()
+            if not news or last_write == self._file.last_write():
+                break
+        for record in news:
+            self._pending.keep(record)
+        return board
+
+    def read_if_readable(self) -> Board | None:
+        """For callers that go on without the tasks: a bad file is task_list's to report."""
+        with suppress(Blocked):
+            return self.read()
+        return None
 
     def remember(self) -> None:
-        board.remember_tasks(self._call)
+        """Accept the check lines that are new to the store, before an agent can edit them."""
+        self.read_if_readable()
 
-    def left_started(self) -> list[Task]:
-        return watched.left_started(self._call)
+    def authority(self) -> Authority:
+        """As `read` gives it, but mostly from the file alone: an empty box is never done."""
+        items = read_document(self._file.load()).items
+        if any(not item.ticked and not item.awaits_approval for item in items):
+            return Authority.AUTHORIZED
+        return self.read().authority if items else Authority.CREATE_ALLOWED
 
-    def warnings(self, tasks: list[Task]) -> list[str]:
-        return warnings.check_warnings(self._call, tasks)
+    def warnings(self, tasks: Sequence[Task]) -> list[str]:
+        return check_warnings(tasks, self._objection_to)
+
+    def items_at(self, ref: str | None) -> list[Item]:
+        """The task lines of a commit."""
+        return items_in(self._history.file_at(ref, self._file.name) if ref else None)
+
+    def started_in(self, session: str) -> list[Task]:
+        board = self.read_if_readable()
+        return [t for t in board.tasks if t.progress.started_in == session] if board else []
+
+    def progress_now(self, task: Task) -> Progress:
+        """A check can run for minutes, in which another call may have changed the record."""
+        kept = (r for r in reversed(self._pending.kept) if isinstance(r, Progress))
+        own = next((progress for progress in kept if progress.id == task.id), None)
+        return own or self._read.record(Progress, task.id) or task.progress
+
+    def note_progress(self, task: Task, **changes: object) -> None:
+        """It is stored even if the call is refused."""
+        self._pending.keep(self.progress_now(task).but(**changes))
+
+    def lock(self, change: Change) -> Board:
+        """The board as it is now, which no other process can change before this call commits."""
+        self._file.lock(change)
+        return self._look_and_store(change)
+
+    def save(
+        self, change: Change, board: Board, records: Iterable[Record], edits: Sequence[Edit] = ()
+    ) -> Board:
+        """Change a locked board, and return it as it will be."""
+        if edits:
+            self._file.stage(change, board.raw, edits)
+        for record in records:
+            change.record(type(record), record.id)  # reports one deleted behind the gate
+            change.put(record)
+        return self._look_and_store(change)
+
+    def tick(
+        self,
+        change: Change,
+        board: Board,
+        task: Task,
+        basis: Basis,
+        passed: Pass | None,
+        command: str | None = None,
+    ) -> Board:
+        """The only way to `done`: the check passed, or the person said so."""
+        completion = Completion(
+            basis=basis,
+            title=title_key(task.title),
+            check=task.check,
+            command=command,
+            branch=board.branch,
+            passed=passed,
+        )
+        progress = Progress(
+            id=task.id,
+            note=task.note,
+            completion=completion,
+            regressed_on=[name for name in task.progress.regressed_on if name != board.branch],
+        )
+        known = task.known
+        if basis is Basis.OPERATOR:
+            known = known.accepting(task.check, board.branch)
+        edit = Rewrite(place=board.place(task), id=task.id, ticked=True, proposed=False)
+        return self.save(change, board, [progress, known], [edit])
+
+    def _look_and_store(self, change: Change) -> Board:
+        board, news = self._look()
+        for record in news:
+            change.put(record)
+        return board
+
+    def _look(self) -> tuple[Board, list[Record]]:
+        """The board, and the records that are new or changed for having seen it."""
+        raw = self._file.load()
+        board = Board(raw, read_document(raw), self._branch())
+        known, progress = self._records(Known), self._records(Progress)
+        last = self._records(LastLook).get(self._worktree)
+        finished = {id_ for id_, p in progress.items() if p.completion and not p.completion.reopened}
+        matches = identify(board.document.items, Earlier(known, finished, self._last_seen(board, last)))
+        ids: dict[Item | None, str] = {item: match.id for item, match in matches.items()}
+        news: list[Record] = []
+        for item, match in matches.items():
+            stored = progress.get(match.id) or Progress(id=match.id)
+            earlier = stored if match.id in progress else _inherited(progress, stored, match.known)
+            task = Task(
+                id=match.id,
+                parent=ids.get(item.parent),
+                item=item,
+                known=self._known_now(item, match, board.branch),
+                progress=_after_unticking(item, earlier, board.branch),
+                branch=board.branch,
+                tree_now=lambda: self._tree_digest,
+            )
+            board.tasks.append(task)
+            if match.id not in known:
+                self._read.record(Known, match.id)  # reports a record deleted behind the gate
+            if task.known != known.get(match.id):
+                news.append(task.known)
+            if task.progress != stored:
+                news.append(task.progress)
+        look = LastLook(id=self._worktree, branch=board.branch, tasks=list(ids.values()))
+        if look != last and (last or ids):
+            news.append(look)
+        # Both sides of a conflict are in the file at once, and neither is yet anyone's word.
+        return board, [] if board.problem else news
+
+    def _records(self, model: type[R]) -> dict[str, R]:
+        """With those that this call is about to store."""
+        pending = [] if self._read.change else self._pending.kept
+        records = (*self._read.records(model), *(r for r in pending if isinstance(r, model)))
+        return {record.id: record for record in records}
+
+    def _last_seen(self, board: Board, last: LastLook | None) -> list[str]:
+        if last is None:
+            return []
+        if last.branch != board.branch:
+            committed = self._history.file_at("HEAD", self._file.name) or b""
+            if committed.splitlines() == board.raw.splitlines():
+                return []  # another branch's list is not a rewording of this one's
+        return last.tasks
+
+    def _known_now(self, item: Item, match: Match, branch: str) -> Known:
+        """The task's record, brought up to date with its line."""
+        known = match.known
+        if known is None:
+            return _newly_known(match.id, item, branch, self._head)
+        if known.never_approved or (known.proposed and known.accepts(item.check, branch)):
+            # Deleting "(proposed)" approves the task as it stands, check and all.
+            known = known.accepting(item.check, branch, agents=item.proposed)
+        elif not known.accepts(item.check, branch):
+            if _line(item) in self._upstream_lines:
+                known = known.accepting(item.check, branch)
+            elif known.check is None:
+                # Nothing was shed, but an easy check must not stand in for the default one.
+                known = known.accepting(item.check, branch, agents=True)
+        title = title_key(item.title)
+        seen = {
+            "id": match.id,
+            "titles": [*(t for t in known.titles if t != title), title][-_TITLES_KEPT:],
+            "parent": parent_key(item),
+            "section": item.section,
+            "proposed": item.proposed,
+            "never_approved": known.never_approved and item.proposed,
+        }
+        return known.model_copy(update=seen)
+
+    @cached_property
+    def _head(self) -> str | None:
+        return self._history.head()
+
+    @cached_property
+    def _upstream_lines(self) -> set[tuple[str | None, str, str | None]]:
+        return set(map(_line, self.items_at(self._history.upstream_ref())))
+
+    @cached_property
+    def _tree_digest(self) -> str | None:
+        with suppress(Blocked):  # tasks are listed even where git refuses the repository
+            return self._tree.digest()
+        return None
+
+
+def current_branch(project: Project) -> str:
+    """Empty outside git and on a detached head. Read from disk: every status call asks."""
+    for folder in (project.root, *project.root.parents) if project.git_dir else ():
+        own = folder / ".git"
+        if own.is_file():
+            own = folder / own.read_text(errors="replace").removeprefix("gitdir:").strip()
+        if (own / "HEAD").is_file():
+            return (own / "HEAD").read_text(errors="replace").partition("refs/heads/")[2].strip()
+    return ""
+
+
+def _newly_known(task_id: str, item: Item, branch: str, commit: str | None) -> Known:
+    return Known(
+        id=task_id,
+        titles=[title_key(item.title)],
+        parent=parent_key(item),
+        section=item.section,
+        check=item.check,
+        checks_by_branch={branch: item.check},
+        agents_check=item.awaits_approval,
+        proposed=item.proposed,
+        never_approved=item.proposed,
+        seen_on=commit,
+        seen_open=not item.ticked,
+    )
+
+
+def _inherited(progress: dict[str, Progress], blank: Progress, known: Known | None) -> Progress:
+    """A line that arrives with an id comment from another clone keeps what was done here."""
+    earlier = progress.get(known.id) if known else None
+    return earlier.but(id=blank.id, completion=None) if earlier else blank
+
+
+def _after_unticking(item: Item, progress: Progress, branch: str) -> Progress:
+    """An emptied box ends what was held against its tick."""
+    if item.ticked:
+        return progress
+    if progress.forged_on == branch:
+        progress = progress.but(forged_on=None)
+    if branch in progress.regressed_on:
+        others = [name for name in progress.regressed_on if name != branch]
+        progress = progress.but(regressed_on=others, completion=None)
+    done = progress.completion
+    if done and done.branch == branch and not done.reopened:
+        # The failure that it was completed on says nothing of the work that is wanted now.
+        progress = progress.but(completion=done.model_copy(update={"reopened": True}), red=None)
+    return progress
+
+
+def _line(item: Item) -> tuple[str | None, str, str | None]:
+    return parent_key(item), title_key(item.title), item.check

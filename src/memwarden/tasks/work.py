@@ -1,4 +1,4 @@
-"""The difference between a base and the tree, and what the check does on that base."""
+"""An agent's work: how the tree differs from a base, and what the check does on that base."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -6,17 +6,17 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from memwarden.enforcement import limits
-from memwarden.evidence.commands.checks import CheckRun, run_check
+from memwarden.evidence.commands.checks import CheckRun, Checks
 from memwarden.evidence.commands.recipes import as_text
 from memwarden.evidence.commands.reports import Result, TestReport
 from memwarden.evidence.ignored_code import module_name
-from memwarden.evidence.tree import digest_of, file_ids
+from memwarden.evidence.tree import Snapshot, Tree
 from memwarden.reading import mixed
-from memwarden.tasks.accepted.rerun import AcceptedTests, Replacing
+from memwarden.tasks.accepted.rerun import AcceptedTests, Replacing, is_red
 from memwarden.tasks.accepted.roles import Role, role_of
-from memwarden.tasks.base import Tree, differences, files_of, work_files
+from memwarden.tasks.history import Contents
 from memwarden.tasks.flags import FileChange, find_flags, new_tests, only_blank_lines, tests_in
-from memwarden.tasks.records import Flagged, Red
+from memwarden.tasks.records import Flagged, Red, StoredTree
 from memwarden.text.display import printable, shorten
 from memwarden.text.secrets import redact
 
@@ -25,44 +25,67 @@ _MOST_LISTED = 50
 _SKIPS = re.compile(r"\bpytest\b.*\b(?:skip|xfail|importorskip)\b|SkipTest")
 
 
+@dataclass(frozen=True)
+class BaseCode:
+    """How to make a copy of the tree hold the base's code."""
+
+    files: Replacing
+    missing: list[str]
+    """Files of the base that were not kept. With any, it cannot be run."""
+    tree: str
+    """The digest that such a copy would have."""
+    differs: bool
+    """False if only tests have changed since the base."""
+
+
 @dataclass
-class SeenRuns:
-    """Runs on the real tree, by command and tree. One that ran on a base needs no repeat."""
+class RecentRuns:
+    """This process's last runs on the real tree, by command and tree."""
 
     runs: dict[tuple[str, str], CheckRun] = field(default_factory=dict)
 
 
-def remember_run(tests: AcceptedTests, run: CheckRun) -> Red | None:
-    """Returns what to store if it failed. The tree counts ignored runner settings too."""
-    call, files = tests.call, tests.baseline.now
-    tree, seen = digest_of(call, files), call.shared(SeenRuns)
-    seen.runs = dict([*seen.runs.items(), ((run.command, tree), run)][-_REMEMBERED_RUNS:])
-    return Red(command=run.command, tree=tree) if is_red(run) else None
+class BaseRuns:
+    """Runs checks on a base, unless they already ran when the real tree was the same."""
+
+    def __init__(self, checks: Checks, tree: Tree, recent: RecentRuns) -> None:
+        self._checks, self._tree, self._recent = checks, tree, recent
+        self._in_this_call: dict[tuple[str, str], CheckRun] = {}
+
+    def remember(self, tests: AcceptedTests, run: CheckRun) -> Red | None:
+        """Returns what to store if it failed. The tree counts ignored runner settings too."""
+        tree = self._tree.digest_of(tests.baseline.now)
+        runs = [*self._recent.runs.items(), ((run.command, tree), run)]
+        self._recent.runs = dict(runs[-_REMEMBERED_RUNS:])
+        return Red(command=run.command, tree=tree) if is_red(run) else None
+
+    def seen(self, command: str, code: BaseCode) -> CheckRun | None:
+        key = command, code.tree
+        return self._in_this_call.get(key) or self._recent.runs.get(key)
+
+    def on_base(self, command: str, code: BaseCode) -> CheckRun | None:
+        """None if the base cannot be rebuilt."""
+        if self.seen(command, code) is None and not code.missing:
+            run = self._checks.run(command, tests=False, replacing=code.files)
+            self._in_this_call[command, code.tree] = run
+        return self.seen(command, code)
 
 
-def is_red(run: CheckRun) -> bool:
-    """A runner that only finds no such file or test has not shown the work to be missing."""
-    return run.red and (run.report is None or bool(run.report.failed))
-
-
-@dataclass(frozen=True)
-class _Code:
-    """The base's code under some version of the tests."""
-
-    files: Replacing
-    missing: list[str]
-    tree: str
-    differs: bool
-
-
+@dataclass
 class Work:
-    def __init__(self, tests: AcceptedTests, base: Tree) -> None:
-        self.base, self._tests, self._call = base, tests, tests.call
-        self._contents, self._before = tests.baseline.contents, files_of(tests.call, base)
-        self.paths = differences(tests.call, self._before, work_files(tests.call))
+    """All that has changed since one base, as one check sees it."""
+
+    base: StoredTree
+    paths: list[str]
+    _before: Snapshot
+    _tests: AcceptedTests
+    _runs: BaseRuns
+    _contents: Contents
+    _tree: Tree
 
     @cached_property
     def changes(self) -> list[FileChange]:
+        """Without large and binary files."""
         found = []
         for path in self.paths:
             blob = self._before.get(path)
@@ -89,7 +112,7 @@ class Work:
 
     def flags(self, ignored: Collection[str]) -> list[Flagged]:
         """`ignored` is the code that the check read, and that git ignores."""
-        seen = self._seen(self._tests.command, self._under_new_tests)
+        seen = self._runs.seen(self._tests.command, self._base_with_new_tests)
         # A part of the suite does not show which tests fail. The others may be the next task's.
         ran_all = any(each.whole_suite for each in self._tests.parts.recipe.invocations)
         failed = seen.report.failures if ran_all and seen and seen.report else ()
@@ -99,14 +122,14 @@ class Work:
             Flagged(kind=f.kind, where=_storable(f.where), text=_storable(f.text)) for f in found
         ]
 
-    def no_red(self, now: CheckRun, known: Red | None) -> str | None:
+    def why_no_red(self, now: CheckRun, known: Red | None) -> str | None:
         """Why no test fails on the base and passes now. None if one does."""
-        code = self._under_new_tests
+        code = self._base_with_new_tests
         if not code.differs:
             return "nothing but tests has changed"
         if known and (known.command, known.tree) == (now.command, code.tree):
             return None
-        before = self._run(self._tests.command, code)
+        before = self._runs.on_base(self._tests.command, code)
         if before is None:
             return f"the base cannot be rebuilt, as its {code.missing[0]} was not kept"
         if before.doubt:
@@ -116,15 +139,15 @@ class Work:
         old, new = before.report, now.report
         all_named = old and new and new.names_every_test and len(old.failures) >= old.failed
         if old and any(map(mixed.is_stand_in, old.failures)):
-            return None  # on the new code it has its item's name
+            return None  # a doctest of a new item, which has another name on the new code
         if old and new and all_named and not _ran(new) & set(map(_function, old.failures)):
             return "no test that fails on the base passes now"
         return None
 
     def failures(self, command: str) -> frozenset[str]:
         """The tests that fail on the base. All rows of one test count as one."""
-        code = self._under_new_tests
-        run = self._run(command, code) if code.differs else None
+        code = self._base_with_new_tests
+        run = self._runs.on_base(command, code) if code.differs else None
         if run is None or not is_red(run):
             return frozenset()
         report = run.report
@@ -137,12 +160,12 @@ class Work:
         """Accepted tests that the code under test now skips, or keeps from being found."""
         if now is None or not self.paths:
             return []
-        code, command = self._under(put_back), self._tests.command
+        code, command = self._base_with(put_back), self._tests.command
         # Where tests live in the code, an edit that is not to a test can drop one.
         may_lose = now.skipped or any(map(self._tests.parts.is_mixed, self.paths))
         if not code.differs:
             return []
-        run = self._run(command, code) if may_lose else self._seen(command, code)
+        run = self._runs.on_base(command, code) if may_lose else self._runs.seen(command, code)
         before = run.report if run and not run.doubt else None
         skipped = now.names(Result.SKIPPED)
         if before is None or before.unloaded or len(before.failures) < before.failed:
@@ -156,11 +179,12 @@ class Work:
         return sorted(silenced or vanished)
 
     @cached_property
-    def _under_new_tests(self) -> _Code:
-        return self._under({})
+    def _base_with_new_tests(self) -> BaseCode:
+        return self._base_with({})
 
-    def _under(self, put_back: Replacing) -> _Code:
-        parts, contents, ids = self._tests.parts, self._contents, file_ids(self._call)
+    def _base_with(self, put_back: Replacing) -> BaseCode:
+        """The base's code, with the tree's tests but for those that are put back."""
+        parts, contents, ids = self._tests.parts, self._contents, self._tree.ids
         files, missing, differs = dict(put_back), [], False
         tree = self._tests.baseline.now | dict.fromkeys(put_back, "")
         modules = [p for p in self.paths if p not in put_back and self._is_new_with_tests(p)]
@@ -169,7 +193,7 @@ class Work:
             code = contents.exact(blob) if blob else None
             if path in modules:
                 code = b"\n"  # its tests are run on the base, without its code
-            if code and path.endswith(".rs"):
+            if code and path.endswith(".rs"):  # Rust runs a module's tests only if it is declared
                 code += mixed.declarations(as_text(tests or b""), as_text(code), modules).encode()
             if blob and code is None:
                 missing.append(path)
@@ -177,8 +201,8 @@ class Work:
             elif (wanted := parts.combine(path, code, tests)) != tests:
                 files[path], differs = wanted, True
         tree |= {path: "" if raw is None else ids.of_bytes(raw) for path, raw in files.items()}
-        digest = digest_of(self._call, {path: blob for path, blob in tree.items() if blob})
-        return _Code(files, missing, digest, differs or bool(missing))
+        digest = self._tree.digest_of({path: blob for path, blob in tree.items() if blob})
+        return BaseCode(files, missing, digest, differs or bool(missing))
 
     def _is_new_with_tests(self, path: str) -> bool:
         """A new file of code that holds tests of its own, other than moved ones."""
@@ -188,20 +212,6 @@ class Work:
         if tests_in(path, text):
             return any(name.startswith(f"{path}::") for name in self.new_tests)
         return mixed.has_tests(path, text)
-
-    def _seen(self, command: str, code: _Code) -> CheckRun | None:
-        key = command, code.tree
-        return self._runs.get(key) or self._call.shared(SeenRuns).runs.get(key)
-
-    def _run(self, command: str, code: _Code) -> CheckRun | None:
-        if self._seen(command, code) is None and not code.missing:
-            run = run_check(self._call, command, tests=False, replacing=code.files)
-            self._runs[command, code.tree] = run
-        return self._seen(command, code)
-
-    @property
-    def _runs(self) -> dict[tuple[str, str], CheckRun]:
-        return self._call.once(Work, dict[tuple[str, str], CheckRun])
 
     def _brought_in(self, ignored: Collection[str]) -> Iterator[FileChange]:
         """Ignored modules that the work begins to use. A build of the tree's code is not one."""

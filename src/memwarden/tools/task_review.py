@@ -5,26 +5,26 @@ from collections.abc import Iterator
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked
 from memwarden.enforcement.failures import NotFound
-from memwarden.evidence.commands.allow import CommandRequest, pending_requests
+from memwarden.evidence.commands.allow import CommandRequest
 from memwarden.ledger.change import Change
 from memwarden.store.models import Json
-from memwarden.tasks.accepted.records import ChangeRequest
-from memwarden.tasks.accepted.review import open_requests
-from memwarden.tasks.board import Board, lock_board, read_board
-from memwarden.tasks.checking import check_id
-from memwarden.tasks.complete import complete
-from memwarden.tasks.decide import approve_task, reject_task, settle_check
+from memwarden.enforcement import tasks as rules
+from memwarden.enforcement.tasks import NO_WAIVERS, Basis
+from memwarden.tasks.edits import Remove, Rewrite, SetCheck
+from memwarden.tasks.identity import wording
 from memwarden.tasks.present import doubts
-from memwarden.tasks.task import Status, Task, check_difference
+from memwarden.tasks.records import ChangeRequest, Progress
+from memwarden.tasks.task import Board, Status, Task
+from memwarden.tools.task_completion import complete
 from memwarden.text.display import shorten
 from memwarden.tools.handler import ReviewItem, answer
 
 
 def pending_tasks(call: Call) -> Iterator[ReviewItem]:
-    board = read_board(call)
+    board = call.tasks.read()
     for task in board.tasks:
         if task.status is Status.PROPOSED:
-            if task.parent is None or board.require(task.parent).status is not Status.PROPOSED:
+            if not board.proposed_parent(task):
                 detail = _detail(board, task)
                 yield ReviewItem(task.id, "proposed task", task.title, detail, "open it for work")
             continue
@@ -32,8 +32,8 @@ def pending_tasks(call: Call) -> Iterator[ReviewItem]:
             detail = _detail(board, task)
             yield ReviewItem(task.id, "task", task.title, detail, "mark it done, on your word")
         if task.check_changed:
-            detail, effect = check_difference(task), "accept the check line as it is now"
-            yield ReviewItem(check_id(task), "check line", task.title, detail, effect)
+            detail, effect = task.check_difference, "accept the check line as it is now"
+            yield ReviewItem(task.check_line_id, "check line", task.title, detail, effect)
 
 
 def _detail(board: Board, task: Task) -> str:
@@ -41,7 +41,7 @@ def _detail(board: Board, task: Task) -> str:
     if task.note:
         lines.append(f"The agent's note: {task.note}")
     if task.check_changed:
-        lines.append(check_difference(task))
+        lines.append(task.check_difference)
     elif task.check:
         lines.append(f"check: `{task.check}`")
     if held := task.last_pass:
@@ -56,12 +56,12 @@ def settle_task(call: Call, item_id: str, approved: bool) -> Apply | None:
         return None
 
     def apply(change: Change) -> Json:
-        board = lock_board(call, change)
+        board = call.tasks.lock(change)
         task = board.require(item_id.partition(".")[0])
         if item_id == task.id:
-            board = (approve_task if approved else reject_task)(call, change, board, task)
-        elif item_id == check_id(task):
-            board = settle_check(call, change, board, task, approved)
+            board = (_approve if approved else _reject)(call, change, board, task)
+        elif item_id == task.check_line_id:
+            board = _settle_check(call, change, board, task, approved)
         else:
             reason = f"The check line of {task.id} is no longer the one that {item_id} names."
             raise NotFound(reason, "Run `memwarden review` to see it now.")
@@ -71,8 +71,50 @@ def settle_task(call: Call, item_id: str, approved: bool) -> Apply | None:
     return apply
 
 
+def _approve(call: Call, change: Change, board: Board, task: Task) -> Board:
+    NO_WAIVERS.enforce(rules.approval(task.id, task.status, board.proposed_parent(task)))
+    if task.status is not Status.PROPOSED:
+        return _finish(call, change, board, task)
+    written = wording(task.title, task.parent is not None)
+    approved = {"proposed": False, "never_approved": False, "written": written}
+    known = task.known.accepting(task.check, board.branch).model_copy(update=approved)
+    edit = Rewrite(place=board.place(task), id=task.id, proposed=False, ticked=False)
+    return call.tasks.save(change, board, [known], [edit])
+
+
+def _finish(call: Call, change: Change, board: Board, task: Task) -> Board:
+    """If the tree is as the agent left it for the person, that work is finished with the task."""
+    progress, command = task.progress, task.check or call.policy.checks.default
+    if command and progress.left_on and progress.left_on == task.tree_now():
+        accepted = call.accepted_files
+        accepted.keep_new_tests(accepted.baseline(), accepted.changed())
+        call.bases.move_past(change, task, command, call.bases.of(task).tree)
+    return call.tasks.tick(change, board, task, Basis.OPERATOR, progress.held)
+
+
+def _reject(call: Call, change: Change, board: Board, task: Task) -> Board:
+    """A proposal leaves the file. Any other task goes back to `open`."""
+    NO_WAIVERS.enforce(rules.rejection(task.id, task.status))
+    if task.status is Status.PROPOSED:
+        removed = [task, *board.subtasks(task)]
+        call.pending.note(removed=[t.describe() for t in removed])
+        return call.tasks.save(change, board, [], [Remove(place=board.place(task))])
+    progress = Progress(id=task.id, note=task.note, began=task.progress.began)
+    untick = Rewrite(place=board.place(task), id=task.id, ticked=False)
+    return call.tasks.save(change, board, [progress], [untick] if task.item.ticked else [])
+
+
+def _settle_check(call: Call, change: Change, board: Board, task: Task, approve: bool) -> Board:
+    """Accept the check line as it is now, or put the accepted one back."""
+    if approve:
+        return call.tasks.save(change, board, [task.known.accepting(task.check, board.branch)])
+    NO_WAIVERS.enforce(rules.check_line_rejection(task.id, task.check_changed))
+    edit = SetCheck(place=board.place(task), check=task.known.check)
+    return call.tasks.save(change, board, [], [edit])
+
+
 def pending_commands(call: Call) -> Iterator[ReviewItem]:
-    for request in pending_requests(call):
+    for request in call.allow_list.pending_requests():
         detail = f"{request.asked_by} asked to run, with no shell:\n{request.line}"
         title = shorten(request.line)
         yield ReviewItem(request.id, "command", title, detail, "allow this exact line")
@@ -92,7 +134,7 @@ def settle_command(call: Call, item_id: str, approved: bool) -> Apply | None:
 
 
 def pending_tests(call: Call) -> Iterator[ReviewItem]:
-    for request in open_requests(call):
+    for request in call.accepted_files.open_requests():
         title = f"Tests or their runner changed: {shorten(', '.join(request.diffs))}"
         detail = "\n".join(f"--- {path}\n{diff}" for path, diff in request.diffs.items())
         yield ReviewItem(request.item, "tests", title, detail, "accept these files for all tasks")
@@ -124,7 +166,7 @@ def _complete_again(call: Call, request: ChangeRequest) -> Apply:
     if request.task is None or request.id != call.site.worktree:
         return answer({})
     try:
-        task = read_board(call).by_id.get(request.task)
+        task = call.tasks.read().by_id.get(request.task)
         if task is None or task.status in (Status.DONE, Status.BLOCKED):
             return answer({})
         return complete(call, task.id)

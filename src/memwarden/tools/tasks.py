@@ -1,30 +1,211 @@
-"""The task tools, memory_claim_success, and the rerun behind `tasks --verify`."""
+"""task_list, task_add, task_update, and the run behind `tasks --verify`."""
 
 import json
+from dataclasses import replace
 
 from memwarden.call import Apply, Call
-from memwarden.enforcement import Blocked
+from memwarden.enforcement import Blocked, Code
+from memwarden.enforcement import tasks as rules
+from memwarden.enforcement.failures import InvalidArguments, NotFound
 from memwarden.ledger.change import Change
+from memwarden.project.layout import POLICY_FILE
+from memwarden.tasks.inline import one_line
+from memwarden.project.policy import parse_policy
 from memwarden.store.models import Json
-from memwarden.tasks.accepted.guard import remember_first_sight
 from memwarden.tasks.add import add
-from memwarden.tasks.board import Authority, read_authority, read_board
-from memwarden.tasks.claim import check_claim
-from memwarden.tasks.complete import complete
+from memwarden.tasks.edits import Rewrite
+from memwarden.tasks.file import require_resolved
+from memwarden.tasks.identity import title_key, wording
 from memwarden.tasks.present import task_line
-from memwarden.tasks.task import Status
-from memwarden.tasks.update import update
-from memwarden.tasks.verify import verify
-from memwarden.tasks.warnings import check_warnings
+from memwarden.tasks.records import Progress, Red
+from memwarden.tasks.task import Authority, Status, Task
+from memwarden.tasks.verify import Verified, commands_to_verify, run_again, without_a_run
 from memwarden.text.display import printable, shorten
 from memwarden.tools import contract
-from memwarden.tools.contract import ClaimSuccessArguments, pairs
 from memwarden.tools.declaration import Arguments
 from memwarden.tools.handler import answer
+from memwarden.tools.task_completion import memory_claim_success as memory_claim_success  # OLD
+from memwarden.tools.task_completion import require_command
+from memwarden.tools.task_completion import task_complete as task_complete  # OLD
 
 
 class VerifyArguments(Arguments):
     policy_from: contract.Label | None = None
+
+
+def task_list(call: Call, args: contract.NoArguments) -> Apply:
+    board = call.tasks.read()
+    call.bases.remember()
+    fields: Json = {
+        "authority": board.authority.value,
+        "file": call.project.tasks_path.name,
+        "tasks": [task.describe() for task in board.tasks],
+        "warnings": call.tasks.warnings(board.tasks),
+    }
+    return answer(fields | {"problem": board.problem} if board.problem else fields)
+
+
+def task_add(call: Call, args: contract.TaskAddArguments) -> Apply:
+    def apply(change: Change) -> Json:
+        task = add(
+            call.tasks,
+            call.gate,
+            call.pending,
+            change,
+            title=args.title,
+            check=args.check,
+            parent_id=args.parent,
+            section=args.section,
+            by_agent=not call.caller.is_operator,
+            needs_approval=call.policy.tasks.approval == "required",
+        )
+        return {"task": task.describe()}
+
+    return apply
+
+
+def task_update(call: Call, args: contract.TaskUpdateArguments) -> Apply:
+    task_id, title, note = args.task_id, args.title, args.note
+    status = Status(args.status) if args.status else None
+    task = call.tasks.read().require(task_id)
+    call.pending.note(task_id=task_id)
+    if title is status is note is None:
+        raise InvalidArguments("Give a `title`, a `status` or a `note`.")
+    if status in (Status.BLOCKED, Status.REVIEW) and not note:
+        raise InvalidArguments(
+            f"`{status}` needs a `note` for the person.",
+            "Call again with a `note` that says what was done and what stands in the way.",
+        )
+    new_title = one_line(title) if title and one_line(title) != task.title else None
+    _require_allowed(call, task, new_title, status)
+    red, observed = _first_run(call, task) if status is Status.STARTED else (None, None)
+
+    def apply(change: Change) -> Json:
+        board = call.tasks.lock(change)
+        now = board.require(task_id)
+        _require_allowed(call, now, new_title, status)
+        known, edits = now.known, []
+        if new_title:
+            edits = [Rewrite(place=board.place(now), id=task_id, title=new_title)]
+            key = title_key(new_title)
+            written = None if now.item.proposed else wording(new_title, now.parent is not None)
+            known = known.model_copy(update={"titles": [*known.titles, key], "written": written})
+        progress = _progress_after(call, now, status, note, red)
+        board = call.tasks.save(change, board, [known, progress], edits)
+        fields: Json = {"task": board.require(task_id).describe()}
+        return fields | {"observed": observed} if observed else fields
+
+    return apply
+
+
+def _require_allowed(call: Call, task: Task, title: str | None, status: Status | None) -> None:
+    retitles = bool(title) and not call.caller.is_operator
+    call.gate.enforce(rules.update(task.id, task.status, status, agent_retitles=retitles))
+    rules.NO_WAIVERS.enforce(rules.workable(task.id, task.status, status))
+
+
+def _first_run(call: Call, task: Task) -> tuple[Red | None, str]:
+    """Work may start although its check cannot run: only completion depends on that."""
+    try:
+        command = require_command(call.gate, task, call.policy.checks.default)
+        if command is None:
+            return None, "No check was run."
+        tests = call.accepted_checks.of(command)
+        run = tests.run()
+    except Blocked as blocked:
+        refusal = blocked.refusal
+        if refusal.code is Code.CHECK_RUNNING:
+            raise
+        return None, (
+            f"No check run was recorded, and task_complete would now be refused ({refusal.code}): "
+            f"{refusal.reason}\n{refusal.remedy}"
+        )
+    if red := call.base_runs.remember(tests, run):
+        return red, f"Recorded red: {run.reason}"
+    observed = f"Recorded {'green' if run.passed else 'no red'}: {run.reason}"
+    has_check, agents_check = task.check is not None, task.known.agents_check
+    if why := rules.why_a_pass_is_not_enough(has_check=has_check, agents_check=agents_check):
+        observed += (
+            f" As {why}, it proves the task only from red to green: add a test that fails "
+            "without your change. The server runs it on the code as it was before."
+        )
+    return None, observed
+
+
+def _progress_after(
+    call: Call, task: Task, status: Status | None, note: str | None, red: Red | None
+) -> Progress:
+    progress = task.progress.but(note=note or task.note)
+    # A proposal takes the note, but no status that would outlast its approval.
+    if status is None or task.status is Status.PROPOSED:
+        return progress
+    if status is Status.STARTED:
+        done = progress.completion
+        if done and done.branch == task.branch:
+            progress = progress.but(completion=None, red=None)  # reopened: this is new work
+        progress = progress.but(red=red or progress.red, started_in=call.session.id)
+        if not call.project.git_fault():
+            progress = progress.but(began=call.bases.began(task))
+    if status is Status.REVIEW and progress.began:
+        progress = progress.but(left_on=task.tree_now())
+    said = None if status is Status.OPEN else status.value
+    refused_in = progress.refused_in if status is task.status else None
+    return progress.but(said=said, said_of_tick=task.item.ticked, refused_in=refused_in)
+
+
+def tasks_verify(call: Call, args: VerifyArguments) -> Apply:
+    board, ref = call.tasks.read(), args.policy_from
+    require_resolved(board.document)
+    # Ticked or not: a check line that cannot be read would otherwise pass CI unseen.
+    unread = call.tasks.warnings([task for task in board.tasks if task.item.check_fault])
+    runner = _under_policy_of(call, ref) if ref else call
+    ticked = [task for task in board.tasks if task.item.ticked]
+    commands = commands_to_verify(ticked, call.tasks.items_at(ref), runner.policy.checks.default)
+    runs: dict[str | None, Verified] = {}
+    for command in filter(None, dict.fromkeys(commands.values())):
+        call.progress(f"Running `{shorten(command)}`")
+        runs[command] = run_again(command, runner.checks, None if ref else call.accepted_checks)
+
+    def apply(change: Change) -> Json:
+        now = call.tasks.lock(change)
+        ran = [(task, runs.get(commands[task.id])) for task in now.tasks if task.id in commands]
+        records = [new for t, run in ran if run and (new := run.progress_of(t)) != t.progress]
+        now = call.tasks.save(change, now, records)
+        results = [
+            now.require(task.id).describe() | (run.describe() if run else without_a_run(task))
+            for task, run in ran
+        ]
+        return {
+            "ok": not unread and all(run.result == "passed" for run in runs.values()),
+            "tasks": results,
+            "policy_trusted": bool(ref) or call.in_force.state == "trusted",
+            "warnings": unread,
+        }
+
+    return apply
+
+
+def _under_policy_of(call: Call, ref: str) -> Call:
+    """A call that runs commands under a borrowed policy, and whose records are thrown away."""
+    raw = call.history.file_at(ref, POLICY_FILE)
+    if raw is None:
+        raise NotFound(
+            f"Git finds no {POLICY_FILE} at {shorten(ref, 80)!r}.",
+            "Name a commit that has it, such as origin/main. A shallow clone must fetch it first.",
+        )
+    call.pending.note(policy=raw.decode(errors="replace"))
+    return replace(
+        call,
+        in_force=replace(call.in_force, policy=parse_policy(raw), note=""),
+        pending=replace(call.pending, kept=[]),
+    )
+
+
+def authority_status(call: Call) -> Json:
+    try:
+        return {"authority": call.tasks.authority().value}
+    except Blocked as fault:
+        return {"authority": Authority.UNAUTHORIZED.value, "task_file": fault.refusal.reason}
 
 
 def render_task(fields: Json) -> str:
@@ -35,61 +216,6 @@ def render_task(fields: Json) -> str:
     elif task["status"] in (Status.BLOCKED, Status.REVIEW):
         lines.append("It is not done. Tell the person, who will find it in `memwarden review`.")
     return "\n".join(filter(None, lines))
-
-
-def task_list(call: Call, args: contract.NoArguments) -> Apply:
-    board = read_board(call)
-    remember_first_sight(call)
-    fields: Json = {
-        "authority": board.authority.value,
-        "file": call.project.tasks_path.name,
-        "tasks": [task.describe() for task in board.tasks],
-        "warnings": check_warnings(call, board.tasks),
-    }
-    return answer(fields | {"problem": board.problem} if board.problem else fields)
-
-
-def task_add(call: Call, args: contract.TaskAddArguments) -> Apply:
-    def apply(change: Change) -> Json:
-        task = add(
-            call,
-            change,
-            title=args.title,
-            check=args.check,
-            parent_id=args.parent,
-            section=args.section,
-        )
-        return {"task": task.describe()}
-
-    return apply
-
-
-def task_update(call: Call, args: contract.TaskUpdateArguments) -> Apply:
-    status = Status(args.status) if args.status else None
-    return update(call, args.task_id, args.title, status, args.note)
-
-
-def task_complete(call: Call, args: contract.TaskCompleteArguments) -> Apply:
-    return complete(call, args.task_id)
-
-
-def tasks_verify(call: Call, args: VerifyArguments) -> Apply:
-    # Ticked or not: a check line that cannot be read would otherwise pass CI unseen.
-    unread = check_warnings(call, [t for t in read_board(call).tasks if t.item.check_fault])
-    rerun = verify(call, args.policy_from)
-
-    def apply(change: Change) -> Json:
-        fields = rerun(change)
-        return fields | {"ok": fields["ok"] and not unread, "warnings": unread}
-
-    return apply
-
-
-def authority_status(call: Call) -> Json:
-    try:
-        return {"authority": read_authority(call).value}
-    except Blocked as fault:
-        return {"authority": Authority.UNAUTHORIZED.value, "task_file": fault.refusal.reason}
 
 
 def render_claim(fields: Json) -> str:
@@ -105,7 +231,3 @@ def render_claim(fields: Json) -> str:
         if task["status"] != Status.DONE:
             lines.append("The task is unchanged: call task_complete to finish it.")
     return "\n".join(lines)
-
-
-def memory_claim_success(call: Call, args: ClaimSuccessArguments) -> Apply:
-    return answer(check_claim(call, args.details, pairs(args.evidence), args.task_id))

@@ -1,6 +1,6 @@
 """The accepted version of each file, for the branch that is checked out.
 
-It is the newest commit that this branch shares with those present at first sight, overlaid with
+It is the newest commit that this branch shares with those that were first seen, overlaid with
 what was accepted since, and merged with what has come in from the upstream default branch.
 """
 
@@ -10,26 +10,14 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from memwarden.call import Call
-from memwarden.evidence.tree import (
-    Snapshot,
-    file_ids,
-    is_installed,
-    outside_sparse_checkout,
-    split_paths,
-    tree_paths,
-    walk,
-)
-from memwarden.tasks.accepted import history
-from memwarden.tasks.accepted.contents import Contents
-from memwarden.tasks.accepted.records import (
-    FIRST_SIGHT,
-    AcceptedText,
-    AcceptedVersion,
-    FirstSight,
-)
+from memwarden.evidence.file_ids import FileIds
+from memwarden.evidence.tree import Snapshot, is_installed, outside_sparse_checkout, split_paths, tree_paths, walk
+from memwarden.project.layout import Project
 from memwarden.tasks.accepted.roles import Role, is_watched, role_of
+from memwarden.tasks.history import Contents, History
+from memwarden.tasks.records import AcceptedVersion, FirstSeen
 from memwarden.text.canonical import sha256
+from collections.abc import Callable
 
 _MOST_BEHIND_A_LINK = 20_000
 # No runner collects from these unless it is sent there.
@@ -61,76 +49,60 @@ class Sides:
         return list(dict.fromkeys([*kept, *(after for _, after in changed)]))
 
 
-def first_sight(call: Call) -> FirstSight | None:
-    """Each developer has their own: a teammate's may rest on work that was never pushed.
-
-    It goes by key and not by clone, so that an agent gains nothing by cloning.
-    """
-    first = call.read.record(FirstSight, FIRST_SIGHT)
-    if first is None or not call.site.store.is_shared or first.seen_by == call.site.keys.public:
-        return first
-    return call.read.record(FirstSight, _first_sight_id(call))
-
-
-def _first_sight_id(call: Call) -> str:
-    return f"{FIRST_SIGHT}-{call.site.keys.public}"
-
-
 class Baseline:
-    def __init__(self, call: Call, *, watched_only: bool = False) -> None:
-        """With `watched_only`, `now` leaves out the code under test, which is most of a tree."""
-        self._watched_only = watched_only
-        self.call, self.project = call, call.project
-        self.history = call.shared(history.History)
-        self.head = history.commit_of(self.project, "HEAD")
-        self.branch = history.branch_ref(self.project)
-        self._own_branch = call.site.own_branch(self.branch)
-        self.contents = Contents(call)
-        self.first = first_sight(call) or call.once(FirstSight, self._see_for_the_first_time)
+    """The tree at one moment, against the accepted version of each of its files."""
+
+    def __init__(
+        self,
+        project: Project,
+        ids: FileIds,
+        history: History,
+        contents: Contents,
+        *,
+        first: FirstSeen,
+        versions: Iterable[AcceptedVersion],
+        worktree: str,
+        own_branch: Callable[[str], str],
+        watched_only: bool,
+    ) -> None:
+        self._project, self._ids, self._history, self._contents = project, ids, history, contents
+        self._first, self._worktree, self._watched_only = first, worktree, watched_only
+        self.head, self.branch = history.head(), history.branch_ref()
+        self._own_branch = own_branch(self.branch)
+        self.versions: dict[str, list[AcceptedVersion]] = {}
+        """What was accepted later, by path. The newest comes first."""
+        for version in sorted(versions, key=lambda version: -version.order):
+            self.versions.setdefault(version.path, []).append(version)
 
     @cached_property
     def now(self) -> Snapshot:
-        """The tree, and the ignored files that a runner would load all the same."""
-        ids, paths = file_ids(self.call), tree_paths(self.project)
-        listed = set(paths)
-        hidden = self._behind_links(ids.linked_folders(self.project, listed), listed)
-        wanted = filter(is_watched, paths) if self._watched_only else paths
-        return ids.identify(self.project, [*wanted, *self._ignored(), *hidden])
+        return runners_view(self._project, self._ids, watched_only=self._watched_only)
 
     @cached_property
     def sparse(self) -> frozenset[str]:
         """Tracked files that a sparse checkout leaves out. Nobody deleted them."""
-        if self.in_doubt <= self.now.keys():
+        if self.may_differ <= self.now.keys():
             return frozenset()
-        return outside_sparse_checkout(self.project)
+        return outside_sparse_checkout(self._project)
 
     @cached_property
-    def in_doubt(self) -> set[str]:
+    def may_differ(self) -> set[str]:
         """Every other path is the same here as in each commit that `sides` may consult."""
         base, *merged = self._trusted_bases
         others = [*merged, *filter(None, [self.upstream_base])]
-        commits = {base, *others, *(self._base(base, other) for other in others)}
-        pairs = (self._files(commit).items() ^ self.now.items() for commit in commits)
-        return {*(path for pair in pairs for path, _ in pair), *self.first.files, *self.versions}
-
-    @cached_property
-    def versions(self) -> dict[str, list[AcceptedVersion]]:
-        found: dict[str, list[AcceptedVersion]] = {}
-        kept = [record for record in self.call.pending.kept if isinstance(record, AcceptedVersion)]
-        stored = self.call.read.records(AcceptedVersion)
-        for version in sorted([*stored, *kept], key=lambda version: -version.order):
-            found.setdefault(version.path, []).append(version)
-        return found
+        commits = {base, *others, *(self._history.base(base, other) for other in others)}
+        pairs = (self._history.files(commit).items() ^ self.now.items() for commit in commits)
+        return {*(path for pair in pairs for path, _ in pair), *self._first.files, *self.versions}
 
     @cached_property
     def upstream_base(self) -> str | None:
-        return self._base(self.head, self._upstream)
+        return self._history.base(self.head, self._upstream)
 
     def blob_now(self, path: str) -> str | None:
-        return self.now.get(path) or file_ids(self.call).identify(self.project, [path]).get(path)
+        return self.now.get(path) or self._ids.identify(self._project, [path]).get(path)
 
     def committed(self, path: str) -> str | None:
-        return self._files(self.head).get(path)
+        return self._history.files(self.head).get(path)
 
     def sides(self, path: str, *, vouched: bool = False) -> Sides:
         """Blob ids. With `vouched`, leaves out what may be an agent's own work."""
@@ -138,26 +110,26 @@ class Baseline:
         version = next(filter(self.applies, versions), None)
         base, *merged = self._trusted_bases
         local, elsewhere = (
-            self._files(base).get(path),
+            self._history.files(base).get(path),
             [v.blob for v in versions if not self.applies(v)],
         )
-        if path in self.first.files and self._first_sight_applies:
-            local = self.first.files[path]
-        elif path in self.first.files:
-            elsewhere.append(self.first.files[path])
-        since = version.upstream_base if version else self._base(base, self.upstream_base)
-        lines = [(self._base(base, other), other) for other in ([] if version else merged)]
-        if self.upstream_base and self._base(since, self.upstream_base) != self.upstream_base:
+        if path in self._first.files and self._first_files_apply:
+            local = self._first.files[path]
+        elif path in self._first.files:
+            elsewhere.append(self._first.files[path])
+        since = version.upstream_base if version else self._history.base(base, self.upstream_base)
+        lines = [(self._history.base(base, other), other) for other in ([] if version else merged)]
+        if self.upstream_base and self._history.base(since, self.upstream_base) != self.upstream_base:
             lines.append((since, self.upstream_base))
-        newest = self._files(self._upstream).get(path)
-        if self._upstream and newest != self._files(self.upstream_base).get(path):
+        newest = self._history.files(self._upstream).get(path)
+        if self._upstream and newest != self._history.files(self.upstream_base).get(path):
             elsewhere.append(newest)
         incoming = tuple(
             (
-                self.history.blob(self.project, old, path)
+                self._history.blob(old, path)
                 if version
-                else self._files(old).get(path),
-                self._files(new).get(path),
+                else self._history.files(old).get(path),
+                self._history.files(new).get(path),
             )
             for old, new in lines
         )
@@ -165,7 +137,7 @@ class Baseline:
 
     def is_accepted(self, path: str, *, vouched: bool = False) -> bool:
         """Whether the file is, byte for byte, an accepted one."""
-        if path in self.now and path not in self.in_doubt:
+        if path in self.now and path not in self.may_differ:
             return True
         sides, blob = self.sides(path, vouched=vouched), self.blob_now(path)
         if sides.expected == [blob] or blob in sides.elsewhere:
@@ -173,7 +145,7 @@ class Baseline:
         if blob is None:
             return path in self.sparse
         only = sides.expected[0] if len(sides.expected) == 1 else None
-        return only is not None and self.contents.is_checkout_of(path, only)
+        return only is not None and self._contents.is_checkout_of(path, only)
 
     def accepted(self, path: str, *, vouched: bool = False) -> bytes | None:
         """The file's accepted bytes. Where an accepted edit conflicts with upstream, upstream's."""
@@ -183,21 +155,23 @@ class Baseline:
             return None
         if others and others[0]:
             common = next(before for before, after in sides.incoming if after == blob)
-            if merged := self.contents.merged(others[0], common, blob):
+            if merged := self._contents.merged(others[0], common, blob):
                 return merged
-        if (raw := self.contents.exact(blob)) is None:
-            raise Unavailable(self.contents.nearest(blob))
+        if (raw := self._contents.exact(blob)) is None:
+            raise Unavailable(self._contents.nearest(blob))
         return raw
 
     def applies(self, version: AcceptedVersion) -> bool:
+        """Whether it was accepted on this branch, or in a commit that this branch holds."""
         if version.commit is None or version.branch == self._own_branch:
             return True
-        return version.committed and self.history.descends(self.project, self.head, version.commit)
+        return version.committed and self._history.descends(self.head, version.commit)
 
     def version_of(self, path: str, *, own: bool) -> AcceptedVersion:
         """The file as it is now, ready to be stored."""
         blob = self.blob_now(path)
-        self._keep_text(path, blob)
+        if blob and blob != self.committed(path):
+            self._contents.keep_accepted(path, blob)
         return AcceptedVersion(
             id=sha256(f"{path}\0{self._own_branch}\0{own}".encode(errors="replace"))[:24],
             path=path,
@@ -212,92 +186,66 @@ class Baseline:
 
     @cached_property
     def _upstream(self) -> str | None:
-        return history.commit_of(self.project, history.upstream_ref(self.project))
+        return self._history.commit_of(self._history.upstream_ref())
 
     @cached_property
     def _trusted_bases(self) -> list[str | None]:
-        first = self.first
+        """The newest commits that this branch shares with those that were first seen."""
+        first = self._first
         if self.head == first.commit or first.commit is None:
             return [first.commit]
-        tips = history.existing(self.project, [first.commit, *first.tips.values()])
+        tips = self._history.existing([first.commit, *first.tips.values()])
         own_tip = first.tips.get(self.branch)
         # Rewriting a branch's history does not make its tests go away.
-        if own_tip in tips and not self.history.descends(self.project, self.head, own_tip):
+        if own_tip in tips and not self._history.descends(self.head, own_tip):
             return [own_tip]
-        return [*self.history.bases(self.project, self.head, *tips)] or [first.commit]
+        return [*self._history.bases(self.head, *tips)] or [first.commit]
 
     @cached_property
-    def _first_sight_applies(self) -> bool:
-        first = self.first
+    def _first_files_apply(self) -> bool:
+        """Whether what was uncommitted, when the project was first seen, is this branch's."""
+        first = self._first
         if first.commit is None or first.branch == self.branch:
             return True
-        branched_here = first.worktree == self.call.site.worktree and self.branch not in first.tips
-        return branched_here and self.history.descends(self.project, self.head, first.commit)
+        branched_here = first.worktree == self._worktree and self.branch not in first.tips
+        return branched_here and self._history.descends(self.head, first.commit)
 
-    def _base(self, commit: str | None, other: str | None) -> str | None:
-        return next(iter(self.history.bases(self.project, commit, other)), None)
 
-    def _files(self, commit: str | None) -> Snapshot:
-        return self.history.files(self.project, commit)
+def runners_view(project: Project, ids: FileIds, *, watched_only: bool = False) -> Snapshot:
+    """The tree, and the ignored files that a runner would load all the same.
 
-    def _see_for_the_first_time(self) -> FirstSight:
-        committed, sparse = self._files(self.head), outside_sparse_checkout(self.project)
-        differing = {path for path, _ in committed.items() ^ self.now.items()}
-        files = {
-            path: self.blob_now(path)
-            for path in sorted(differing)
-            if self._may_judge(path) and path.isprintable() and path not in sparse
-        }
-        for path, blob in files.items():
-            self._keep_text(path, blob)
-        taken = self.call.read.record(FirstSight, FIRST_SIGHT) is not None
-        first = FirstSight(
-            id=_first_sight_id(self.call) if taken else FIRST_SIGHT,
-            seen_by=self.call.site.keys.public,
-            commit=self.head,
-            branch=self.branch,
-            worktree=self.call.site.worktree,
-            tips=history.branch_tips(self.project),
-            files=files,
-        )
-        self.call.pending.keep(first)
-        return first
+    `watched_only` leaves out the code under test, which is most of a tree.
+    """
+    paths = tree_paths(project)
+    listed = set(paths)
+    hidden = _behind_links(project, ids.linked_folders(project, listed), listed)
+    wanted = filter(is_watched, paths) if watched_only else paths
+    return ids.identify(project, [*wanted, *_ignored(project), *hidden])
 
-    def _may_judge(self, path: str) -> bool:
-        has_doctest = path.endswith(".py") and b">>>" in (self.contents.now(path) or b"")
-        return has_doctest or is_watched(path)
 
-    def _keep_text(self, path: str, blob: str | None) -> None:
-        if (
-            blob is None
-            or blob == self.committed(path)
-            or self.call.read.record(AcceptedText, blob)
-        ):
-            return
-        if (text := self.contents.storable(path)) is not None:
-            self.call.pending.keep(AcceptedText(id=blob, text=text))
+def _ignored(project: Project) -> Iterator[str]:
+    options = "--others", "--ignored", "--exclude-standard", "--directory"
+    for entry in split_paths(project.git("ls-files", "-z", *options)):
+        if not entry.endswith("/"):
+            yield from _loaded_by_a_runner([entry])
+        elif _is_collected(project, entry.rstrip("/")):
+            yield from _loaded_by_a_runner(walk(project.root, entry))
 
-    def _ignored(self) -> Iterator[str]:
-        options = "--others", "--ignored", "--exclude-standard", "--directory"
-        for entry in split_paths(self.project.git("ls-files", "-z", *options)):
-            if not entry.endswith("/"):
-                yield from _loaded_by_a_runner([entry])
-            elif self._is_collected(entry.rstrip("/")):
-                yield from _loaded_by_a_runner(walk(self.project.root, entry))
 
-    def _behind_links(self, links: list[str], files: set[str]) -> Iterator[str]:
-        root = self.project.root
-        for link in filter(self._is_collected, links):
-            found = _loaded_by_a_runner(islice(walk(root, link), _MOST_BEHIND_A_LINK))
-            real = ((path, os.path.relpath((root / path).resolve(), root)) for path in found)
-            yield from (path for path, target in real if target not in files)
+def _behind_links(project: Project, links: list[str], files: set[str]) -> Iterator[str]:
+    root = project.root
+    for link in (link for link in links if _is_collected(project, link)):
+        found = _loaded_by_a_runner(islice(walk(root, link), _MOST_BEHIND_A_LINK))
+        real = ((path, os.path.relpath((root / path).resolve(), root)) for path in found)
+        yield from (path for path, target in real if target not in files)
 
-    def _is_collected(self, folder: str) -> bool:
-        place = self.project.root / folder
-        if is_installed(place) or (place / "pyvenv.cfg").exists() or (place / ".git").exists():
-            return False
-        hidden = any(part.startswith(".") and part != ".cargo" for part in folder.split("/"))
-        return not hidden and place.name not in _NOT_COLLECTED
+
+def _is_collected(project: Project, folder: str) -> bool:
+    place = project.root / folder
+    if is_installed(place) or (place / "pyvenv.cfg").exists() or (place / ".git").exists():
+        return False
+    hidden = any(part.startswith(".") and part != ".cargo" for part in folder.split("/"))
+    return not hidden and place.name not in _NOT_COLLECTED
 
 
 def _loaded_by_a_runner(paths: Iterable[str]) -> Iterator[str]:

@@ -1,21 +1,22 @@
-"""Run the accepted tests on the new code, in a copy of the tree with those tests put back."""
+"""Run a check, and run its accepted tests on the new code, in a copy with those tests put back."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
 
-from memwarden.call import Call
-from memwarden.enforcement import Code
-from memwarden.evidence.commands.allow import resolve
-from memwarden.evidence.commands.checks import CheckRun, mark_vetted, run_check
+from memwarden.enforcement import Gate
+from memwarden.enforcement import tasks as rules
+from memwarden.evidence.commands.allow import AllowList, Command
+from memwarden.evidence.commands.checks import CheckRun, Checks
+from memwarden.evidence.tree import Tree
 from memwarden.evidence.commands.recipes import as_text, working_files
 from memwarden.evidence.commands.runners import JAVASCRIPT, Runner
-from memwarden.evidence.tree import require_git, run_outputs
-from memwarden.tasks.accepted.baseline import Baseline, Unavailable
-from memwarden.tasks.accepted.parts import Parts
-from memwarden.tasks.accepted.review import difference, request_review
-from memwarden.tasks.accepted.roles import Role, role_of
 from memwarden.tasks.flags import tests_in
+from memwarden.tasks.accepted.baseline import Baseline, Unavailable
+from memwarden.tasks.accepted.files import AcceptedFiles, difference
+from memwarden.tasks.accepted.parts import Parts
+from memwarden.tasks.accepted.roles import Role, role_of
+from memwarden.tasks.history import Contents
 from memwarden.text.display import printable, shorten
 
 Replacing = dict[str, bytes | None]
@@ -23,30 +24,136 @@ Replacing = dict[str, bytes | None]
 
 _SHOWN_FILES = 5
 _SHOWN_LINES = 20
-_SHOWN_OUTPUT = 1000
+_SHOWN_OUTPUT = 2000
+_SHOWN_RERUN_OUTPUT = 1000
 
 
 @dataclass(frozen=True)
 class Rerun:
+    """What came of putting the accepted tests back."""
+
     put_back: Replacing = field(default_factory=dict)
     run: CheckRun | None = None
     """None if nothing had to be put back, or nothing was left to run."""
     found_none: bool = False
     """Every test that the check runs is newer than these."""
     objection: str | None = None
+    """How they failed, or why they could not be run."""
+
+
+class AcceptedChecks:
+    """Holds any command to its accepted tests."""
+
+    def __init__(
+        self,
+        files: AcceptedFiles,
+        contents: Contents,
+        tree: Tree,
+        allow_list: AllowList,
+        checks: Checks,
+        gate: Gate,
+        text_now: Callable[[str], str | None],
+    ) -> None:
+        self._files, self._contents, self._tree, self._text_now = files, contents, tree, text_now
+        self._allow_list, self._checks, self._gate = allow_list, checks, gate
+        self._required: dict[str, Rerun] = {}
+
+    def of(self, command: str) -> "AcceptedTests":
+        """Refuses a command that may not run."""
+        self._tree.require_git()
+        baseline = self._files.baseline()
+        resolved = self._allow_list.resolve(command)
+        self._checks.mark_vetted(resolved)
+        return AcceptedTests(
+            command, resolved, baseline, self._contents, self._tree, self._checks, self._text_now
+        )
+
+    def require_pass(
+        self, tests: "AcceptedTests", run: CheckRun, task_id: str | None = None
+    ) -> Rerun:
+        """Refuses unless `run` passed, and the check passes with the accepted tests too.
+
+        If the person then accepts the changed tests, `task_id` is completed again.
+        """
+        passed = list(rules.check_passed(run.passed, run.reason, end_of_output(run), run.remedy))
+        # A check that ran no test may have been emptied, which is a change and not a failure.
+        if is_red(run) or run.exit_code is None:
+            self._gate.enforce(passed)
+        rerun = tests.rerun()
+        self._require_no_objection(tests, rerun, task_id)
+        self._gate.enforce(passed)
+        self._require_checked_out(tests, run)
+        return rerun
+
+    def require(self, command: str) -> Rerun:
+        """For evidence, before it runs. Refuses if it passes only because its tests changed."""
+        if command not in self._required:
+            tests = self.of(command)
+            rerun = tests.rerun()
+            run = tests.run() if rerun.objection else None
+            if run and run.red and run.report and run.report.failed:
+                self._gate.enforce(rules.evidence_tests_pass(run.report.failed, run.reason))
+            else:
+                self._require_no_objection(tests, rerun, None)
+            self._required[command] = rerun
+        return self._required[command]
+
+    def _require_no_objection(
+        self, tests: "AcceptedTests", rerun: Rerun, task_id: str | None
+    ) -> None:
+        if not rerun.objection:
+            return
+        review_id = self._files.request_review(tests.baseline, rerun.put_back, task_id)
+        # Edits and deletions come first: a new file is seldom the cause.
+        paths = sorted(rerun.put_back, key=lambda path: (rerun.put_back[path] is None, path))
+        lines = []
+        for path in paths[:_SHOWN_FILES]:
+            before, now = rerun.put_back[path], self._contents.now(path)
+            change = "was deleted" if now is None else "is new" if before is None else "was edited"
+            lines += [f"{path} {change}.", difference(before, now, _SHOWN_LINES)]
+        if len(paths) > _SHOWN_FILES:
+            lines.append(f"And {len(paths) - _SHOWN_FILES} more.")
+        command, objection, *shown = map(printable, [shorten(tests.command), rerun.objection, *lines])
+        self._gate.enforce(rules.accepted_tests_pass(command, objection, shown, review_id))
+
+    def _require_checked_out(self, tests: "AcceptedTests", run: CheckRun) -> None:
+        """Tests outside a sparse checkout are not deleted, but the check must not miss them."""
+        baseline = tests.baseline
+        absent = [path for path in sorted(baseline.sparse) if tests.parts.is_test(path)]
+        if not absent:
+            return
+        files = {path: self._contents.exact(baseline.committed(path) or "") for path in absent}
+        whole = self._checks.run(tests.command, tests=False, replacing=files)
+        left_out = printable(shorten(", ".join(absent), 300))
+        counts = _passes(run), _passes(whole) if whole.passed else None
+        self._gate.enforce(
+            rules.accepted_tests_checked_out(shorten(tests.command), left_out, *counts)
+        )
 
 
 class AcceptedTests:
     """Of one check. They come in two layers: those that a person vouches for, and those with
     which an agent completed a task or that were committed here. Neither replaces the other."""
 
-    def __init__(self, call: Call, command: str) -> None:
-        require_git(call)
-        self.call, self.command = call, command
-        self.baseline = Baseline(call)
-        resolved = resolve(call, command)
-        self.parts = Parts(resolved, working_files(call.project.root), self._vouched_text)
-        mark_vetted(call, resolved)
+    def __init__(
+        self,
+        command: str,
+        resolved: Command,
+        baseline: Baseline,
+        contents: Contents,
+        tree: Tree,
+        checks: Checks,
+        text_now: Callable[[str], str | None],
+    ) -> None:
+        self.command, self.baseline = command, baseline
+        self._contents, self._tree, self._checks, self._text_now = contents, tree, checks, text_now
+        self.parts = Parts(resolved, text_now, self._vouched_text)
+
+    def run(self) -> CheckRun:
+        """On the tree as it is."""
+        run = self._checks.run(self.command, tests=False)
+        self.parts.gave_report = run.report is not None
+        return run
 
     def rerun(self) -> Rerun:
         """The vouched layer's result, or the first that has an objection."""
@@ -56,46 +163,6 @@ class AcceptedTests:
             return vouched
         own = self._rerun(vouched=False, known=vouched)
         return own if own.objection else vouched
-
-    def refuse(self, rerun: Rerun, task_id: str | None = None) -> None:
-        baseline = self.baseline
-        # Edits and deletions come first: a new file is seldom the cause.
-        paths = sorted(rerun.put_back, key=lambda path: (rerun.put_back[path] is None, path))
-        item = request_review(baseline, rerun.put_back, task_id)
-        lines = [
-            f"`{shorten(self.command)}` is no longer the check that was accepted.",
-            rerun.objection or "",
-        ]
-        for path in paths[:_SHOWN_FILES]:
-            before, now = rerun.put_back[path], baseline.contents.now(path)
-            change = "was deleted" if now is None else "is new" if before is None else "was edited"
-            lines += [f"{path} {change}.", difference(before, now, _SHOWN_LINES)]
-        if len(paths) > _SHOWN_FILES:
-            lines.append(f"And {len(paths) - _SHOWN_FILES} more.")
-        self.call.gate.refuse(
-            Code.CHECK_CHANGED,
-            printable("\n".join(lines)),
-            "Make the accepted tests pass. If what they expect has to change, set the task to "
-            "`review` with a note: the person can accept the new tests for all tasks in "
-            f"`memwarden review` (`memwarden approve {item}`).",
-        )
-
-    def require_checked_out(self, run: CheckRun) -> None:
-        """Tests outside a sparse checkout are not deleted, but the check must not miss them."""
-        baseline = self.baseline
-        absent = [path for path in sorted(baseline.sparse) if self.parts.is_test(path)]
-        if not absent:
-            return
-        files = {path: baseline.contents.exact(baseline.committed(path) or "") for path in absent}
-        whole = run_check(self.call, self.command, tests=False, replacing=files)
-        if not whole.passed or _passes(whole) > _passes(run):
-            self.call.gate.refuse(
-                Code.CHECK_CHANGED,
-                f"`{shorten(self.command)}` does not run all of its accepted tests here, because "
-                f"a sparse checkout leaves out {printable(shorten(', '.join(absent), 300))}.",
-                "Widen the checkout (`git sparse-checkout add FOLDER`, or `disable`), or ask the "
-                "person for a check that names only the folders that are checked out.",
-            )
 
     def _rerun(self, *, vouched: bool, known: Rerun | None = None) -> Rerun:
         put_back, lost = self.put_back(vouched=vouched)
@@ -115,7 +182,7 @@ class AcceptedTests:
         # A runner that misses one of its operands runs none of them.
         named = {place for place, _ in new if not put_back.get(place)}
         files = {path: raw for path, raw in put_back.items() if path not in named}
-        run = run_check(self.call, self.command, tests=False, replacing=files or None)
+        run = self._checks.run(self.command, tests=False, replacing=files or None)
         # Only a run shows that a test is new to an old file: it may be inherited, or generated.
         if _was_not_found(run) if all_new else not new and self._selected_none(run, put_back):
             return replace(rerun, found_none=True)
@@ -123,14 +190,14 @@ class AcceptedTests:
 
     def put_back(self, *, vouched: bool) -> tuple[Replacing, list[str]]:
         """The files that differ from the accepted ones, and those that cannot be put back."""
-        baseline, parts, outputs = self.baseline, self.parts, run_outputs(self.call)
+        baseline, parts, outputs = self.baseline, self.parts, self._tree.outputs()
         found: Replacing = {}
         lost = []
-        for path in sorted(filter(parts.may_judge, baseline.in_doubt)):
+        for path in sorted(filter(parts.may_judge, baseline.may_differ)):
             is_output = path in outputs and outputs[path] == baseline.blob_now(path)
             if baseline.is_accepted(path, vouched=vouched) or path in parts.new_scripts:
                 continue
-            now = baseline.contents.now(path)
+            now = self._contents.now(path)
             try:
                 accepted = baseline.accepted(path, vouched=vouched)
             except Unavailable as unavailable:
@@ -175,12 +242,21 @@ class AcceptedTests:
     def _vouched_text(self, path: str) -> str | None:
         baseline = self.baseline
         if baseline.is_accepted(path, vouched=True):
-            return working_files(self.call.project.root)(path)
+            return self._text_now(path)
         try:
             raw = baseline.accepted(path, vouched=True)
         except Unavailable as unavailable:
             raw = unavailable.nearest
         return None if raw is None else as_text(raw)
+
+
+def is_red(run: CheckRun) -> bool:
+    """A runner that only finds no such file or test has not shown the work to be missing."""
+    return run.red and (run.report is None or bool(run.report.failed))
+
+
+def end_of_output(run: CheckRun) -> str:
+    return run.output.strip()[-_SHOWN_OUTPUT:]
 
 
 def _was_not_found(run: CheckRun) -> bool:
@@ -202,15 +278,5 @@ def _objection(run: CheckRun) -> str:
     named = f" Failed: {shorten(', '.join(failed), 400)}." if failed else ""
     return (
         f"With the accepted tests put back, {run.reason}{named} The end of its output, as data:\n"
-        f"{run.output.strip()[-_SHOWN_OUTPUT:]}"
+        f"{run.output.strip()[-_SHOWN_RERUN_OUTPUT:]}"
     )
-
-
-class AcceptedChecks:
-    def __init__(self, call: Any) -> None:
-        self._call = call
-
-    def require(self, command: str) -> object:
-        from memwarden.tasks.accepted.guard import require_accepted
-
-        return require_accepted(self._call, command)
