@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 
 from memwarden.enforcement import Code, Refusal
-from memwarden.enforcement.completion import Rules, Shown, decide_completion, has_failure_of_its_own
+from memwarden.enforcement.tasks import Rules, Shown, decide_completion, has_failure_of_its_own
 
 NAMED = Shown("pytest", weakness=None, changed=True, no_red="no test fails on the base")
 UNPROVEN = replace(NAMED, weakness="it is only the default check")

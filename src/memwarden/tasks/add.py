@@ -4,15 +4,14 @@ import secrets
 
 from memwarden.enforcement import Gate
 from memwarden.enforcement import tasks as rules
-from memwarden.ledger.pending import Pending
 from memwarden.enforcement.failures import FileUnreadable, InvalidArguments
-from memwarden.ledger.change import Change
-from memwarden.tasks.task_list import TaskList
+from memwarden.ledger.change import Change, Pending
+from memwarden.reading.markdown import one_line
 from memwarden.tasks.edits import Add
 from memwarden.tasks.identity import fresh_id, key_as_parent, title_key, wording
-from memwarden.tasks.inline import one_line
 from memwarden.tasks.records import Known, Progress
 from memwarden.tasks.task import Board, Task
+from memwarden.tasks.task_list import TaskList
 from memwarden.text.display import printable
 
 

@@ -13,8 +13,7 @@ import os
 from dataclasses import dataclass
 
 from memwarden.evidence.tree import Snapshot, Tree, outside_sparse_checkout
-from memwarden.ledger.change import Change
-from memwarden.ledger.pending import Pending
+from memwarden.ledger.change import Change, Pending
 from memwarden.ledger.reader import Reader
 from memwarden.project.layout import Project
 from memwarden.tasks.accepted.files import AcceptedFiles

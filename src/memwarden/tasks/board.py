@@ -1,10 +1,8 @@
 """OLD: forwards until their users have switched."""
 
-from collections.abc import Iterable, Sequence
-
 from memwarden.call import Call
 from memwarden.tasks.task import Authority as Authority
-from memwarden.tasks.task import Board, Task
+from memwarden.tasks.task import Board
 
 
 def read_board(call: Call) -> Board:  # OLD

@@ -9,21 +9,20 @@ import secrets
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import lru_cache, reduce
 from pathlib import Path
 
+from memwarden.enforcement import Blocked, limits
 from memwarden.enforcement import tasks as rules
-from memwarden.ledger.reader import Reader
-from memwarden.project.layout import Project
-from memwarden.enforcement import Blocked, Code, limits
 from memwarden.enforcement.failures import FileUnreadable, LimitExceeded
 from memwarden.ledger.change import Change
+from memwarden.ledger.reader import Reader
 from memwarden.project.files import TEMPORARY_PREFIX
+from memwarden.project.layout import Project
+from memwarden.reading.encoding import decode
 from memwarden.tasks.edits import Edit, edited
 from memwarden.tasks.markdown import Document, Item, parse
 from memwarden.tasks.records import Intent
-from memwarden.text.encoding import decode
 
 _STAGED = f"{TEMPORARY_PREFIX}tasks-"
 _LOCK_SECONDS = 30

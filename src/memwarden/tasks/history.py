@@ -10,7 +10,7 @@ from memwarden.enforcement import limits
 from memwarden.evidence.commands.recipes import as_text
 from memwarden.evidence.file_ids import FileIds
 from memwarden.evidence.tree import Snapshot, split_paths
-from memwarden.ledger.pending import Pending
+from memwarden.ledger.change import Pending
 from memwarden.ledger.reader import Reader
 from memwarden.project.layout import Project
 from memwarden.tasks.records import AcceptedText, BaseText
@@ -51,7 +51,11 @@ class History:
         """The upstream default branch, before whatever was last pushed to it from here."""
         ref = self.upstream_ref()
         ref = ref and ("".join(self._words("symbolic-ref", "-q", ref)) or ref)
-        log = self._project.git("log", "--walk-reflogs", "--format=%H %gs", ref, "--") if ref else None
+        log = (
+            self._project.git("log", "--walk-reflogs", "--format=%H %gs", ref, "--")
+            if ref
+            else None
+        )
         entries = [line.partition(" ") for line in os.fsdecode(log or b"").splitlines()]
         if not entries:
             return self.commit_of(ref)
@@ -75,7 +79,11 @@ class History:
 
     def existing(self, commits: list[str]) -> list[str]:
         asked = "\n".join(commits).encode()
-        lines = (self._project.git("cat-file", "--batch-check", stdin=asked) or b"").decode().splitlines()
+        lines = (
+            (self._project.git("cat-file", "--batch-check", stdin=asked) or b"")
+            .decode()
+            .splitlines()
+        )
         return [line.split()[0] for line in lines if " commit " in line]
 
     def bases(self, commit: str | None, *others: str | None) -> list[str]:
@@ -130,7 +138,13 @@ class Contents:
     """A file's bytes by blob id: from git if it was committed, and otherwise from the store."""
 
     def __init__(
-        self, project: Project, history: History, ids: FileIds, read: Reader, pending: Pending, worktree: str
+        self,
+        project: Project,
+        history: History,
+        ids: FileIds,
+        read: Reader,
+        pending: Pending,
+        worktree: str,
     ) -> None:
         self._project, self._history, self._ids = project, history, ids
         self._read, self._pending, self._worktree = read, pending, worktree

@@ -33,7 +33,9 @@ class Known(Record):
     check_from_agent: str | None = None
     """The last check that an agent is known to have written: never taken for a person's."""
     proposed: bool = False
-    never_approved: bool = Field(default=False, validation_alias="draft", serialization_alias="draft")
+    never_approved: bool = Field(
+        default=False, validation_alias="draft", serialization_alias="draft"
+    )
     """Proposed since it was first seen, so its check line may still change freely."""
     written: str | None = None
     """Its wording, once the server has itself written the line with no "(proposed)"."""

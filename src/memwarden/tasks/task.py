@@ -183,5 +183,3 @@ class Board:
 
     def place(self, task: Task) -> Place:
         return Place.of(task.item, self.document)
-
-

@@ -9,21 +9,20 @@ from functools import cached_property
 from typing import TypeVar
 
 from memwarden.enforcement import Blocked
+from memwarden.enforcement.tasks import Basis
 from memwarden.evidence.tree import Tree
-from memwarden.ledger.change import Change
-from memwarden.ledger.pending import Pending
+from memwarden.ledger.change import Change, Pending
 from memwarden.ledger.reader import Reader
 from memwarden.project.layout import Project
 from memwarden.store.models import Record
 from memwarden.tasks.edits import Edit, Rewrite
-from memwarden.enforcement.tasks import Basis
 from memwarden.tasks.file import TaskFile, items_in, read_document
 from memwarden.tasks.history import History
 from memwarden.tasks.identity import Earlier, Match, identify, parent_key, title_key
 from memwarden.tasks.markdown import Item
 from memwarden.tasks.present import check_warnings
 from memwarden.tasks.records import Completion, Known, LastLook, Pass, Progress
-from memwarden.tasks.task import Authority, Board, Status, Task
+from memwarden.tasks.task import Authority, Board, Task
 
 R = TypeVar("R", bound=Record)
 
@@ -159,8 +158,12 @@ class TaskList:
         board = Board(raw, read_document(raw), self._branch())
         known, progress = self._records(Known), self._records(Progress)
         last = self._records(LastLook).get(self._worktree)
-        finished = {id_ for id_, p in progress.items() if p.completion and not p.completion.reopened}
-        matches = identify(board.document.items, Earlier(known, finished, self._last_seen(board, last)))
+        finished = {
+            id_ for id_, p in progress.items() if p.completion and not p.completion.reopened
+        }
+        matches = identify(
+            board.document.items, Earlier(known, finished, self._last_seen(board, last))
+        )
         ids: dict[Item | None, str] = {item: match.id for item, match in matches.items()}
         news: list[Record] = []
         for item, match in matches.items():

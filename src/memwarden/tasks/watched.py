@@ -3,18 +3,16 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
-from memwarden.ledger.pending import Pending
 from memwarden.enforcement import Blocked
-from memwarden.ledger.change import Change
+from memwarden.ledger.change import Change, Pending
 from memwarden.store.models import Record
-from memwarden.tasks.task_list import TaskList
 from memwarden.tasks.edits import Edit, Rewrite
 from memwarden.tasks.file import read_document
 from memwarden.tasks.identity import wording
 from memwarden.tasks.markdown import Item
-from memwarden.tasks.task import Status, Task
+from memwarden.tasks.task import Task
+from memwarden.tasks.task_list import TaskList
 from memwarden.text.canonical import short_hash
 
 Survey = Mapping[str, bool]
@@ -80,7 +78,9 @@ class Authors:
         if (board := self._tasks.read_if_readable()) is None:
             return AgentEdits(self._tasks, [], [], [])
         written, forged, rechecked = [], [], []
-        for task, (item, line, checked) in zip(board.tasks, _marks(board.document.items), strict=True):
+        for task, (item, line, checked) in zip(
+            board.tasks, _marks(board.document.items), strict=True
+        ):
             seen = [version[line] for version in known if line in version]
             if not (
                 seen

@@ -12,10 +12,10 @@ from memwarden.evidence.commands.reports import Result, TestReport
 from memwarden.evidence.ignored_code import module_name
 from memwarden.evidence.tree import Snapshot, Tree
 from memwarden.reading import mixed
+from memwarden.tasks.accepted.parts import Role, role_of
 from memwarden.tasks.accepted.rerun import AcceptedTests, Replacing, is_red
-from memwarden.tasks.accepted.roles import Role, role_of
-from memwarden.tasks.history import Contents
 from memwarden.tasks.flags import FileChange, find_flags, new_tests, only_blank_lines, tests_in
+from memwarden.tasks.history import Contents
 from memwarden.tasks.records import Flagged, Red, StoredTree
 from memwarden.text.display import printable, shorten
 from memwarden.text.secrets import redact

@@ -4,20 +4,20 @@ from collections.abc import Iterator
 
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked
+from memwarden.enforcement import tasks as rules
 from memwarden.enforcement.failures import NotFound
+from memwarden.enforcement.tasks import NO_WAIVERS, Basis
 from memwarden.evidence.commands.allow import CommandRequest
 from memwarden.ledger.change import Change
 from memwarden.store.models import Json
-from memwarden.enforcement import tasks as rules
-from memwarden.enforcement.tasks import NO_WAIVERS, Basis
 from memwarden.tasks.edits import Remove, Rewrite, SetCheck
 from memwarden.tasks.identity import wording
 from memwarden.tasks.present import doubts
 from memwarden.tasks.records import ChangeRequest, Progress
 from memwarden.tasks.task import Board, Status, Task
-from memwarden.tools.task_completion import complete
 from memwarden.text.display import shorten
 from memwarden.tools.handler import ReviewItem, answer
+from memwarden.tools.task_completion import complete
 
 
 def pending_tasks(call: Call) -> Iterator[ReviewItem]:

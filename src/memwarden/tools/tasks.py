@@ -9,8 +9,8 @@ from memwarden.enforcement import tasks as rules
 from memwarden.enforcement.failures import InvalidArguments, NotFound
 from memwarden.ledger.change import Change
 from memwarden.project.layout import POLICY_FILE
-from memwarden.tasks.inline import one_line
 from memwarden.project.policy import parse_policy
+from memwarden.reading.markdown import one_line
 from memwarden.store.models import Json
 from memwarden.tasks.add import add
 from memwarden.tasks.edits import Rewrite

@@ -5,19 +5,25 @@ what was accepted since, and merged with what has come in from the upstream defa
 """
 
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
 from memwarden.evidence.file_ids import FileIds
-from memwarden.evidence.tree import Snapshot, is_installed, outside_sparse_checkout, split_paths, tree_paths, walk
+from memwarden.evidence.tree import (
+    Snapshot,
+    is_installed,
+    outside_sparse_checkout,
+    split_paths,
+    tree_paths,
+    walk,
+)
 from memwarden.project.layout import Project
-from memwarden.tasks.accepted.roles import Role, is_watched, role_of
+from memwarden.tasks.accepted.parts import Role, is_watched, role_of
 from memwarden.tasks.history import Contents, History
 from memwarden.tasks.records import AcceptedVersion, FirstSeen
 from memwarden.text.canonical import sha256
-from collections.abc import Callable
 
 _MOST_BEHIND_A_LINK = 20_000
 # No runner collects from these unless it is sent there.
@@ -119,16 +125,17 @@ class Baseline:
             elsewhere.append(self._first.files[path])
         since = version.upstream_base if version else self._history.base(base, self.upstream_base)
         lines = [(self._history.base(base, other), other) for other in ([] if version else merged)]
-        if self.upstream_base and self._history.base(since, self.upstream_base) != self.upstream_base:
+        if (
+            self.upstream_base
+            and self._history.base(since, self.upstream_base) != self.upstream_base
+        ):
             lines.append((since, self.upstream_base))
         newest = self._history.files(self._upstream).get(path)
         if self._upstream and newest != self._history.files(self.upstream_base).get(path):
             elsewhere.append(newest)
         incoming = tuple(
             (
-                self._history.blob(old, path)
-                if version
-                else self._history.files(old).get(path),
+                self._history.blob(old, path) if version else self._history.files(old).get(path),
                 self._history.files(new).get(path),
             )
             for old, new in lines

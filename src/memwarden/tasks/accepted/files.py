@@ -11,14 +11,14 @@ from functools import cached_property
 from pathlib import Path
 
 from memwarden.evidence.commands.recipes import as_text
-from memwarden.tasks.flags import tests_in
 from memwarden.evidence.file_ids import FileIds, blob_algorithm
 from memwarden.evidence.tree import Tree, outside_sparse_checkout
-from memwarden.ledger.pending import Pending
+from memwarden.ledger.change import Pending
 from memwarden.ledger.reader import Reader
 from memwarden.project.layout import Project
 from memwarden.tasks.accepted.baseline import Baseline, Unavailable, runners_view
-from memwarden.tasks.accepted.roles import Role, is_watched, role_of
+from memwarden.tasks.accepted.parts import Role, is_watched, role_of
+from memwarden.tasks.flags import tests_in
 from memwarden.tasks.history import Contents, History
 from memwarden.tasks.records import AcceptedVersion, ChangeRequest, FirstSeen
 from memwarden.text.canonical import short_hash
@@ -130,7 +130,9 @@ class AcceptedFiles:
         baseline = self.baseline(watched_only=True)
         if baseline.head is None and self._project.git_fault():
             return []
-        return sorted(p for p in filter(is_watched, baseline.may_differ) if not baseline.is_accepted(p))
+        return sorted(
+            p for p in filter(is_watched, baseline.may_differ) if not baseline.is_accepted(p)
+        )
 
     def accept_persons_edits(self, paths: Iterable[str]) -> None:
         if watched := list(filter(is_watched, paths)):
@@ -233,5 +235,3 @@ def difference(before: bytes | None, after: bytes | None, most_lines: int) -> st
 
 def _tests(path: str, raw: bytes | None) -> set[tuple[str, str]]:
     return set(tests_in(path, as_text(raw)).items()) if raw else set()
-
-

@@ -1,10 +1,6 @@
 """OLD: forwards until their users have switched."""
 
-from collections.abc import Iterable, Sequence
-
 from memwarden.call import Call
-from memwarden.tasks.task import Authority 
-from memwarden.tasks.task import Board, Task
 
 
 def require_accepted(call: Call, command: str) -> object:  # OLD

@@ -8,14 +8,13 @@ from memwarden.enforcement import Gate
 from memwarden.enforcement import tasks as rules
 from memwarden.evidence.commands.allow import AllowList, Command
 from memwarden.evidence.commands.checks import CheckRun, Checks
-from memwarden.evidence.tree import Tree
-from memwarden.evidence.commands.recipes import as_text, working_files
+from memwarden.evidence.commands.recipes import as_text
 from memwarden.evidence.commands.runners import JAVASCRIPT, Runner
-from memwarden.tasks.flags import tests_in
+from memwarden.evidence.tree import Tree
 from memwarden.tasks.accepted.baseline import Baseline, Unavailable
 from memwarden.tasks.accepted.files import AcceptedFiles, difference
-from memwarden.tasks.accepted.parts import Parts
-from memwarden.tasks.accepted.roles import Role, role_of
+from memwarden.tasks.accepted.parts import Parts, Role, role_of
+from memwarden.tasks.flags import tests_in
 from memwarden.tasks.history import Contents
 from memwarden.text.display import printable, shorten
 
@@ -113,7 +112,9 @@ class AcceptedChecks:
             lines += [f"{path} {change}.", difference(before, now, _SHOWN_LINES)]
         if len(paths) > _SHOWN_FILES:
             lines.append(f"And {len(paths) - _SHOWN_FILES} more.")
-        command, objection, *shown = map(printable, [shorten(tests.command), rerun.objection, *lines])
+        command, objection, *shown = map(
+            printable, [shorten(tests.command), rerun.objection, *lines]
+        )
         self._gate.enforce(rules.accepted_tests_pass(command, objection, shown, review_id))
 
     def _require_checked_out(self, tests: "AcceptedTests", run: CheckRun) -> None:
