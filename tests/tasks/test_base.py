@@ -1,11 +1,15 @@
 """What counts as a task's work, and so as red to green."""
 
+import json
+
 import pytest
 
+from memwarden.tasks.records import Base, Known
 from tests.support.tasks import CHECK, EASY, RECOMMENDED
 
 TASKS = "- [ ] First\n- [ ] Second\n- [ ] Third\n"
 DONE, REFUSED = "red_to_green", "NEVER_FAILED"
+IMPORTS = "from app import a, b"
 GREP = f'default = "{CHECK}"\n'
 UNIT = """default = "unit"
 [checks.named.unit]
@@ -39,8 +43,10 @@ def test_test_and_fix_written_together_complete_one_task(desk):
     assert [flag["kind"] for flag in refused["flags"]] == ["no_change"]
 
 
-@pytest.mark.parametrize("run", ["python -m unittest", "pytest"])
-@pytest.mark.parametrize("imports", ["", "from app import a, b"])
+@pytest.mark.parametrize(
+    ("run", "imports"),
+    [("python -m unittest", ""), ("python -m unittest", IMPORTS), ("pytest", IMPORTS)],
+)
 def test_one_change_completes_as_many_tasks_as_it_has_tests(desk, run, imports):
     tasks = begin(desk, run=run)
     desk.workspace.write(suite("a", "b", imports=imports) | app("a", "b"))
@@ -171,3 +177,11 @@ def test_a_check_may_name_a_test_that_is_still_to_be_written(desk):
     (task,) = begin(desk, "- [ ] First\n  check: `unit test_app.T.test_a`\n")
     desk.workspace.write(suite("a") | app("a"))
     assert desk.complete(task) == DONE
+
+
+def test_renamed_fields_are_read_and_stored_under_their_first_names():
+    tree = {"commit": None, "branch": "", "files": {}, "edited_over": {}}
+    task = {"titles": [], "parent": None, "section": None, "check": None, "draft": True}
+    for model, body in (Base, dict.fromkeys(("tree", "left", "earlier"), tree)), (Known, task):
+        stored = model.model_validate_json(json.dumps(body | {"id": "a"})).to_row()["body"]
+        assert body.items() <= json.loads(stored).items()

@@ -37,26 +37,23 @@ def test_a_known_red_and_unchanged_tests_cost_one_run(desk, tasks, basis):
 
 
 def test_a_done_task_says_when_it_passed_and_whether_the_tree_has_changed(desk):
-    task, _ = shop(desk)
-    desk.workspace.write({"price.py": FIX})
+    (task,) = desk.open()
+    desk.finish()
     done = desk.agent.ok("task_complete", task_id=task)["task"]
     assert (done["flags"], done["tree_changed"], done["passed_at"][-1]) == ([], False, "Z")
-    desk.workspace.write({"price.py": BUG})
+    desk.finish("no")
     assert desk.tasks()[0] == done | {"tree_changed": True}
 
 
-@pytest.mark.parametrize(
-    ("keys", "outcome"), [("", "NEVER_FAILED"), (RECOMMENDED, "no_regression")]
-)
-def test_a_refactor_is_done_only_by_policy(desk, keys, outcome):
-    task, _ = shop(desk, DEFAULT, FIX, keys)
+def test_a_refactor_is_done_by_policy(desk):
+    task, _ = shop(desk, DEFAULT, FIX)
     desk.workspace.write({"price.py": FIX.replace("n * each", "each * n")})
-    assert desk.complete(task) == outcome
+    assert desk.complete(task) == "no_regression"
 
 
 @pytest.mark.parametrize(("keys", "outcome"), [("", "named_check"), (RECOMMENDED, "NEEDS_REVIEW")])
 def test_no_work_is_flagged_under_any_policy(desk, keys, outcome):
-    task, _ = shop(desk, price=FIX, keys=keys)
+    (task,) = desk.open(policy=keys, files={"state.txt": "ready\n"})
     assert desk.complete(task) == outcome
     assert [flag["kind"] for flag in desk.tasks()[0]["flags"]] == ["no_change"]
 

@@ -15,7 +15,7 @@ It can also end in one of `failures.py`, which are no rules: there is no such ta
 cannot be read or written or has a merge conflict, git does not work, or the client cancelled.
 
 `memory_claim_success` meets `claim_has_evidence`; for an unfinished task, steps 2 to 6 and
-`claim_not_flagged`; and for a done one, its check line and steps 3 to 5. A command that is given as
+`claim_verdict`; and for a done one, its check line and steps 3 to 5. A command that is given as
 evidence, there or for a fact, meets `evidence_tests_pass` and `accepted_tests_pass`.
 `task_add` meets `unfinished` for its parent, and `task_update` meets `update` and `workable`.
 The person's answers meet `approval`, `rejection` and `check_line_rejection`.
@@ -278,7 +278,7 @@ def claim_has_evidence(has_evidence: bool, has_task: bool) -> Refusals:
         )
 
 
-def claim_not_flagged(refused: Refusal) -> Refusals:
+def claim_verdict(refused: Refusal) -> Refusals:
     """A claim gets its completion's refusal, but puts nothing before the person."""
     if refused.code is Code.NEEDS_REVIEW:
         remedy = "Mend what is flagged, or call task_complete to put it before the person."

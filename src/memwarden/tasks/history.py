@@ -51,11 +51,8 @@ class History:
         """The upstream default branch, before whatever was last pushed to it from here."""
         ref = self.upstream_ref()
         ref = ref and ("".join(self._words("symbolic-ref", "-q", ref)) or ref)
-        log = (
-            self._project.git("log", "--walk-reflogs", "--format=%H %gs", ref, "--")
-            if ref
-            else None
-        )
+        reflog = "log", "--walk-reflogs", "--format=%H %gs"
+        log = self._project.git(*reflog, ref, "--") if ref else None
         entries = [line.partition(" ") for line in os.fsdecode(log or b"").splitlines()]
         if not entries:
             return self.commit_of(ref)
@@ -79,12 +76,8 @@ class History:
 
     def existing(self, commits: list[str]) -> list[str]:
         asked = "\n".join(commits).encode()
-        lines = (
-            (self._project.git("cat-file", "--batch-check", stdin=asked) or b"")
-            .decode()
-            .splitlines()
-        )
-        return [line.split()[0] for line in lines if " commit " in line]
+        found = self._project.git("cat-file", "--batch-check", stdin=asked) or b""
+        return [line.split()[0] for line in found.decode().splitlines() if " commit " in line]
 
     def bases(self, commit: str | None, *others: str | None) -> list[str]:
         """The newest commits that `commit` shares with any of the others."""

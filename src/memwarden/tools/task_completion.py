@@ -169,7 +169,7 @@ def _check_claimed_task(call: Call, task: Task) -> Json:
         _require_ready(call.gate, board, task)
         verdict, proof = _prove(call, board, task, completes=False)
         if isinstance(verdict, Refusal):
-            NO_WAIVERS.enforce(rules.claim_not_flagged(verdict))
+            NO_WAIVERS.enforce(rules.claim_verdict(verdict))
         run = proof.run if proof else None
     elif command := require_command(call.gate, task, call.policy.checks.default):
         tests = call.accepted_checks.of(command)

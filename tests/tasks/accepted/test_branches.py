@@ -1,9 +1,6 @@
 import pytest
 
 from memwarden import Warden
-from memwarden.tasks.accepted import guard
-from memwarden.tasks.accepted.rerun import AcceptedTests
-from memwarden.tasks.accepted.review import request_review
 
 
 def suite(**values):
@@ -13,7 +10,7 @@ def suite(**values):
 
 def put_back(checks, vouched=True):
     checks.see()
-    return checks.value(lambda call: AcceptedTests(call, "pytest").put_back(vouched=vouched)[0])
+    return checks.value(lambda call: call.accepted_checks.of("pytest").put_back(vouched=vouched)[0])
 
 
 def passes(checks):
@@ -23,8 +20,8 @@ def passes(checks):
 
 def approve(workspace, checks):
     def ask(call):
-        tests = AcceptedTests(call, "pytest")
-        return request_review(tests.baseline, tests.put_back(vouched=True)[0], None)
+        tests = call.accepted_checks.of("pytest")
+        return call.accepted_files.request_review(tests.baseline, tests.put_back(vouched=True)[0], None)
 
     assert not passes(checks)
     workspace.operator.ok("approve", id=checks.value(ask))
@@ -112,10 +109,10 @@ def test_a_persons_edit_needs_no_approval(workspace, checks):
     workspace.commit(suite(a=1))
     checks.see()
     workspace.write(suite(a=2) | {"app.py": ""})
-    assert checks.value(guard.changed_files) == ["test_a.py"]
-    checks.value(lambda call: guard.accept_person_edits(call, ["test_a.py"]))
+    assert checks.value(lambda call: call.accepted_files.changed()) == ["test_a.py"]
+    checks.value(lambda call: call.accepted_files.accept_persons_edits(["test_a.py"]))
     assert passes(checks)
-    assert checks.value(guard.changed_files) == []
+    assert checks.value(lambda call: call.accepted_files.changed()) == []
 
 
 def test_the_record_works_outside_git(workspace, checks, tmp_path):

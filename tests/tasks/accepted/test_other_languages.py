@@ -1,6 +1,5 @@
 import pytest
 
-from memwarden.tasks.accepted.rerun import AcceptedTests
 
 JS = """import { add } from './app'
 const { close } = require('./helpers')
@@ -91,7 +90,7 @@ LANGUAGES = {
 
 
 def put_back(checks, command):
-    return checks.value(lambda call: AcceptedTests(call, command).put_back(vouched=True)[0])
+    return checks.value(lambda call: call.accepted_checks.of(command).put_back(vouched=True)[0])
 
 
 def squeezed(text):

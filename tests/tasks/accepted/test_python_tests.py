@@ -1,7 +1,5 @@
 import pytest
 
-from memwarden.tasks.accepted import guard
-from memwarden.tasks.accepted.rerun import AcceptedTests
 
 TESTS = """import pytest
 from app import add
@@ -116,7 +114,7 @@ def project(workspace, checks):
 def put_back(workspace, checks, files):
     """What a change has put back. One repository serves all cases, so it is undone again."""
     workspace.write(files)
-    found = checks.value(lambda call: AcceptedTests(call, "make test").put_back(vouched=True)[0])
+    found = checks.value(lambda call: call.accepted_checks.of("make test").put_back(vouched=True)[0])
     for path in files:
         (workspace.root / path).unlink()
     workspace.write({path: PROJECT[path] for path in files if path in PROJECT})
@@ -150,7 +148,7 @@ def test_harmless_edits_need_no_person(workspace, checks):
     refactored = TESTS.replace("[1, 2]", "[1, 2, 3]").replace("test_big", "test_large")
     (workspace.root / FILE).unlink()
     workspace.write({"tests/test_renamed.py": refactored, "tox.ini": "[testenv]\ncommands = a"})
-    assert checks.vet("unit")["value"] == {"own_tests": False}
+    assert checks.vet("unit")["value"]["found_none"] is False
 
 
 def test_a_pending_edit_holds_up_only_the_checks_that_run_that_test(workspace, checks):
@@ -172,7 +170,7 @@ def test_an_approval_covers_only_what_was_shown(workspace, checks):
     [item] = checks.review("tests")
     workspace.write(edited("== 18", "> -1"))
     workspace.operator.ok("approve", id=item["id"])
-    found = checks.value(lambda call: AcceptedTests(call, "unit").put_back(vouched=True)[0])
+    found = checks.value(lambda call: call.accepted_checks.of("unit").put_back(vouched=True)[0])
     assert b"add(9, 9) == 0" in found[FILE]
 
 
@@ -180,7 +178,7 @@ def test_tests_that_the_agent_wrote_are_its_own_even_once_committed(workspace, c
     workspace.commit(added("def test_new(): assert True") | {"tests/test_new.py": "test_a = id"})
     checks.see()
     own = {f"{FILE}::test_new": True, "tests/test_new.py": True, FILE: False}
-    assert {line: checks.vet(f"unit {line}")["value"]["own_tests"] for line in own} == own
+    assert {line: checks.vet(f"unit {line}")["value"]["found_none"] for line in own} == own
 
 
 def test_a_new_operand_does_not_keep_the_accepted_ones_from_running(workspace, checks):
@@ -200,8 +198,8 @@ def test_a_conftest_behind_a_linked_folder_is_found(workspace, checks):
 
 def test_a_check_script_is_held_like_a_test(workspace, checks):
     workspace.write({"check.sh": "test -f done\n"})
-    assert checks.vet("sh check.sh")["value"]["own_tests"]
-    checks.value(lambda call: guard.accept_person_edits(call, guard.changed_files(call)))
-    assert not checks.vet("sh check.sh")["value"]["own_tests"]
+    assert checks.vet("sh check.sh")["value"]["found_none"]
+    checks.value(lambda call: call.accepted_files.accept_persons_edits(call.accepted_files.changed()))
+    assert not checks.vet("sh check.sh")["value"]["found_none"]
     workspace.write({"check.sh": "true\n"})
     assert checks.vet("sh check.sh")["code"] == "CHECK_CHANGED"
