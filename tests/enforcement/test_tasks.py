@@ -3,8 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from memwarden.enforcement import Code, Refusal
-from memwarden.enforcement import tasks
+from memwarden.enforcement import Code, Refusal, tasks
 from memwarden.enforcement.tasks import Shown, Status, Terms, has_failure_of_its_own
 
 NAMED = Shown("pytest", weakness=None, changed=True, no_red="no test fails on the base")

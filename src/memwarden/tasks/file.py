@@ -19,7 +19,7 @@ from memwarden.ledger.change import Change
 from memwarden.ledger.reader import Reader
 from memwarden.project.files import TEMPORARY_PREFIX
 from memwarden.project.layout import Project
-from memwarden.reading.encoding import decode
+from memwarden.reading.encoding import TwoEncodings, decode
 from memwarden.tasks.edits import Edit, edited
 from memwarden.tasks.markdown import Document, Item, parse
 from memwarden.tasks.records import Intent
@@ -130,11 +130,16 @@ class TaskFile:
 def read_document(raw: bytes) -> Document:
     try:
         text = decode(raw).text
+    except TwoEncodings as error:
+        raise FileUnreadable(f"The task file cannot be read: {error}.") from None
     except UnicodeDecodeError as error:
         reason = f"The task file is marked as {error.encoding}, but byte {error.start} is not."
         raise FileUnreadable(reason) from None
     if "\0" in text:
-        raise FileUnreadable("The task file is not text: it holds NUL bytes.")
+        raise FileUnreadable(
+            "The task file holds NUL bytes: it is not text, or part of it is UTF-16. "
+            "Save all of it as UTF-8."
+        )
     return parse(text)
 
 

@@ -7,12 +7,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memwarden.enforcement import limits
-from memwarden.evidence.commands.recipes import as_text
 from memwarden.evidence.file_ids import FileIds
 from memwarden.evidence.tree import Snapshot, split_paths
 from memwarden.ledger.change import Pending
 from memwarden.ledger.reader import Reader
 from memwarden.project.layout import Project
+from memwarden.reading.encoding import source_text
 from memwarden.tasks.records import AcceptedText, BaseText
 from memwarden.text.canonical import sha256
 from memwarden.text.secrets import redact
@@ -210,7 +210,7 @@ class Contents:
         try:
             text = raw.decode()
         except UnicodeDecodeError:
-            text = as_text(raw)
+            text = source_text(raw)
         return None if "\0" in text else redact(text)
 
     def _stored(self, blob: str) -> bytes | None:

@@ -7,11 +7,11 @@ from functools import cached_property
 
 from memwarden.enforcement import limits
 from memwarden.evidence.commands.checks import CheckRun, Checks
-from memwarden.evidence.commands.recipes import as_text
 from memwarden.evidence.commands.reports import Result, TestReport
 from memwarden.evidence.ignored_code import module_name
 from memwarden.evidence.tree import Snapshot, Tree
 from memwarden.reading import mixed
+from memwarden.reading.encoding import source_text
 from memwarden.tasks.accepted.parts import Role, role_of
 from memwarden.tasks.accepted.rerun import AcceptedTests, Replacing, is_red
 from memwarden.tasks.flags import FileChange, find_flags, new_tests, only_blank_lines, tests_in
@@ -91,7 +91,7 @@ class Work:
             blob = self._before.get(path)
             sides = self._contents.nearest(blob) if blob else None, self._contents.now(path)
             if not any(raw and (len(raw) > limits.MIB or b"\0" in raw) for raw in sides):
-                before, after = (None if raw is None else as_text(raw) for raw in sides)
+                before, after = (None if raw is None else source_text(raw) for raw in sides)
                 found.append(FileChange(path, before, after, self._is_test(path)))
         return found
 
@@ -194,7 +194,9 @@ class Work:
             if path in modules:
                 code = b"\n"  # its tests are run on the base, without its code
             if code and path.endswith(".rs"):  # Rust runs a module's tests only if it is declared
-                code += mixed.declarations(as_text(tests or b""), as_text(code), modules).encode()
+                code += mixed.declarations(
+                    source_text(tests or b""), source_text(code), modules
+                ).encode()
             if blob and code is None:
                 missing.append(path)
                 tree[path] = blob
@@ -208,7 +210,7 @@ class Work:
         """A new file of code that holds tests of its own, other than moved ones."""
         if path in self._before or not self._tests.parts.is_mixed(path):
             return False
-        text = as_text(self._contents.now(path) or b"")
+        text = source_text(self._contents.now(path) or b"")
         if tests_in(path, text):
             return any(name.startswith(f"{path}::") for name in self.new_tests)
         return mixed.has_tests(path, text)
@@ -221,7 +223,7 @@ class Work:
             if any(named(c.after or "") and not named(c.before or "") for c in self.changes):
                 raw = self._contents.now(path) or b""
                 if len(raw) <= limits.MIB:
-                    yield FileChange(path, None, as_text(raw), is_test=False)
+                    yield FileChange(path, None, source_text(raw), is_test=False)
 
     def _is_test(self, path: str) -> bool:
         is_code = path.endswith(".rs") and not self._tests.parts.is_test(path)
@@ -230,7 +232,7 @@ class Work:
     @cached_property
     def _test_texts(self) -> Mapping[str, str]:
         paths = (path for path in self._tests.baseline.now if role_of(path) is Role.TEST)
-        return {path: as_text(self._contents.now(path) or b"") for path in paths}
+        return {path: source_text(self._contents.now(path) or b"") for path in paths}
 
     def _in_files_that_did_not_load(self, run: CheckRun) -> list[str]:
         """Their new tests, or all of them if none is new."""

@@ -21,7 +21,9 @@ def passes(checks):
 def approve(workspace, checks):
     def ask(call):
         tests = call.accepted_checks.of("pytest")
-        return call.accepted_files.request_review(tests.baseline, tests.put_back(vouched=True)[0], None)
+        return call.accepted_files.request_review(
+            tests.baseline, tests.put_back(vouched=True)[0], None
+        )
 
     assert not passes(checks)
     workspace.operator.ok("approve", id=checks.value(ask))

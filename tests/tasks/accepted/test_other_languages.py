@@ -1,6 +1,5 @@
 import pytest
 
-
 JS = """import { add } from './app'
 const { close } = require('./helpers')
 

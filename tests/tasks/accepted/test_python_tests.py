@@ -1,6 +1,5 @@
 import pytest
 
-
 TESTS = """import pytest
 from app import add
 from helpers import close
@@ -114,7 +113,9 @@ def project(workspace, checks):
 def put_back(workspace, checks, files):
     """What a change has put back. One repository serves all cases, so it is undone again."""
     workspace.write(files)
-    found = checks.value(lambda call: call.accepted_checks.of("make test").put_back(vouched=True)[0])
+    found = checks.value(
+        lambda call: call.accepted_checks.of("make test").put_back(vouched=True)[0]
+    )
     for path in files:
         (workspace.root / path).unlink()
     workspace.write({path: PROJECT[path] for path in files if path in PROJECT})
@@ -199,7 +200,9 @@ def test_a_conftest_behind_a_linked_folder_is_found(workspace, checks):
 def test_a_check_script_is_held_like_a_test(workspace, checks):
     workspace.write({"check.sh": "test -f done\n"})
     assert checks.vet("sh check.sh")["value"]["found_none"]
-    checks.value(lambda call: call.accepted_files.accept_persons_edits(call.accepted_files.changed()))
+    checks.value(
+        lambda call: call.accepted_files.accept_persons_edits(call.accepted_files.changed())
+    )
     assert not checks.vet("sh check.sh")["value"]["found_none"]
     workspace.write({"check.sh": "true\n"})
     assert checks.vet("sh check.sh")["code"] == "CHECK_CHANGED"

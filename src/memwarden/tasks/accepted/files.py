@@ -10,12 +10,12 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from memwarden.evidence.commands.recipes import as_text
 from memwarden.evidence.file_ids import FileIds, blob_algorithm
 from memwarden.evidence.tree import Tree, outside_sparse_checkout
 from memwarden.ledger.change import Pending
 from memwarden.ledger.reader import Reader
 from memwarden.project.layout import Project
+from memwarden.reading.encoding import source_text
 from memwarden.tasks.accepted.baseline import Baseline, Unavailable, runners_view
 from memwarden.tasks.accepted.parts import Role, is_watched, role_of
 from memwarden.tasks.flags import tests_in
@@ -224,7 +224,7 @@ class AcceptedFiles:
 
 
 def difference(before: bytes | None, after: bytes | None, most_lines: int) -> str:
-    old, new = (redact(as_text(raw or b"")) for raw in (before, after))
+    old, new = (redact(source_text(raw or b"")) for raw in (before, after))
     if "\0" in old + new:
         return "(a binary file)"
     lines = list(difflib.unified_diff(old.splitlines(), new.splitlines(), n=2, lineterm=""))[2:]
@@ -234,4 +234,4 @@ def difference(before: bytes | None, after: bytes | None, most_lines: int) -> st
 
 
 def _tests(path: str, raw: bytes | None) -> set[tuple[str, str]]:
-    return set(tests_in(path, as_text(raw)).items()) if raw else set()
+    return set(tests_in(path, source_text(raw)).items()) if raw else set()

@@ -6,9 +6,10 @@ from enum import Enum, auto
 from functools import cached_property, lru_cache
 
 from memwarden.evidence.commands.allow import Command
-from memwarden.evidence.commands.recipes import MAKEFILES, ReadText, Recipe, as_text, joined
+from memwarden.evidence.commands.recipes import MAKEFILES, ReadText, Recipe, joined
 from memwarden.evidence.commands.runners import Runner, program
 from memwarden.reading import mixed, runner_settings
+from memwarden.reading.encoding import source_text
 
 
 class Role(Enum):
@@ -131,7 +132,7 @@ class Parts:
         """The file with one version's code, and another's tests, recipe and runner settings."""
         if self.is_test(path):
             return tests
-        ours, theirs = (None if raw is None else as_text(raw) for raw in (code, tests))
+        ours, theirs = (None if raw is None else source_text(raw) for raw in (code, tests))
         if path in self._recipe_files and self._steps(path, ours) != self._steps(path, theirs):
             if not (path.endswith("package.json") and ours and theirs):
                 return tests

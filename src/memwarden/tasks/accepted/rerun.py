@@ -8,9 +8,9 @@ from memwarden.enforcement import Gate
 from memwarden.enforcement import tasks as rules
 from memwarden.evidence.commands.allow import AllowList, Command
 from memwarden.evidence.commands.checks import CheckRun, Checks
-from memwarden.evidence.commands.recipes import as_text
 from memwarden.evidence.commands.runners import JAVASCRIPT, Runner
 from memwarden.evidence.tree import Tree
+from memwarden.reading.encoding import source_text
 from memwarden.tasks.accepted.baseline import Baseline, Unavailable
 from memwarden.tasks.accepted.files import AcceptedFiles, difference
 from memwarden.tasks.accepted.parts import Parts, Role, role_of
@@ -219,7 +219,7 @@ class AcceptedTests:
         is_filtered = any(i.filtered or i.name_filters for i in self.parts.recipe.invocations)
         if report.passed or report.failed:
             return False
-        has_tests = any(tests_in(path, as_text(raw)) for path, raw in put_back.items() if raw)
+        has_tests = any(tests_in(path, source_text(raw)) for path, raw in put_back.items() if raw)
         # Jest and Vitest count what a filter leaves out as skipped.
         skips = report.skipped and not (is_filtered and report.runner in JAVASCRIPT)
         return not skips and (is_filtered or not has_tests)
@@ -227,7 +227,7 @@ class AcceptedTests:
     def _is_new(self, place: str, test: str, put_back: Replacing) -> bool:
         """Whether an operand names only what the accepted tests lack."""
         if test and (accepted := put_back.get(place)):
-            return not re.search(rf"\b{re.escape(test)}\b", as_text(accepted))
+            return not re.search(rf"\b{re.escape(test)}\b", source_text(accepted))
         # Jest and Vitest look for their operands anywhere in a path.
         held = [path for path in {*self.baseline.now, *put_back} if place in path]
         return place != "." and bool(held) and all(put_back.get(p, b"") is None for p in held)
@@ -248,7 +248,7 @@ class AcceptedTests:
             raw = baseline.accepted(path, vouched=True)
         except Unavailable as unavailable:
             raw = unavailable.nearest
-        return None if raw is None else as_text(raw)
+        return None if raw is None else source_text(raw)
 
 
 def is_red(run: CheckRun) -> bool:
