@@ -78,7 +78,7 @@ def test_rules(refusals, codes):
 
 def test_the_list_at_the_top_names_every_rule():
     functions = inspect.getmembers(tasks, inspect.isfunction)
-    rules = [name for name, f in functions if "Refusal" in str(f.__annotations__["return"])]
+    rules = [name for name, f in functions if "Refusal" in str(f.__annotations__.get("return"))]
     assert [name for name in rules if f"`{name}`" not in tasks.__doc__] == ["_approved"]
 
 
