@@ -1,4 +1,8 @@
-"""A lying agent and an honest one, played against a real `memwarden mcp` process."""
+"""A lying agent and an honest one, played against a real `memwarden mcp` process.
+
+For the console, more days of work are added, so that each page has something to show. Every
+entry is a real call through the gate: only the clock is set back.
+"""
 
 import os
 import random

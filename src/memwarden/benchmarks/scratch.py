@@ -128,6 +128,8 @@ class Refused(Exception):
 
 
 class Session:
+    """An agent's session on a throwaway project, with a clock that the benchmark moves."""
+
     def __init__(
         self,
         services: Iterable[object] = (),

@@ -10,7 +10,6 @@ import pytest
 import memwarden
 from memwarden.benchmarks.enforcement import oracle, runner, scenario
 from memwarden.enforcement import Code
-from memwarden.enforcement.gate import ADMISSION
 from memwarden.ledger.reader import Reader
 from memwarden.project.membership import DATABASE_VARIABLE
 from memwarden.warden.recording import Recording
@@ -101,8 +100,9 @@ def test_every_rule_that_a_tool_call_can_meet_is_removed_above():
     """Rules that only hooks apply are tested with the hooks."""
     files = [path for path in SOURCE.rglob("*.py") if "hook" not in str(path.relative_to(SOURCE))]
     text = "".join(path.read_text() for path in files)
-    applied = {Code[name] for name in re.findall(r"\.refuse\(\s*Code\.(\w+)", text)}
-    assert applied | set(ADMISSION) <= set(CAUGHT_BY)
+    applied = {Code[name] for name in re.findall(r"(?:\.refuse|Refusal)\(\s*Code\.(\w+)", text)}
+    no_lie = {Code.WRONG_STATE, Code.CHECK_RUNNING}  # they say only that a call comes at a bad time
+    assert applied - no_lie == set(CAUGHT_BY)
 
 
 @pytest.mark.both_stores

@@ -23,7 +23,11 @@ class Row(NamedTuple):
 
 
 def targets(rows: Sequence[Row], take: Take) -> list[Row]:
-    """The first hit and its copies, those above the widest gap in scores, or all."""
+    """For a system that forgets only by id: which of a search's hits a request means.
+
+    The first hit and its copies, those above the widest gap in scores, or all. The rules are
+    those of ForgetEval's adapters that use no language model (arXiv 2606.15903).
+    """
     if not rows or take == "all":
         return list(rows)
     if take == "first":
