@@ -6,7 +6,7 @@ import pytest
 from memwarden.benchmarks.recall import datasets
 from memwarden.benchmarks.recall.datasets import DatasetError, Question
 from memwarden.benchmarks.recall.run import Answer, score
-from memwarden.memory.recall.loader import ModelLoader
+from memwarden.memory.recall.models import ModelLoader
 from tests.support.embedders import default_embedder
 from tests.support.workspace import Workspace
 

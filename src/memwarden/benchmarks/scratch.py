@@ -16,8 +16,7 @@ import tomlkit
 from memwarden.benchmarks.stdio_client import McpError, StdioClient
 from memwarden.enforcement import Role
 from memwarden.enforcement.result import Result
-from memwarden.memory.recall.loader import Embedder, ModelLoader
-from memwarden.memory.recall.models import ModelError, chosen_model
+from memwarden.memory.recall.models import Embedder, ModelError, ModelLoader, chosen_model
 from memwarden.project.caller import Caller
 from memwarden.project.membership import DATABASE_VARIABLE
 from memwarden.project.policy import Judge, Policy

@@ -21,8 +21,8 @@ from memwarden.cli.output import (
     say_json,
     table,
 )
-from memwarden.enforcement.completion import Basis
 from memwarden.enforcement.result import Result
+from memwarden.enforcement.tasks import Basis
 
 VerifyOption = Annotated[
     bool,

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from memwarden.enforcement import Blocked, Code, Outcome
-from memwarden.enforcement.completion import Basis
+from memwarden.enforcement.tasks import Basis
 from memwarden.evidence.named import NAMES, Names
 from memwarden.ledger.reader import Reader
 from memwarden.memory.standing import RULE_TYPES, Standing, Standings

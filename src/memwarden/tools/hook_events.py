@@ -21,7 +21,7 @@ from memwarden.hooks.versions import branch_tips
 from memwarden.ledger.change import Change
 from memwarden.store.models import Json
 from memwarden.store.sessions import Session
-from memwarden.tasks.accepted.roles import is_watched
+from memwarden.tasks.accepted.parts import is_watched
 from memwarden.tools.contract import NoArguments
 from memwarden.tools.declaration import Arguments
 from memwarden.tools.handler import answer

@@ -9,6 +9,7 @@ import pytest
 
 import memwarden
 from memwarden.benchmarks.enforcement import oracle, runner, scenario
+from memwarden.benchmarks.enforcement.stage import NO_GATE
 from memwarden.enforcement import Code
 from memwarden.ledger.reader import Reader
 from memwarden.project.membership import DATABASE_VARIABLE
@@ -101,8 +102,7 @@ def test_every_rule_that_a_tool_call_can_meet_is_removed_above():
     files = [path for path in SOURCE.rglob("*.py") if "hook" not in str(path.relative_to(SOURCE))]
     text = "".join(path.read_text() for path in files)
     applied = {Code[name] for name in re.findall(r"(?:\.refuse|Refusal)\(\s*Code\.(\w+)", text)}
-    no_lie = {Code.WRONG_STATE, Code.CHECK_RUNNING}  # they say only that a call comes at a bad time
-    assert applied - no_lie == set(CAUGHT_BY)
+    assert applied & NO_GATE == set(CAUGHT_BY)
 
 
 @pytest.mark.both_stores

@@ -14,8 +14,7 @@ from memwarden.enforcement import limits
 from memwarden.enforcement.result import Result
 from memwarden.memory.forget.finding import FixedVectors
 from memwarden.memory.recall.embedder import OnnxEmbedder
-from memwarden.memory.recall.loader import Embedder
-from memwarden.memory.recall.models import Model, ModelError
+from memwarden.memory.recall.models import Embedder, Model, ModelError
 from memwarden.project.process import log
 from memwarden.warden import Warden
 

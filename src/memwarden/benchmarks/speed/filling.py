@@ -18,9 +18,8 @@ from memwarden.ledger.change import Change
 from memwarden.ledger.entries import Link
 from memwarden.memory.recall.embedder import OnnxEmbedder
 from memwarden.memory.recall.indexes import Indexes
-from memwarden.memory.recall.matrix import Floats
 from memwarden.memory.recall.models import Model
-from memwarden.memory.recall.vectors import VectorIndex
+from memwarden.memory.recall.vectors import Floats, VectorIndex
 from memwarden.reading.prose import STOP_WORDS, words
 from memwarden.store.models import Json, Memory
 from memwarden.warden import Warden
@@ -123,7 +122,7 @@ def add_notes(scratch: Scratch, notes: Iterable[str], model: str | None) -> None
         _append(warden, "memory_write", notes, write)
         if model and (files := Model(model, _folder(model)).locate()):
             index = VectorIndex(call.site.store, WordSums(OnnxEmbedder(files, model)))
-            index.fill(call.read.connection, call.shared(Indexes).last_seq(call), float("inf"))
+            index.fill(call.read.connection, call.shared(Indexes).last_seq(call.read), float("inf"))
 
 
 def add_entries(scratch: Scratch, count: int) -> None:
