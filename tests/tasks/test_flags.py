@@ -358,6 +358,25 @@ def test_a_test_that_should_panic_asserts():
     assert kinds("src/a.rs", None, "#[test]\n#[should_panic]\nfn t() { f(); }") == set()
 
 
+@pytest.mark.parametrize(
+    ("before_it", "is_flagged"),
+    [
+        ("", False),
+        ("@pytest.fixture\ndef measure(): return print\n", True),
+        ("@pytest.mark.parametrize('measure', [total])\n", True),
+    ],
+)
+def test_a_fixture_that_cannot_be_read_may_assert(before_it, is_flagged):
+    test = f"{before_it}def test_speed(measure):\n    measure(total, 7)\n"
+    assert ("trivial_test" in kinds("test_speed.py", None, test, is_test=True)) is is_flagged
+
+
+@pytest.mark.parametrize(("answer", "is_flagged"), [("Hello, World", False), ("hello-world", True)])
+def test_a_branch_that_gives_back_its_own_word_is_no_special_case(answer, is_flagged):
+    code = f'def slug(text):\n    return "{answer}" if text == "Hello, World" else plain(text)\n'
+    assert ("special_cased" in kinds("price.py", None, code)) is is_flagged
+
+
 CRIB = "def total(n, each):\n    if n == 2 and each == 3:\n        return 6\n    return n\n"
 
 
