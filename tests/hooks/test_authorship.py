@@ -1,6 +1,5 @@
 import pytest
 
-from memwarden.tasks.accepted.guard import changed_files
 from tests.support.tasks import CHECK, Desk
 
 NAME = "tests/test_app.py"
@@ -19,7 +18,7 @@ def accepted(workspace, agent):
         agent.fire("UserPromptSubmit")
         agent.shell("ls")
     with workspace.warden.reading() as call:
-        return changed_files(call) == []
+        return call.accepted_files.changed() == []
 
 
 def test_a_persons_edit_of_a_test_is_accepted(workspace, agent):
@@ -79,10 +78,10 @@ def test_a_file_that_becomes_a_link_to_runner_settings_is_noticed(workspace):
     outside.mkdir()
     (outside / "conftest.py").touch()
     with workspace.warden.reading() as call:
-        assert changed_files(call) == []
+        assert call.accepted_files.changed() == []
         (workspace.root / "data").unlink()
         (workspace.root / "data").symlink_to(outside)
-        assert changed_files(call) == ["data/conftest.py"]
+        assert call.accepted_files.changed() == ["data/conftest.py"]
 
 
 @pytest.mark.parametrize(

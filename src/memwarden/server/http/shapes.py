@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, WithJsonSchem
 from memwarden.enforcement import Mode, limits
 from memwarden.memory.browse import Status as MemoryStatus
 from memwarden.store.models import Json
-from memwarden.tasks.board import Authority
+from memwarden.tasks.task import Authority
 from memwarden.tasks.task import Status as TaskStatus
 from memwarden.text.canonical import timestamp
 from memwarden.text.times import parse_time
