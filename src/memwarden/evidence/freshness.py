@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import cached_property, partial
 from typing import Any
 
-from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code, Gate, Refusal, prover
 from memwarden.enforcement import evidence as rules
 from memwarden.enforcement.evidence import Unproven
@@ -231,7 +230,3 @@ def _observed_now(seen: str, traces: Sequence[Traced]) -> str:
 
 def _joined(parts: Iterable[str]) -> str:
     return "; ".join(dict.fromkeys(filter(None, parts)))
-
-
-def recheck(call: Call, claim: str, proofs: Sequence[Proof], is_fact: bool) -> Freshness:  # OLD
-    return call.rechecker.recheck(claim, proofs, is_fact)

@@ -14,7 +14,6 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from memwarden.call import Call
 from memwarden.enforcement import Blocked, limits
 from memwarden.enforcement.evidence import Unproven
 from memwarden.evidence.citations import safe_lines
@@ -67,10 +66,6 @@ class Names:
                     self._places[name] = _find(self, name)
                 places[name] = self._places[name]
         return Named(self, places)
-
-    @classmethod
-    def of(cls, call: Call) -> "Names":  # OLD
-        return call.names
 
     @cached_property
     def files(self) -> list[str]:
@@ -244,10 +239,3 @@ def _described(name: Name) -> str:
     if name.kind == "path":
         return f"`{name.path}`"
     return f"the {name.kind} `{name.name}` ({name.path})"
-
-
-Tree = Names  # OLD
-
-
-def look_up(call: Call, names: object) -> Named:  # OLD
-    return call.names.look_up(names)

@@ -3,10 +3,8 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
-from memwarden.call import Call
 from memwarden.enforcement import Blocked, Code, Gate, limits, prover
 from memwarden.enforcement import evidence as rules
 from memwarden.enforcement.evidence import Unproven
@@ -28,7 +26,6 @@ COMMAND_TYPES = ("cmd_exit0", "test_pass")
 Items = Sequence[tuple[str, str]]
 Proof = dict[str, Any]
 """`type`, `content` and `observed`; `cited` for lines of a file; `tree` and `run` for a command."""
-RequireAccepted = Callable[[Call, str], object]  # OLD
 HoldToAccepted = Callable[[str], object]
 """Refuses a command that passes only because its tests were changed."""
 
@@ -158,18 +155,3 @@ def _explain(verdict: Verdict, proofs: list[Proof]) -> str:
     is_safe = verdict.provable and "[redacted" not in repr(proofs) + redact(verdict.provable)
     example = f" This would be verified: {verdict.provable}." if is_safe else ""
     return printable(redact(verdict.reason) + example)
-
-
-def prove(
-    call: Call, sentence: str, items: Items, accepted: RequireAccepted | None, *, must_prove: bool
-) -> Established:  # OLD
-    hold = partial(accepted, call) if accepted else None
-    return call.evidence.prove(sentence, items, hold, must_prove=must_prove)
-
-
-def prove_report(call: Call, report: str, items: Items) -> tuple[list[Proof], list[str]]:  # OLD
-    return call.evidence.prove_report(report, items)
-
-
-def gather(call: Call, sentence: str, items: Items) -> list[Proof]:  # OLD
-    return call.evidence.gather(sentence, items)

@@ -8,7 +8,6 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import ClassVar
 
-from memwarden.call import Call
 from memwarden.enforcement.failures import FileUnreadable
 from memwarden.evidence.file_ids import FileIds
 from memwarden.ledger.change import Pending
@@ -230,23 +229,3 @@ def _nested(project: Project, folder: str) -> Iterator[str]:
     inner = Project.find(project.root / folder)
     if inner.git_dir != project.git_dir:
         yield from (f"{folder}/{path}" for path in _candidates(inner))
-
-
-def require_git(call: Call) -> None:  # OLD
-    call.tree.require_git()
-
-
-def tree_digest(call: Call) -> str:  # OLD
-    return call.tree.digest()
-
-
-def file_ids(call: Call) -> FileIds:  # OLD
-    return call.tree.ids
-
-
-def digest_of(call: Call, files: Snapshot) -> str:  # OLD
-    return call.tree.digest_of(files)
-
-
-def run_outputs(call: Call) -> Mapping[str, str]:  # OLD
-    return call.tree.outputs()

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import ClassVar, Literal
 
-from memwarden.call import Call
 from memwarden.enforcement import Blocked, Gate
 from memwarden.enforcement import checks as rules
 from memwarden.enforcement.failures import LimitExceeded
@@ -211,15 +210,3 @@ def _is_target(cwd: Path, root: Path, word: str, runner: Runner | None) -> bool:
 
 def _request_id(line: str) -> str:
     return f"c_{short_hash(line)}"
-
-
-def resolve(call: Call, line: str) -> Command:  # OLD
-    return call.allow_list.resolve(line)
-
-
-def objection_to(call: Call, line: str) -> str | None:  # OLD
-    return call.allow_list.objection_to(line)
-
-
-def pending_requests(call: Call) -> list[CommandRequest]:  # OLD
-    return call.allow_list.pending_requests()

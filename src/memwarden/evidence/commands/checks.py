@@ -22,7 +22,6 @@ from memwarden.text.display import printable, shorten
 from memwarden.text.secrets import redact
 
 _KEPT_START = 8 * limits.KIB
-REBUILD = "Build again and call again. Better: ask the person for a check that builds first."
 
 
 @dataclass(frozen=True)
@@ -188,20 +187,6 @@ def _kept(output: str) -> str:
         gap = b"\n[... output cut ...]\n"
         raw = raw[:_KEPT_START] + gap + raw[_KEPT_START + len(gap) - limits.KEPT_OUTPUT_BYTES :]
     return raw.decode(errors="ignore")
-
-
-def run_check(
-    call: Call, command: str, *, tests: bool, replacing: Replacements | None = None
-) -> CheckRun:  # OLD
-    return call.checks.run(command, tests=tests, replacing=replacing)
-
-
-def mark_vetted(call: Call, command: Command) -> None:  # OLD
-    call.checks.mark_vetted(command)
-
-
-def checks_running(call: Call) -> bool:  # OLD
-    return call.checks.running
 
 
 def refuse_if_cancelled(call: Call) -> None:  # OLD
