@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from memwarden.text.display import printable
 
 if TYPE_CHECKING:
-    from markdown_it.token import Token
+    from markdown_it.tree import SyntaxTreeNode
 
 _CODE_SPAN = r"(?<!`)(?P<ticks>`{1,8})(?!`)(?P<code>.{1,2000}?)(?<!`)(?P=ticks)(?!`)"
 _CODE = re.compile(_CODE_SPAN)
@@ -16,11 +16,12 @@ _BEFORE_TAG = re.compile(r"(?<!\\)(\\*)<(?=[!/?A-Za-z])")
 _REFERENCE = re.compile(r"&#([0-9]{1,7});")
 
 
-def blocks(text: str) -> list["Token"]:
+def blocks(text: str) -> "SyntaxTreeNode":
     """CommonMark with tables. The text within a block stays as it was written."""
     from markdown_it import MarkdownIt  # slow to load, and the task file does without
+    from markdown_it.tree import SyntaxTreeNode
 
-    return MarkdownIt("commonmark").enable("table").disable("inline").parse(text)
+    return SyntaxTreeNode(MarkdownIt("commonmark").enable("table").disable("inline").parse(text))
 
 
 def one_line(text: str) -> str:

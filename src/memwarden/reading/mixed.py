@@ -188,7 +188,7 @@ def _rust_doc(path: Path, comments: list[Node], else_at: int) -> Iterator[_Part]
         yield _Part(path, else_at, else_at, "", (), True)
         return
     text = "".join(text_of(node).rstrip() + "\n" for node in comments)
-    tokens = markdown.blocks(textwrap.dedent(_DOC_MARKS.sub("", text)))
+    tokens = markdown.blocks(textwrap.dedent(_DOC_MARKS.sub("", text))).to_tokens()
     tests = tuple((t.info, t.content) for t in tokens if t.type in ("fence", "code_block"))
     # An attribute between two comments is code, and stays.
     between = comments[0].parent.children if comments[0].parent else []

@@ -9,9 +9,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
-import tomlkit
-
-from memwarden.reading.toml import read_toml
+from memwarden.reading.toml import read_toml, write_toml
 
 Table = dict[str, Any]
 Key = tuple[str, ...]
@@ -49,7 +47,7 @@ class _Format:
 
 _TOX = r"(?:tox:)?(?:tox|testenv[^/]*)/(?!(?:deps|extras|dependency_groups|requires)$).+"
 _FORMATS = {
-    "pyproject.toml": _Format(read_toml, tomlkit.dumps, r"tool/(?:pytest|coverage|tox)"),
+    "pyproject.toml": _Format(read_toml, write_toml, r"tool/(?:pytest|coverage|tox)"),
     "setup.cfg": _Format(_read_ini, _write_ini, rf"tool:pytest|coverage:[^/]+|{_TOX}"),
     "tox.ini": _Format(_read_ini, _write_ini, rf"pytest|coverage:[^/]+|{_TOX}"),
     "package.json": _Format(
@@ -59,7 +57,7 @@ _FORMATS = {
     ),
     "Cargo.toml": _Format(
         read_toml,
-        tomlkit.dumps,
+        write_toml,
         r"test|profile/test|package/autotests|lib/(?:test|doctest|harness)"
         r"|workspace/(?:members|default-members|exclude)",
     ),

@@ -45,6 +45,12 @@ def read_saved_toml(raw: bytes) -> dict[str, Any]:
     return read_toml(decoded.text.replace(decoded.newline, "\n"))
 
 
+def write_toml(settings: dict[str, Any]) -> str:
+    import tomlkit
+
+    return tomlkit.dumps(settings)
+
+
 read = read_toml  # `read`, `put` and `drop` match those of `jsonc`
 
 

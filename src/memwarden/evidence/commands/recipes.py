@@ -146,9 +146,6 @@ def joined(cwd: str, path: str) -> str:
     return posixpath.normpath(posixpath.join(cwd, path))
 
 
-as_text = source_text  # OLD
-
-
 def working_files(root: Path) -> ReadText:
     def read(path: str) -> str | None:
         if path.startswith(("/", "../")):

@@ -1,17 +1,21 @@
 """Read instruction files such as CLAUDE.md, AGENTS.md and Cursor rules: one statement a memory."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
-
-from markdown_it.tree import SyntaxTreeNode
+from typing import TYPE_CHECKING
 
 from memwarden.enforcement import limits
 from memwarden.memory.transfer.incoming import SECTION, MemoryType, Reading, fitted
 from memwarden.project.files import BLOCK_BEGIN, BLOCK_END, agent_contract
 from memwarden.reading.markdown import blocks
 from memwarden.text.display import shorten
+
+if TYPE_CHECKING:
+    from markdown_it.tree import SyntaxTreeNode
 
 FOLDER_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 """In a subfolder, each holds the rules for that folder."""
@@ -54,7 +58,7 @@ class _Statement:
     under: str
     """The headings without which it would say something else, such as "What not to do"."""
     code: list[str] = field(default_factory=list)
-    items: Sequence["_Statement"] = ()
+    items: Sequence[_Statement] = ()
     """Those of its list, which are in its text too."""
 
     @property
@@ -120,7 +124,7 @@ def _blanked(pattern: re.Pattern[str], text: str) -> str:
 def _statements(text: str) -> list[_Statement]:
     # Rules are often typed with a bullet character that Markdown does not know.
     text = re.sub(r"(?m)^([ \t]*)[•◦▪][ \t]", r"\1- ", text).replace("\xa0", " ")
-    return _Walker().walk(SyntaxTreeNode(blocks(text)))
+    return _Walker().walk(blocks(text))
 
 
 class _Walker:
