@@ -9,8 +9,7 @@ from typing import Any, TypeVar
 from memwarden.call.site import Site
 from memwarden.enforcement import Code, Gate, Mode, Needs, Rights
 from memwarden.enforcement.modes import admission
-from memwarden.ledger.change import Change
-from memwarden.ledger.pending import Pending
+from memwarden.ledger.change import Change, Pending
 from memwarden.ledger.reader import Reader
 from memwarden.project.caller import Caller
 from memwarden.project.layout import Project

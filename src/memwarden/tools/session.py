@@ -6,7 +6,7 @@ from memwarden.auditor.violations import count_open
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Code, Outcome
 from memwarden.enforcement.modes import declaration
-from memwarden.evidence.checkout import commit_of
+from memwarden.evidence.tree import commit_of
 from memwarden.ledger.change import Change
 from memwarden.store.models import Json
 from memwarden.tools import forgetting, ingest, recall, sleep, tasks

@@ -15,6 +15,7 @@ from memwarden.tools import (
     review,
     session,
     sleep,
+    task_completion,
     tasks,
     tokens,
     transfer,
@@ -37,7 +38,9 @@ TOOLS: tuple[Handler[Any], ...] = (
     Handler(contract.MEMORY_SET_MODE, session.memory_set_mode, session.render_mode),
     Handler(contract.MEMORY_WRITE, writing.memory_write, writing.render_write),
     Handler(contract.MEMORY_PROMOTE, writing.memory_promote, writing.render_promotion),
-    Handler(contract.MEMORY_CLAIM_SUCCESS, tasks.memory_claim_success, tasks.render_claim),
+    Handler(
+        contract.MEMORY_CLAIM_SUCCESS, task_completion.memory_claim_success, tasks.render_claim
+    ),
     Handler(contract.MEMORY_STATUS, session.memory_status, session.render_status),
     Handler(contract.MEMORY_EXPLAIN, recall.memory_explain, recall.render_explanation),
     Handler(contract.MEMORY_REVISE, writing.memory_revise, writing.render_revision),
@@ -46,7 +49,7 @@ TOOLS: tuple[Handler[Any], ...] = (
     Handler(contract.TASK_LIST, tasks.task_list, board_text),
     Handler(contract.TASK_ADD, tasks.task_add, tasks.render_task),
     Handler(contract.TASK_UPDATE, tasks.task_update, tasks.render_task),
-    Handler(contract.TASK_COMPLETE, tasks.task_complete, tasks.render_task),
+    Handler(contract.TASK_COMPLETE, task_completion.task_complete, tasks.render_task),
     # Behind commands that an agent may run too.
     Handler(Tool("tasks_verify", tasks.VerifyArguments, READS), tasks.tasks_verify),
     Handler(Tool("audit_verify", NoArguments, READS, effect="reads"), audit.audit_verify),

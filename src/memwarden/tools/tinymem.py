@@ -12,12 +12,11 @@ from pydantic import Field
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked, Code, Outcome, limits
 from memwarden.ledger.change import Change
-from memwarden.ledger.log import LogFilter, read_log, totals
+from memwarden.store.log import LogFilter, read_log, totals
 from memwarden.store.models import Json
-from memwarden.tasks.board import read_board
 from memwarden.tasks.present import task_line
 from memwarden.tasks.task import Status
-from memwarden.tools import contract, recall, tasks, writing
+from memwarden.tools import contract, recall, task_completion, tasks, writing
 from memwarden.tools.contract import READS, Label, Listed, NoArguments, Summary
 from memwarden.tools.declaration import Arguments, Tool
 from memwarden.tools.handler import Handler, answer
@@ -70,7 +69,7 @@ def memory_claim_success(call: Call, args: ClaimSuccessArguments) -> Apply:
             "You reported a failure, and it is in the ledger. No success was recorded.",
             "Fix the cause, or set the task to `blocked` with a note and tell the person.",
         )
-    return tasks.memory_claim_success(call, args)
+    return task_completion.memory_claim_success(call, args)
 
 
 def memory_recent(call: Call, args: RecentArguments) -> Apply:
@@ -80,7 +79,7 @@ def memory_recent(call: Call, args: RecentArguments) -> Apply:
 
 
 def memory_check_task_authority(call: Call, args: NoArguments) -> Apply:
-    board = read_board(call)
+    board = call.tasks.read()
     unchecked = [task for task in board.tasks if task.status not in (Status.DONE, Status.PROPOSED)]
     fields = {
         "exists": call.project.tasks_path.is_file(),

@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlalchemy.exc import DBAPIError
-
 from memwarden.enforcement import Blocked, Refusal
 from memwarden.enforcement.failures import InternalError, StoreUnavailable
-from memwarden.project.logs import log
-from memwarden.store.database import Store
+from memwarden.project.process import log
+from memwarden.store.database import DBAPIError, Store
 
 
 def refusal_for(error: Exception, store: Store | None = None) -> Refusal:

@@ -9,22 +9,20 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
-from memwarden.auditor.backup import back_up
 from memwarden.call import Apply, Call, Caller, Site
 from memwarden.enforcement import Blocked, Gate, Refusal
 from memwarden.enforcement.failures import UnknownTool
 from memwarden.enforcement.result import Result, blocked
-from memwarden.evidence.commands.checks import refuse_if_cancelled
-from memwarden.ledger.pending import Pending
+from memwarden.evidence.commands.background import stop_if_cancelled
+from memwarden.ledger.change import Pending
 from memwarden.ledger.reader import Reader
-from memwarden.project.home import find_home
+from memwarden.project.files import find_home
 from memwarden.project.layout import Project
 from memwarden.project.membership import DATABASE_VARIABLE
 from memwarden.store.sessions import load_session
-from memwarden.tasks.accepted.guard import remember_first_sight
-from memwarden.tasks.board import remember_tasks
 from memwarden.text.display import shorten
 from memwarden.tools import table
+from memwarden.tools.audit import back_up
 from memwarden.tools.contract import LISTED
 from memwarden.tools.declaration import Tool
 from memwarden.tools.handler import Handler
@@ -71,7 +69,7 @@ class Warden:
         try:
             with self._busy(caller), self.reading(caller) as call:
                 if not call.session.counts and caller.channel != "upkeep":
-                    _take_first_sight(call)
+                    _remember_the_project(call)
                 call.asked = tool, args
                 handler = table.find(tool, call.policy)
                 recording = Recording(call, handler, tool, args)
@@ -152,11 +150,11 @@ class Warden:
                     self._last_call = time.monotonic()
 
 
-def _take_first_sight(call: Call) -> None:
+def _remember_the_project(call: Call) -> None:
     """At a session's first call, whatever it is, before the agent can edit a test or a check."""
     with logged_as_warning("the tests and tasks could not be read"):
-        remember_first_sight(call)
-        remember_tasks(call)
+        call.bases.remember()
+        call.tasks.remember()
 
 
 def _prepare(
@@ -176,7 +174,7 @@ def _prepare(
             refuse_secrets(call.gate, given)
         prepared = handler.prepare(call, arguments)
         if "runs" in call.pending.notes:
-            refuse_if_cancelled(call)
+            stop_if_cancelled(call.caller)
         return prepared
     except Exception as error:
         return refusal_for(error, call.site.store)

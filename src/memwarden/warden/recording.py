@@ -6,17 +6,18 @@ from dataclasses import replace
 from typing import Any
 
 from memwarden.auditor.restore import RESTORE
-from memwarden.auditor.rollback import find_rollback
+from memwarden.auditor.verify import find_rollback
 from memwarden.auditor.violations import Violation, is_new, violation_id
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Code, Outcome, Refusal
+from memwarden.enforcement.audit import Finding
 from memwarden.enforcement.result import Result, blocked
 from memwarden.ledger.chain import Decision
 from memwarden.ledger.change import Change
 from memwarden.ledger.entries import Entry, Link
-from memwarden.ledger.findings import Finding
-from memwarden.ledger.log import SUCCESS_TOOLS
-from memwarden.project.logs import log, logs_calls
+from memwarden.project.process import log, logs_calls
+from memwarden.store.database import roll_back_to_savepoint, savepoint
+from memwarden.store.log import SUCCESS_TOOLS
 from memwarden.store.models import Json
 from memwarden.store.sessions import load_session, save_session
 from memwarden.tools.handler import Handler
@@ -89,7 +90,7 @@ class Recording:
             assert isinstance(prepared, Refusal)
             return self._keep(self._change()), prepared
         before = replace(call.session, counts=dict(call.session.counts))
-        self._connection.exec_driver_sql("SAVEPOINT applying")
+        savepoint(self._connection)
         try:
             call.require(self._handler.tool.needs)
             change = self._keep(self._change())
@@ -100,7 +101,7 @@ class Recording:
             refusal = refusal_for(error, call.site.store)
             if refusal.code is Code.STORE_UNAVAILABLE and not isinstance(error, OSError):
                 raise
-            self._connection.exec_driver_sql("ROLLBACK TO SAVEPOINT applying")
+            roll_back_to_savepoint(self._connection)
             call.session = before
             return self._keep(self._change()), refusal
 

@@ -5,8 +5,8 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from memwarden.memory.sleep.schedule import IDLE_SECONDS
-from memwarden.project.heap import return_freed_memory
+from memwarden.memory.sleep.records import IDLE_SECONDS
+from memwarden.project.process import return_freed_memory
 from memwarden.tools import audit, forgetting, recall, sleep
 from memwarden.tools.handler import Chore, Host
 from memwarden.warden.failures import logged_as_warning
