@@ -6,7 +6,6 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
 
 from filelock import FileLock
 
@@ -45,10 +44,6 @@ def backups_of(project: Project, home: Path) -> list[Backup]:
     """Of every store that has been in this place. The first is the likeliest to be wanted."""
     found = map(read_backup, backup_files(project, home))
     return sorted(found, key=lambda backup: (backup.memories > 0, backup.taken_at), reverse=True)
-
-
-def lost_store(call: Any) -> str | None:  # OLD
-    return earlier_store(call.read, call.site.store, call.project, call.site.home)
 
 
 def earlier_store(read: Reader, store: Store, project: Project, home: Path) -> str | None:

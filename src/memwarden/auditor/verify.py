@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
 
 from memwarden.enforcement.audit import (
     Finding,
@@ -46,10 +45,6 @@ class Audit:
             self.broken[-1][1] = max(last, self.broken[-1][1])
         else:
             self.broken.append([first, last])
-
-
-def audit(call: Any) -> Audit:  # OLD
-    return verify(call.read, call.site.store)
 
 
 def verify(read: Reader, store: Store) -> Audit:

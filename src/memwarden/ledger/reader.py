@@ -4,7 +4,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from memwarden.enforcement.audit import Finding, broken_ledger, missing_row, unexpected_row
 from memwarden.enforcement.failures import NotFound
@@ -23,6 +23,7 @@ R = TypeVar("R", bound=Record)
 T = TypeVar("T")
 
 _BATCH = 500
+_ALL = Where()
 
 
 class Reader:
@@ -67,12 +68,11 @@ class Reader:
         return self._memories(rows.memories_by_key(self.connection, key))
 
     def scan(
-        self, *where: Where | Any, newest_first: bool = False, page: int = _BATCH
+        self, where: Where = _ALL, *, newest_first: bool = False, page: int = _BATCH
     ) -> Iterator[Memory]:
         """Memories in any state, in write order, a page at a time."""
-        for found in rows.memory_pages(
-            self.connection, *where, newest_first=newest_first, size=page
-        ):
+        pages = rows.memory_pages(self.connection, where, newest_first=newest_first, size=page)
+        for found in pages:
             yield from self._memories(found)
 
     def record(self, model: type[R], record_id: str) -> R | None:

@@ -131,10 +131,9 @@ def memories_by_key(connection: Connection, key: str) -> list[Row]:
 
 
 def memory_pages(
-    connection: Connection, *where: Any, newest_first: bool, size: int
+    connection: Connection, where: Where, *, newest_first: bool, size: int
 ) -> Iterator[list[Row]]:
-    wanted = [c for w in where for c in (w.conditions() if isinstance(w, Where) else [w])]  # OLD
-    statement = _MEMORIES.where(*wanted)
+    statement = _MEMORIES.where(*where.conditions())
     for page in direct.pages(connection, statement, _M.seq, size, descending=newest_first):
         yield _named(_MEMORIES, page)
 

@@ -194,9 +194,6 @@ def save_vectors(connection: Connection, model: str, vectors: Sequence[tuple[int
     connection.execute(_SAVE_VECTOR, rows)
 
 
-stored, lacking, save = stored_vectors, lacking_vectors, save_vectors  # OLD
-
-
 # Ranking: the few columns that it needs.
 
 

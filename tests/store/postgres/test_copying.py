@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from memwarden.memory.recall.loader import ModelLoader
+from memwarden.memory.recall.models import ModelLoader
 from memwarden.project.membership import DATABASE_VARIABLE
 from tests.support import postgres
 from tests.support.embedders import WordEmbedder

@@ -44,5 +44,5 @@ def test_an_older_reader_holds_it_up_and_it_is_finished_later(
         assert "purge_pending" in agent.ok("memory_status").data
         assert files_holding_it()
     with workspace.warden.reading() as call:
-        assert scrubbing.finish(call.site, patience=10)
+        assert call.scrubbing.finish(patience=10)
     assert files_holding_it() == []
