@@ -107,7 +107,7 @@ def test_the_guides_entry_point_names_an_adapter(folder):
 
 def test_the_guides_server_description_runs(workspace, folder, monkeypatch):
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
-    (folder / "warden.toml").write_text(from_guide("toml", "memory_write"))
+    (folder / "warden.toml").write_text(from_guide("toml", "[recall]"))
     score = workspace.cli_json(*command_in_guide("warden.toml"))["systems"]["warden.toml"]
     assert score["scores"][STRICT] == {
         "score": 1,
