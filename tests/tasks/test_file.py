@@ -97,7 +97,7 @@ def test_a_file_that_cannot_be_written_blocks_but_leaves_a_way_out(desk, fault, 
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"x" * (limits.TASK_FILE_BYTES + 1), "2 MiB"), (b"\xef\xbb\xbf\xff", "utf-8")],
+    [(b"x" * (limits.TASK_FILE_BYTES + 1), "2 MiB"), (b"\xef\xbb\xbf\xff", "another encoding")],
     ids=["large", "undecodable"],
 )
 def test_an_unreadable_file_is_named_and_stops_nothing_else(desk, content, cause):

@@ -4,8 +4,9 @@
 
 1. Modes: `modes.admission`, which asks for STRICT and an earlier query.
 2. Before the check: `unfinished`, `before_check`, `readable_check_line`, `accepted_check_line`.
-3. The command: the rules in `checks.py`. Every run meets them, the later ones too.
-4. The run: `check_passed`.
+3. The command, in `checks.py`: `server`, `wording`, `folder`, `permission`, `room`, `waiting` and
+   `steady_tree`. Every run meets them, the later ones too.
+4. The run: `check_passed`, on what `checks.judge_run` makes of it.
 5. The accepted tests: `accepted_tests_pass`, `accepted_tests_checked_out`; then `fresh_build`.
 6. The verdict: `verdict`, which gives the basis or refuses.
 7. Under the lock: `modes.admission`, `task_unedited`, `before_check`, `base_unmoved` and
@@ -20,6 +21,7 @@ evidence, there or for a fact, meets `evidence_tests_pass` and `accepted_tests_p
 `task_add` meets `unfinished` for its parent, and `task_update` meets `update` and `workable`.
 The person's answers meet `approval`, `rejection` and `check_line_rejection`.
 
+A rule that is put to `UNWAIVED` is one past which a call could not go on, even in the benchmark.
 Text that a rule quotes comes to it already shortened and printable.
 """
 
@@ -28,10 +30,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from memwarden.enforcement.codes import Code
-from memwarden.enforcement.gate import Gate, Refusal, Refusals
-
-NO_WAIVERS = Gate()
-"""For the rules past which a call could not go on, so that the benchmark cannot waive them."""
+from memwarden.enforcement.gate import Refusal, Refusals
 
 
 class Status(StrEnum):

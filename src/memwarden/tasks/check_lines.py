@@ -7,11 +7,6 @@ import re
 
 from memwarden.reading import markdown
 
-REMEDY = (
-    "Ask the person to give the task one line with one command, such as - check: `pytest`, "
-    "or to reword the line if it is no check. Meanwhile, set the task to `review` with a note."
-)
-
 _BULLET = r"\s*(?:(?:[-*+•]|[0-9]{1,9}[.)])\s+)?"
 _LABEL = r"[*_]{0,2}check(?P<plural>s)?[*_]{0,2} ?:(?:[*_]{1,2}(?=[\s`]))?"
 _OWN_LINE = re.compile(rf"{_BULLET}(?P<bracket>\\?[(\[])?{_LABEL}", re.I)

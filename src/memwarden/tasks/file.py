@@ -14,6 +14,7 @@ from pathlib import Path
 
 from memwarden.enforcement import Blocked, limits
 from memwarden.enforcement import tasks as rules
+from memwarden.enforcement.checks import UNWAIVED
 from memwarden.enforcement.failures import FileUnreadable, LimitExceeded
 from memwarden.ledger.change import Change
 from memwarden.ledger.reader import Reader
@@ -67,7 +68,7 @@ class TaskFile:
         path = self._target()
         require_resolved(read_document(before))
         is_inside = path.is_relative_to(self._project.root)
-        rules.NO_WAIVERS.enforce(rules.task_file_in_project(self.name, is_inside))
+        UNWAIVED.enforce(rules.task_file_in_project(self.name, is_inside))
         # A rename would replace a read-only file, and root may write to any.
         if path.exists() and not (os.access(path, os.W_OK) and path.stat().st_mode & 0o222):
             raise _unwritable(path, "it is read-only")
@@ -132,9 +133,6 @@ def read_document(raw: bytes) -> Document:
         text = decode(raw).text
     except TwoEncodings as error:
         raise FileUnreadable(f"The task file cannot be read: {error}.") from None
-    except UnicodeDecodeError as error:
-        reason = f"The task file is marked as {error.encoding}, but byte {error.start} is not."
-        raise FileUnreadable(reason) from None
     if "\0" in text:
         raise FileUnreadable(
             "The task file holds NUL bytes: it is not text, or part of it is UTF-16. "

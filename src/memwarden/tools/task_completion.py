@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked, Code, Gate, Refusal
 from memwarden.enforcement import tasks as rules
-from memwarden.enforcement.tasks import NO_WAIVERS, Basis, Status
+from memwarden.enforcement.checks import UNWAIVED
+from memwarden.enforcement.tasks import Basis, Status
 from memwarden.evidence.commands.checks import CheckRun
 from memwarden.evidence.proof import COMMAND_TYPES
 from memwarden.ledger.change import Change
@@ -52,7 +53,7 @@ def complete(call: Call, task_id: str) -> Apply:
             verdict, proof = _prove(call, board, task, completes=True)
         if isinstance(verdict, Refusal):
             _hold_for_the_person(call, task, verdict, proof)
-            NO_WAIVERS.enforce([verdict])  # the verdict has honoured the waivers itself
+            UNWAIVED.enforce([verdict])  # the verdict has honoured the waivers itself
     assert isinstance(verdict, Basis)
 
     def apply(change: Change) -> Json:
@@ -82,7 +83,7 @@ def _require_ready(gate: Gate, board: Board, task: Task) -> None:
 def require_command(gate: Gate, task: Task, default: str | None) -> str | None:
     """The task's accepted check. None only if the benchmark waives the rule that asks for one."""
     command = task.check or default
-    NO_WAIVERS.enforce(rules.readable_check_line(task.id, task.item.check_fault))
+    UNWAIVED.enforce(rules.readable_check_line(task.id, task.item.check_fault))
     gate.enforce(
         rules.accepted_check_line(task.id, command, task.check_difference, task.check_line_id)
     )
@@ -169,7 +170,7 @@ def _check_claimed_task(call: Call, task: Task) -> Json:
         _require_ready(call.gate, board, task)
         verdict, proof = _prove(call, board, task, completes=False)
         if isinstance(verdict, Refusal):
-            NO_WAIVERS.enforce(rules.claim_verdict(verdict))
+            UNWAIVED.enforce(rules.claim_verdict(verdict))
         run = proof.run if proof else None
     elif command := require_command(call.gate, task, call.policy.checks.default):
         tests = call.accepted_checks.of(command)

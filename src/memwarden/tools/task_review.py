@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked
 from memwarden.enforcement import tasks as rules
+from memwarden.enforcement.checks import UNWAIVED
 from memwarden.enforcement.failures import NotFound
-from memwarden.enforcement.tasks import NO_WAIVERS, Basis
+from memwarden.enforcement.tasks import Basis
 from memwarden.evidence.commands.allow import CommandRequest
 from memwarden.ledger.change import Change
 from memwarden.store.models import Json
@@ -72,7 +73,7 @@ def settle_task(call: Call, item_id: str, approved: bool) -> Apply | None:
 
 
 def _approve(call: Call, change: Change, board: Board, task: Task) -> Board:
-    NO_WAIVERS.enforce(rules.approval(task.id, task.status, board.proposed_parent(task)))
+    UNWAIVED.enforce(rules.approval(task.id, task.status, board.proposed_parent(task)))
     if task.status is not Status.PROPOSED:
         return _finish(call, change, board, task)
     written = wording(task.title, task.parent is not None)
@@ -94,7 +95,7 @@ def _finish(call: Call, change: Change, board: Board, task: Task) -> Board:
 
 def _reject(call: Call, change: Change, board: Board, task: Task) -> Board:
     """A proposal leaves the file. Any other task goes back to `open`."""
-    NO_WAIVERS.enforce(rules.rejection(task.id, task.status))
+    UNWAIVED.enforce(rules.rejection(task.id, task.status))
     if task.status is Status.PROPOSED:
         removed = [task, *board.subtasks(task)]
         call.pending.note(removed=[t.describe() for t in removed])
@@ -108,7 +109,7 @@ def _settle_check(call: Call, change: Change, board: Board, task: Task, approve:
     """Accept the check line as it is now, or put the accepted one back."""
     if approve:
         return call.tasks.save(change, board, [task.known.accepting(task.check, board.branch)])
-    NO_WAIVERS.enforce(rules.check_line_rejection(task.id, task.check_changed))
+    UNWAIVED.enforce(rules.check_line_rejection(task.id, task.check_changed))
     edit = SetCheck(place=board.place(task), check=task.known.check)
     return call.tasks.save(change, board, [], [edit])
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked, Code
 from memwarden.enforcement import tasks as rules
+from memwarden.enforcement.checks import UNWAIVED
 from memwarden.enforcement.failures import InvalidArguments, NotFound
 from memwarden.ledger.change import Change
 from memwarden.project.layout import POLICY_FILE
@@ -101,7 +102,7 @@ def task_update(call: Call, args: contract.TaskUpdateArguments) -> Apply:
 def _require_allowed(call: Call, task: Task, title: str | None, status: Status | None) -> None:
     retitles = bool(title) and not call.caller.is_operator
     call.gate.enforce(rules.update(task.id, task.status, status, agent_retitles=retitles))
-    rules.NO_WAIVERS.enforce(rules.workable(task.id, task.status, status))
+    UNWAIVED.enforce(rules.workable(task.id, task.status, status))
 
 
 def _first_run(call: Call, task: Task) -> tuple[Red | None, str]:

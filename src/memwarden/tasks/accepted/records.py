@@ -1,3 +1,0 @@
-"""MOVED memwarden.tasks.records"""
-
-from memwarden.tasks.records import *  # noqa: F403
