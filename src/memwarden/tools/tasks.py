@@ -25,9 +25,7 @@ from memwarden.text.display import printable, shorten
 from memwarden.tools import contract
 from memwarden.tools.declaration import Arguments
 from memwarden.tools.handler import answer
-from memwarden.tools.task_completion import memory_claim_success as memory_claim_success  # OLD
 from memwarden.tools.task_completion import require_command
-from memwarden.tools.task_completion import task_complete as task_complete  # OLD
 
 
 class VerifyArguments(Arguments):
