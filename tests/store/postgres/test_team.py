@@ -97,19 +97,22 @@ def test_a_task_stays_done_though_a_teammate_has_not_pulled_it(developer):
 
 
 def test_a_teammates_unpushed_tests_neither_bind_nor_free_mine(developer, monkeypatch):
-    test = "def test_a():\n    assert f() == {}\n"
-    ann, bob = teammates(developer, {"test_a.py": test.format(1)}, '[checks]\nallow = ["pytest"]')
+    def version(n):
+        test = f"from app import f\n\ndef test_a():\n    assert f() == {n}\n"
+        return {"app.py": f"def f():\n    return {n}\n", "test_a.py": test}
+
+    ann, bob = teammates(developer, version(1), '[checks]\nallow = ["pytest"]')
     ann.git("commit", "-q", "--amend", "-m", "Never pushed")
-    ann.write({"test_a.py": test.format(2)})
+    ann.write(version(2))
     ann.operator.ok("trust"), bob.operator.ok("trust")
     hers, his = Checks(ann, monkeypatch), Checks(bob, monkeypatch)
     assert his.vet("pytest").allowed
-    ann.write({"test_a.py": test.format(3)})
+    ann.write(version(3))
     assert hers.vet("pytest").code is Code.CHECK_CHANGED
     ann.operator.ok("approve", id=hers.review("tests")[0]["id"])
     assert hers.vet("pytest").allowed
     assert his.vet("pytest").allowed
-    bob.write({"test_a.py": "def test_a():\n    pass\n"})
+    bob.write(version(0) | {"test_a.py": "def test_a():\n    pass\n"})
     assert his.vet("pytest").code is Code.CHECK_CHANGED
 
 
