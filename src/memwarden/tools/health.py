@@ -18,7 +18,6 @@ from memwarden.project.membership import DATABASE_VARIABLE, derived_name, read_m
 from memwarden.project.policy import Policy, parse_policy
 from memwarden.project.trust import read_policy_file
 from memwarden.store import entries
-from memwarden.tools.advice import advise
 from memwarden.tools.handler import Host
 
 _TRUST = "The person must run `memwarden trust` in their own terminal."
@@ -176,3 +175,34 @@ def check_team(call: Call) -> Iterator[Diagnosis]:
         yield Diagnosis("team", "warning", detail, f'Add "{key}" to [team] keys in {POLICY_FILE}.')
     else:
         yield Diagnosis("team", "ok", f"Project {name}. Keys in the policy: {len(team.keys)}")
+
+
+# The keys for which `init` writes another value than their absence means.
+_RECOMMENDED = {
+    ("tasks", "unproven"): ("done", "a change that breaks no test is done without a person"),
+    ("tasks", "flagged"): ("review", "a completion with a flag waits for a person"),
+}
+_AND_TRUST = "then run `memwarden trust`."
+
+
+def advise(call: Call) -> Iterator[Diagnosis]:
+    if call.in_force.state == "trusted":
+        yield from _lacking_keys(call.policy)
+    try:
+        warnings = call.tasks.warnings(call.tasks.read().tasks)
+    except Blocked:
+        return  # the check of the task file says why
+    fix = f"Correct the check line, or allow its command in {POLICY_FILE} and {_AND_TRUST}"
+    yield from (Diagnosis("task check", "warning", warning, fix) for warning in warnings)
+
+
+def _lacking_keys(policy: Policy) -> Iterator[Diagnosis]:
+    for (section, key), (value, effect) in _RECOMMENDED.items():
+        if key not in getattr(policy, section).model_fields_set:
+            now = getattr(getattr(policy, section), key)
+            yield Diagnosis(
+                f"{section}.{key}",
+                "warning",
+                f'{POLICY_FILE} does not set it, which means "{now}". With "{value}", {effect}.',
+                f'Add `{key} = "{value}"` under [{section}], or "{now}" to keep that, {_AND_TRUST}',
+            )
