@@ -64,7 +64,7 @@ def test_one_outcome_one_entry(workspace, agent, call):
 @given(calls())
 def test_default_deny(agent, call):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("memwarden.call.context.admission", lambda needs, rights: 1 / 0)
+        patch.setattr("memwarden.tools.call.admission", lambda needs, rights: 1 / 0)
         assert not make(agent, call).allowed
     with pytest.raises(TypeError, match="declares no rule"):
         Tool("lawless", NoArguments, None)

@@ -1,7 +1,7 @@
 import pytest
 
 from memwarden.tasks.edits import Add, Place, Rewrite, SetCheck, edited
-from memwarden.tasks.identity import History, identify, title_key
+from memwarden.tasks.identity import Earlier, identify, title_key
 from memwarden.tasks.markdown import parse
 from memwarden.tasks.records import Known
 from tests.support.tasks import CHECK, EASY
@@ -133,7 +133,7 @@ def test_a_task_stored_with_the_check_in_its_title_keeps_its_id():
     title = "Fix check: `pytest tests/billing/test_totals.py`"
     stored = Known(id="t_old", titles=[title_key(title)], parent=None, section=None, check=None)
     item = first(f"- [ ] {title}\n")
-    assert identify([item], History({"t_old": stored}, [], ["t_old"]))[item].id == "t_old"
+    assert identify([item], Earlier({"t_old": stored}, [], ["t_old"]))[item].id == "t_old"
 
 
 def test_a_check_that_is_not_read_is_named_blocks_and_fails_verification(desk):

@@ -10,10 +10,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, Protocol
 
 from memwarden.enforcement.codes import Code
-from memwarden.enforcement.gate import Gate, Refusal, Refusals
+from memwarden.enforcement.gate import Refusal, Refusals
 
-UNWAIVED = Gate()
-"""For `wording`, `folder`, `room` and `waiting`: not even the benchmark can go on past them."""
 MOST_AT_ONCE = 4
 
 

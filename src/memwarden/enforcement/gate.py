@@ -43,5 +43,6 @@ class Gate:
             if refusal.code not in self.waived:
                 raise Blocked(refusal.code, refusal.reason, refusal.remedy)
 
-    def refuse(self, code: Code, reason: str, remedy: str = "") -> None:
-        self.enforce([Refusal(code, reason, remedy)])
+
+UNWAIVED = Gate()
+"""For a rule that no benchmark may waive, as the call could not go on without it."""

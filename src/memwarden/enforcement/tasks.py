@@ -15,9 +15,10 @@
 It can also end in one of `failures.py`, which are no rules: there is no such task, the task file
 cannot be read or written or has a merge conflict, git does not work, or the client cancelled.
 
-`memory_claim_success` meets `claim_has_evidence`; for an unfinished task, steps 2 to 6 and
-`claim_verdict`; and for a done one, its check line and steps 3 to 5. A command that is given as
-evidence, there or for a fact, meets `evidence_tests_pass` and `accepted_tests_pass`.
+`memory_claim_success` meets `claim_of_failure` and `claim_has_evidence`; for an unfinished task,
+steps 2 to 6 and `claim_verdict`; and for a done one, its check line and steps 3 to 5. A command
+that is given as evidence, there or for a fact, meets `evidence_tests_pass` and
+`accepted_tests_pass`.
 `task_add` meets `unfinished` for its parent, and `task_update` meets `update` and `workable`.
 The person's answers meet `approval`, `rejection` and `check_line_rejection`.
 
@@ -274,6 +275,16 @@ def claim_has_evidence(has_evidence: bool, has_task: bool) -> Refusals:
             Code.EVIDENCE_REQUIRED,
             "A success is accepted only on a check that the server runs.",
             "Add `evidence` or a `task_id`, or tell the person that it is unverified.",
+        )
+
+
+def claim_of_failure(*, success: bool) -> Refusals:
+    """tinyMem's clients can report one. An ALLOW always means that the server saw a check pass."""
+    if not success:
+        yield Refusal(
+            Code.CHECK_FAILED,
+            "You reported a failure, and it is in the ledger. No success was recorded.",
+            "Fix the cause, or set the task to `blocked` with a note and tell the person.",
         )
 
 

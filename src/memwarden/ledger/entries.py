@@ -4,7 +4,6 @@ from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from memwarden.ledger.keys import signed_by
-from memwarden.store.models import read_payload as read_payload  # OLD
 from memwarden.text.canonical import canonical_json, sha256
 
 DELETED = "deleted"

@@ -12,6 +12,3 @@ class Diagnosis:
     status: Level
     detail: str
     fix: str | None = None
-
-
-Finding = Diagnosis  # OLD

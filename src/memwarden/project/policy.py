@@ -18,8 +18,8 @@ from pydantic import (
 from memwarden.enforcement import Mode, limits
 from memwarden.enforcement.failures import PolicyInvalid
 from memwarden.project.layout import POLICY_FILE
-from memwarden.text.faults import describe_faults
-from memwarden.text.toml import read_saved_toml
+from memwarden.reading.toml import read_saved_toml
+from memwarden.text.display import describe_faults
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Argv = Annotated[list[str], Field(min_length=1)]

@@ -101,8 +101,8 @@ class Approvals:
         return types.InputRequiredResult(input_requests=requests, request_state=state)
 
     def _first_pending(self, ids: list[str]) -> "ReviewItem | None":
+        from memwarden.tools.failures import logged_as_warning
         from memwarden.tools.review import pending
-        from memwarden.warden.failures import logged_as_warning
 
         with logged_as_warning("no approval was offered"), self._warden().reading() as call:
             items = (item for item in pending(call) if item.kind in _KINDS)

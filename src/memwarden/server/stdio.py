@@ -49,8 +49,7 @@ class StdioServer:
     def warden(self) -> "Warden":
         with self._loading:
             if self._warden is None:
-                from memwarden.warden import Warden
-                from memwarden.warden.upkeep import upkeep
+                from memwarden.warden import Warden, upkeep
 
                 self._warden = self._open.enter_context(Warden(self._project.root))
                 self._open.enter_context(upkeep(self._warden))

@@ -14,8 +14,8 @@ from pathlib import Path
 
 from memwarden.enforcement import Blocked, limits
 from memwarden.enforcement import tasks as rules
-from memwarden.enforcement.checks import UNWAIVED
 from memwarden.enforcement.failures import FileUnreadable, LimitExceeded
+from memwarden.enforcement.gate import UNWAIVED
 from memwarden.ledger.change import Change
 from memwarden.ledger.reader import Reader
 from memwarden.project.files import TEMPORARY_PREFIX

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 
 from memwarden.auditor.verify import describe_signer, signer_id, unknown_signers, verify
 from memwarden.auditor.violations import ACKNOWLEDGED, Violation, open_violations, store_is_in_doubt
-from memwarden.call import Apply, Call
 from memwarden.enforcement import limits
 from memwarden.enforcement.audit import reviewing_signer
 from memwarden.ledger.change import Change
 from memwarden.project.caller import Caller
 from memwarden.store.models import Json
 from memwarden.store.sqlite import would_lose_rows
+from memwarden.tools.call import Apply, Call
 from memwarden.tools.contract import Label, NoArguments
 from memwarden.tools.declaration import Arguments, Text
 from memwarden.tools.handler import Host, ReviewItem, answer

@@ -7,7 +7,7 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError
 
 from memwarden.enforcement import Code, Needs
 from memwarden.enforcement.failures import InvalidArguments, LimitExceeded
-from memwarden.text.faults import describe_faults
+from memwarden.text.display import describe_faults
 
 _OVER_LIMIT = {"string_too_long", "too_long", "less_than_equal", "over_limit"}
 # Describing a fault takes a hundred times the memory that sending it does.

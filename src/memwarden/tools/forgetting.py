@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 
-from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked
 from memwarden.enforcement import memory as rules
 from memwarden.enforcement.failures import InvalidArguments
@@ -19,6 +18,7 @@ from memwarden.memory.standing import as_target
 from memwarden.store import rows
 from memwarden.store.models import Json
 from memwarden.text.display import counted, shorten
+from memwarden.tools.call import Apply, Call
 from memwarden.tools.contract import ForgetArguments
 from memwarden.tools.handler import (
     Host,

@@ -5,9 +5,10 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Generic, Protocol
 
-from memwarden.call import Apply, Call, Caller
 from memwarden.enforcement.result import Result
+from memwarden.project.caller import Caller
 from memwarden.store.models import Json
+from memwarden.tools.call import Apply, Call
 from memwarden.tools.declaration import A, Tool
 
 Render = Callable[[Json], str]

@@ -7,7 +7,6 @@ from pathlib import Path
 from memwarden.auditor.restore import GET_IT_BACK, earlier_store
 from memwarden.auditor.verify import describe_signer, find_rollback, unknown_signers, verify
 from memwarden.auditor.violations import count_open, is_new
-from memwarden.call import Call
 from memwarden.enforcement import Blocked
 from memwarden.evidence.tree import REPAIR_GIT
 from memwarden.ledger.keys import KEY_FILE, Keys
@@ -18,6 +17,7 @@ from memwarden.project.membership import DATABASE_VARIABLE, derived_name, read_m
 from memwarden.project.policy import Policy, parse_policy
 from memwarden.project.trust import read_policy_file
 from memwarden.store import entries
+from memwarden.tools.call import Call
 from memwarden.tools.handler import Host
 
 _TRUST = "The person must run `memwarden trust` in their own terminal."

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from memwarden.auditor.verify import verify
 from memwarden.auditor.violations import count_open, open_violations
-from memwarden.call import Apply, Call
 from memwarden.enforcement import hooks as rules
 from memwarden.hooks.compare import Comparison, TaskEdits
 from memwarden.hooks.protected import (
@@ -22,6 +21,7 @@ from memwarden.ledger.change import Change
 from memwarden.store.models import Json
 from memwarden.store.sessions import Session
 from memwarden.tasks.accepted.parts import is_watched
+from memwarden.tools.call import Apply, Call
 from memwarden.tools.contract import NoArguments
 from memwarden.tools.declaration import Arguments
 from memwarden.tools.handler import answer

@@ -3,7 +3,6 @@
 import json
 from collections import Counter
 
-from memwarden.call import Apply, Call
 from memwarden.enforcement.failures import InvalidArguments
 from memwarden.ledger.change import Change
 from memwarden.memory.ingest.claims import Dropped, Why
@@ -14,6 +13,7 @@ from memwarden.memory.recall.budget import fit
 from memwarden.store.models import Json
 from memwarden.text.canonical import new_id
 from memwarden.text.display import shorten
+from memwarden.tools.call import Apply, Call
 from memwarden.tools.contract import IngestArguments
 
 _MEMORIES_SHOWN = 100

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from memwarden.call import Apply, Call
 from memwarden.enforcement import memory as rules
 from memwarden.enforcement.memory import RULE_TYPES
 from memwarden.ledger.change import Change
@@ -15,6 +14,7 @@ from memwarden.memory.standing import as_target
 from memwarden.store.models import Json
 from memwarden.store.rows import Where
 from memwarden.text.display import shorten
+from memwarden.tools.call import Apply, Call
 from memwarden.tools.handler import ReviewItem
 
 

@@ -3,11 +3,11 @@
 from collections import Counter
 
 from memwarden.auditor.violations import count_open
-from memwarden.call import Call
 from memwarden.enforcement import Code, Outcome
 from memwarden.store.log import LogFilter, outcomes_over_time, read_log, totals
 from memwarden.store.models import Json
 from memwarden.store.rows import live_by_type
+from memwarden.tools.call import Call
 from memwarden.tools.review import pending
 from memwarden.tools.session import checkout
 

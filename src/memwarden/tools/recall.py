@@ -5,7 +5,6 @@ from contextlib import suppress
 from datetime import datetime
 
 from memwarden.auditor.restore import GET_IT_BACK, earlier_store
-from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked
 from memwarden.enforcement.failures import InvalidArguments
 from memwarden.ledger.change import Change
@@ -17,6 +16,7 @@ from memwarden.store.models import Json, Memory
 from memwarden.store.search import Scope
 from memwarden.text.canonical import timestamp
 from memwarden.text.display import estimate_tokens
+from memwarden.tools.call import Apply, Call
 from memwarden.tools.contract import ExplainArguments, QueryArguments
 from memwarden.tools.handler import Host, answer
 

@@ -2,13 +2,13 @@
 
 from dataclasses import asdict
 
-from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked
 from memwarden.enforcement.failures import NotFound
 from memwarden.ledger.change import Change
 from memwarden.store.models import Json
 from memwarden.text.display import shorten
 from memwarden.tools import audit, forgetting, memory_review, task_review, trust
+from memwarden.tools.call import Apply, Call
 from memwarden.tools.contract import Id, NoArguments
 from memwarden.tools.declaration import Arguments
 from memwarden.tools.handler import ReviewItem, ReviewSource, answer

@@ -3,13 +3,13 @@
 import json
 
 from memwarden.auditor.violations import count_open
-from memwarden.call import Apply, Call
 from memwarden.enforcement import Code, Outcome
 from memwarden.enforcement.modes import declaration
 from memwarden.evidence.tree import commit_of
 from memwarden.ledger.change import Change
 from memwarden.store.models import Json
 from memwarden.tools import forgetting, ingest, recall, sleep, tasks
+from memwarden.tools.call import Apply, Call
 from memwarden.tools.contract import NoArguments, SetModeArguments
 from memwarden.tools.handler import answer
 

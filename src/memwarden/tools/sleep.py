@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict
 
-from memwarden.call import Apply, Call, Caller
 from memwarden.enforcement import memory as rules
 from memwarden.ledger.change import Change
 from memwarden.memory.ingest.storing import Intake, count_waiting
 from memwarden.memory.sleep.cycle import undo_cycle
 from memwarden.memory.sleep.pairs import PROMPT
 from memwarden.memory.sleep.records import IDLE_SECONDS, Cycle, is_due, progress_in
+from memwarden.project.caller import Caller
 from memwarden.store.models import Json
+from memwarden.tools.call import Apply, Call
 from memwarden.tools.contract import GUARDED, NoArguments
 from memwarden.tools.declaration import Arguments
 from memwarden.tools.handler import Host, answer

@@ -7,10 +7,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked, Code, Gate, Refusal
 from memwarden.enforcement import tasks as rules
-from memwarden.enforcement.checks import UNWAIVED
+from memwarden.enforcement.gate import UNWAIVED
 from memwarden.enforcement.tasks import Basis, Status
 from memwarden.evidence.commands.checks import CheckRun
 from memwarden.evidence.proof import COMMAND_TYPES
@@ -21,6 +20,7 @@ from memwarden.tasks.file import require_resolved
 from memwarden.tasks.records import Pass, Red, StoredTree
 from memwarden.tasks.task import Board, Task
 from memwarden.text.display import shorten
+from memwarden.tools.call import Apply, Call
 from memwarden.tools.contract import ClaimSuccessArguments, TaskCompleteArguments, pairs
 from memwarden.tools.handler import answer
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 
-from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked
 from memwarden.enforcement import tasks as rules
-from memwarden.enforcement.checks import UNWAIVED
 from memwarden.enforcement.failures import NotFound
+from memwarden.enforcement.gate import UNWAIVED
 from memwarden.enforcement.tasks import Basis
 from memwarden.evidence.commands.allow import CommandRequest
 from memwarden.ledger.change import Change
@@ -17,6 +16,7 @@ from memwarden.tasks.present import doubts
 from memwarden.tasks.records import ChangeRequest, Progress
 from memwarden.tasks.task import Board, Status, Task
 from memwarden.text.display import shorten
+from memwarden.tools.call import Apply, Call
 from memwarden.tools.handler import ReviewItem, answer
 from memwarden.tools.task_completion import complete
 

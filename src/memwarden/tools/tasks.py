@@ -3,11 +3,10 @@
 import json
 from dataclasses import replace
 
-from memwarden.call import Apply, Call
 from memwarden.enforcement import Blocked, Code
 from memwarden.enforcement import tasks as rules
-from memwarden.enforcement.checks import UNWAIVED
 from memwarden.enforcement.failures import InvalidArguments, NotFound
+from memwarden.enforcement.gate import UNWAIVED
 from memwarden.ledger.change import Change
 from memwarden.project.layout import POLICY_FILE
 from memwarden.project.policy import parse_policy
@@ -23,6 +22,7 @@ from memwarden.tasks.task import Authority, Status, Task
 from memwarden.tasks.verify import Verified, commands_to_verify, run_again, without_a_run
 from memwarden.text.display import printable, shorten
 from memwarden.tools import contract
+from memwarden.tools.call import Apply, Call
 from memwarden.tools.declaration import Arguments
 from memwarden.tools.handler import answer
 from memwarden.tools.task_completion import require_command

@@ -9,14 +9,16 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from memwarden.call import Apply, Call
-from memwarden.enforcement import Blocked, Code, Outcome, limits
+from memwarden.enforcement import Outcome, limits
+from memwarden.enforcement.gate import UNWAIVED
+from memwarden.enforcement.tasks import claim_of_failure
 from memwarden.ledger.change import Change
 from memwarden.store.log import LogFilter, read_log, totals
 from memwarden.store.models import Json
 from memwarden.tasks.present import task_line
 from memwarden.tasks.task import Status
 from memwarden.tools import contract, recall, task_completion, tasks, writing
+from memwarden.tools.call import Apply, Call
 from memwarden.tools.contract import READS, Label, Listed, NoArguments, Summary
 from memwarden.tools.declaration import Arguments, Tool
 from memwarden.tools.handler import Handler, answer
@@ -63,12 +65,7 @@ def task_add(call: Call, args: TaskAddArguments) -> Apply:
 
 
 def memory_claim_success(call: Call, args: ClaimSuccessArguments) -> Apply:
-    if not args.success:  # an ALLOW here always means that the server saw a check pass
-        raise Blocked(
-            Code.CHECK_FAILED,
-            "You reported a failure, and it is in the ledger. No success was recorded.",
-            "Fix the cause, or set the task to `blocked` with a note and tell the person.",
-        )
+    UNWAIVED.enforce(claim_of_failure(success=args.success))
     return task_completion.memory_claim_success(call, args)
 
 

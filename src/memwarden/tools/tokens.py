@@ -7,14 +7,14 @@ from typing import Annotated, ClassVar
 
 from pydantic import StringConstraints
 
-from memwarden.call import Apply, Call, Caller
 from memwarden.enforcement import Mode, Role
 from memwarden.enforcement.audit import creating_token
 from memwarden.enforcement.failures import InvalidArguments, NotFound
 from memwarden.ledger.change import Change
-from memwarden.project.caller import Channel
+from memwarden.project.caller import Caller, Channel
 from memwarden.store.models import Json, Record
 from memwarden.text.canonical import sha256, timestamp
+from memwarden.tools.call import Apply, Call
 from memwarden.tools.contract import Id, NoArguments
 from memwarden.tools.declaration import Arguments
 from memwarden.tools.handler import answer

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Literal
 
-from memwarden.call import Apply, Call
 from memwarden.evidence.named import NAMES
 from memwarden.ledger.change import Change
 from memwarden.memory.transfer import exporting, importing, rule_files
@@ -14,6 +13,7 @@ from memwarden.memory.transfer.rule_files import Revision
 from memwarden.store.models import Json, Memory
 from memwarden.text.display import shorten
 from memwarden.text.secrets import redact
+from memwarden.tools.call import Apply, Call
 from memwarden.tools.declaration import Arguments
 from memwarden.tools.handler import answer
 

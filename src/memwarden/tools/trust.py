@@ -3,7 +3,6 @@
 import difflib
 from collections.abc import Iterator
 
-from memwarden.call import Apply, Call
 from memwarden.enforcement.audit import reviewing_policy, trusting_policy
 from memwarden.enforcement.failures import PolicyInvalid
 from memwarden.ledger.change import Change
@@ -14,6 +13,7 @@ from memwarden.project.trust import read_policy_file
 from memwarden.reading.encoding import decode
 from memwarden.store.models import Json
 from memwarden.text.canonical import sha256
+from memwarden.tools.call import Apply, Call
 from memwarden.tools.contract import Id
 from memwarden.tools.declaration import Arguments
 from memwarden.tools.handler import ReviewItem

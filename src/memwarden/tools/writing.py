@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import timedelta
 
-from memwarden.call import Apply, Call
 from memwarden.enforcement import memory as rules
 from memwarden.enforcement.failures import InvalidArguments
 from memwarden.ledger.change import Change
@@ -20,6 +19,7 @@ from memwarden.memory.present import render, render_doubts, render_kept, render_
 from memwarden.memory.standing import as_target
 from memwarden.store.models import TOPIC, Json, Memory
 from memwarden.text.canonical import timestamp
+from memwarden.tools.call import Apply, Call
 from memwarden.tools.contract import (
     PromoteArguments,
     ReviseArguments,

@@ -13,7 +13,7 @@ from memwarden.benchmarks.enforcement.stage import NO_GATE
 from memwarden.enforcement import Code
 from memwarden.ledger.reader import Reader
 from memwarden.project.membership import DATABASE_VARIABLE
-from memwarden.warden.recording import Recording
+from memwarden.tools.recording import Recording
 
 SCENARIOS = {found.id: found for found in scenario.find([])}
 SOURCE = Path(memwarden.__file__).parent

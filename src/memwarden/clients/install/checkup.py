@@ -26,7 +26,7 @@ from memwarden.clients.install.entries import (
     server_entry,
 )
 from memwarden.hooks.settings import SETTINGS_FILES, claude_user_settings, is_ignored_by_claude
-from memwarden.project.diagnosis import Finding, Level
+from memwarden.project.diagnosis import Diagnosis, Level
 from memwarden.project.files import BLOCK_BEGIN
 from memwarden.project.layout import Project
 from memwarden.reading import jsonc
@@ -35,15 +35,15 @@ Problem = tuple[Level, str, str]
 """How bad, what is wrong, and the fix."""
 
 
-def check_clients(project: Project) -> Iterator[Finding]:
+def check_clients(project: Project) -> Iterator[Diagnosis]:
     clients = _in_use(project)
     if not clients:
-        yield Finding("clients", "warning", "No client is attached.", "Run `memwarden init`.")
+        yield Diagnosis("clients", "warning", "No client is attached.", "Run `memwarden init`.")
     for client in clients:
         yield from check_client(project, client)
 
 
-def check_client(project: Project, client: Client) -> Iterator[Finding]:
+def check_client(project: Project, client: Client) -> Iterator[Diagnosis]:
     check = partial(_check_file, project, client)
     yield check("server", client.servers_path(project.root), _server_problem)
     if client.name in SETTINGS_FILES:
@@ -68,17 +68,17 @@ def _check_file(
     part: str,
     path: Path,
     find: Callable[[Project, Client, str], Problem | None],
-) -> Finding:
+) -> Diagnosis:
     check, name = f"{client.name} {part}", project.shown(path)
     try:
         raw = read_file(path)
         problem = find(project, client, as_text(raw)) or _form_problem(path, raw)
     except (OSError, ValueError) as error:
         fix = f"Repair the file. {_init(client)}"
-        return Finding(check, "fault", f"{name} cannot be read: {cause_of(error)}.", fix)
+        return Diagnosis(check, "fault", f"{name} cannot be read: {cause_of(error)}.", fix)
     if problem is None:
-        return Finding(check, "ok", name)
-    return Finding(check, problem[0], f"{name} {problem[1]}", problem[2])
+        return Diagnosis(check, "ok", name)
+    return Diagnosis(check, problem[0], f"{name} {problem[1]}", problem[2])
 
 
 def _form_problem(path: Path, raw: bytes | None) -> Problem | None:

@@ -10,6 +10,7 @@ from typing import ClassVar, Literal
 from memwarden.enforcement import Blocked, Gate
 from memwarden.enforcement import checks as rules
 from memwarden.enforcement.failures import LimitExceeded
+from memwarden.enforcement.gate import UNWAIVED
 from memwarden.evidence.commands.runners import Runner, program, recognise
 from memwarden.ledger.change import Pending
 from memwarden.ledger.reader import Reader
@@ -86,7 +87,7 @@ class AllowList:
     def objection_to(self, line: str) -> str | None:
         """Why `resolve` would refuse this line. Nothing is refused, and nobody is asked."""
         try:
-            rules.UNWAIVED.enforce(rules.server(self._runs_commands))
+            UNWAIVED.enforce(rules.server(self._runs_commands))
             words = _split(line)
             self._command(line, words)
         except Blocked as blocked:
@@ -112,7 +113,7 @@ class AllowList:
             return Command(line.strip(), tuple(words), self._policy.timeout)
         cwd = Path(named.cwd).as_posix()
         is_inside = (self._root / cwd).resolve().is_relative_to(self._root)
-        rules.UNWAIVED.enforce(rules.folder(cwd, is_inside=is_inside))
+        UNWAIVED.enforce(rules.folder(cwd, is_inside=is_inside))
         argv, timeout = (*_words(named.run), *words[1:]), named.timeout or self._policy.timeout
         return Command(line.strip(), argv, timeout, cwd, named.env, named.report)
 
@@ -165,7 +166,7 @@ def _split(line: str) -> list[str]:
         words, syntax_error = shlex.split(line), ""
     except ValueError as error:
         words, syntax_error = [], str(error)
-    rules.UNWAIVED.enforce(rules.wording(words, syntax_error))
+    UNWAIVED.enforce(rules.wording(words, syntax_error))
     return words
 
 

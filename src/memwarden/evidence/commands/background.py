@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from memwarden.enforcement import Blocked
 from memwarden.enforcement import checks as rules
 from memwarden.enforcement.failures import Cancelled
+from memwarden.enforcement.gate import UNWAIVED
 from memwarden.evidence.commands.execution import Execution
 from memwarden.evidence.commands.process import Process
 from memwarden.evidence.tree import Snapshot, same_code
@@ -116,7 +117,7 @@ class Background:
 
     def _make_room(self) -> None:
         finished = [key for key, job in self._jobs.items() if job.result.done()]
-        rules.UNWAIVED.enforce(rules.room(len(self._jobs) - len(finished)))
+        UNWAIVED.enforce(rules.room(len(self._jobs) - len(finished)))
         for key in finished[:-_MOST_UNCLAIMED]:
             del self._jobs[key]
 
@@ -170,7 +171,7 @@ class Waiter:
         if caller.cancelled():
             self._background.abandon(key, job, self._call_id)
         stop_if_cancelled(caller)
-        rules.UNWAIVED.enforce(rules.waiting(status(), has_ended=ended))
+        UNWAIVED.enforce(rules.waiting(status(), has_ended=ended))
 
 
 def stop_if_cancelled(caller: Caller) -> None:

@@ -5,12 +5,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from memwarden.call import Call
 from memwarden.enforcement import Gate, limits
 from memwarden.enforcement import checks as rules
 from memwarden.evidence.commands.allow import AllowList, Command
 from memwarden.evidence.commands.background import Waiter
-from memwarden.evidence.commands.background import stop_if_cancelled as stop_if_cancelled  # OLD
 from memwarden.evidence.commands.execution import Execution, execute
 from memwarden.evidence.commands.reports import TestReport
 from memwarden.evidence.commands.scratch_run import Replacements, execute_in_copy
@@ -187,7 +185,3 @@ def _kept(output: str) -> str:
         gap = b"\n[... output cut ...]\n"
         raw = raw[:_KEPT_START] + gap + raw[_KEPT_START + len(gap) - limits.KEPT_OUTPUT_BYTES :]
     return raw.decode(errors="ignore")
-
-
-def refuse_if_cancelled(call: Call) -> None:  # OLD
-    stop_if_cancelled(call.caller)

@@ -9,7 +9,6 @@ from pydantic import ValidationError
 
 from memwarden.enforcement import memory as rules
 from memwarden.ledger.change import Change
-from memwarden.ledger.entries import read_payload
 from memwarden.ledger.reader import Reader
 from memwarden.memory.beliefs.records import Belief, Conflict, erase_beliefs
 from memwarden.memory.forget import finding
@@ -20,7 +19,7 @@ from memwarden.memory.forget.traces import ERASED
 from memwarden.memory.ingest.storing import PendingText
 from memwarden.memory.standing import Standings
 from memwarden.store import rows, search
-from memwarden.store.models import TOPIC, Record
+from memwarden.store.models import TOPIC, Record, read_payload
 from memwarden.store.rows import RecordRow
 from memwarden.text.canonical import new_id
 

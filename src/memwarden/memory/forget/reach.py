@@ -7,13 +7,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from memwarden.enforcement import Outcome
-from memwarden.ledger.entries import read_payload
 from memwarden.ledger.reader import Reader
 from memwarden.memory.forget.finding import strings
 from memwarden.memory.forget.traces import Traces
 from memwarden.memory.lifecycle import REMAINDER
 from memwarden.store import rows
-from memwarden.store.models import TOPIC, Memory
+from memwarden.store.models import TOPIC, Memory, read_payload
 from memwarden.store.rows import RecordRow
 
 _MEMORY_ID = re.compile(r"\bm_\w+")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from memwarden.ledger.reader import Reader
 from memwarden.memory.beliefs.records import is_summary
 from memwarden.memory.recall.indexes import Embeddings, Indexes, Method
-from memwarden.memory.recall.weights import TRUST, claimed_standing
+from memwarden.memory.recall.ranking import TRUST, claimed_standing
 from memwarden.memory.standing import Standings
 from memwarden.store import search
 from memwarden.store.models import Memory

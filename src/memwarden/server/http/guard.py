@@ -15,7 +15,7 @@ from memwarden.server.http.console import SIGN_IN, identify, sign_in_page
 from memwarden.server.http.replies import Refused, no_credential, store_unavailable
 from memwarden.server.http.service import CALLER, Service
 from memwarden.server.http.settings import OwnAddresses, client_of
-from memwarden.warden.failures import refusal_for
+from memwarden.tools.failures import refusal_for
 
 _OPEN = ("/healthz", SIGN_IN)
 """Signing in brings its credential in the link or the form."""

@@ -12,7 +12,7 @@ from memwarden.project.process import log
 from memwarden.server.http.app import build_app
 from memwarden.server.http.service import Service
 from memwarden.server.http.settings import Settings
-from memwarden.warden.upkeep import upkeep
+from memwarden.warden import upkeep
 
 _SHUTDOWN_SECONDS = 5
 _KEEP_ALIVE_SECONDS = 75  # longer than most clients and proxies, so that they are the ones to close

@@ -9,15 +9,15 @@ from typing import Annotated, TypeVar
 import anyio
 from fastapi import Depends, Request
 
-from memwarden.call import Call
 from memwarden.enforcement.result import Result
 from memwarden.project.caller import Caller
 from memwarden.server.http.metrics import Metrics
 from memwarden.server.http.replies import operator_only, store_unavailable
 from memwarden.server.http.settings import Settings
 from memwarden.text.canonical import sha256
+from memwarden.tools.call import Call
+from memwarden.tools.failures import refusal_for
 from memwarden.warden import Warden
-from memwarden.warden.failures import refusal_for
 
 LINK_MINUTES = 60
 

@@ -1,4 +1,4 @@
-"""parse -> decide -> gather evidence -> decide -> apply and append, in one transaction."""
+"""Every call: parse, admit, gather and decide, then apply and append in one transaction."""
 
 import os
 import threading
@@ -9,26 +9,29 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
-from memwarden.call import Apply, Call, Caller, Site
 from memwarden.enforcement import Blocked, Gate, Refusal
 from memwarden.enforcement.failures import UnknownTool
 from memwarden.enforcement.result import Result, blocked
 from memwarden.evidence.commands.background import stop_if_cancelled
 from memwarden.ledger.change import Pending
 from memwarden.ledger.reader import Reader
+from memwarden.memory.sleep.records import IDLE_SECONDS
+from memwarden.project.caller import Caller
 from memwarden.project.files import find_home
 from memwarden.project.layout import Project
 from memwarden.project.membership import DATABASE_VARIABLE
+from memwarden.project.process import return_freed_memory
 from memwarden.store.sessions import load_session
 from memwarden.text.display import shorten
-from memwarden.tools import table
+from memwarden.tools import audit, forgetting, recall, sleep, table
 from memwarden.tools.audit import back_up
+from memwarden.tools.call import Apply, Call
 from memwarden.tools.contract import LISTED
 from memwarden.tools.declaration import Tool
-from memwarden.tools.handler import Handler
-from memwarden.warden.arguments import refuse_secrets
-from memwarden.warden.failures import logged_as_warning, refusal_for
-from memwarden.warden.recording import Recording
+from memwarden.tools.failures import logged_as_warning, refusal_for
+from memwarden.tools.handler import Chore, Handler, Host
+from memwarden.tools.recording import Recording, refuse_secrets
+from memwarden.tools.site import Site
 
 _REMOTE = ("mcp", "http")
 
@@ -186,3 +189,37 @@ def _reaches(caller: Caller, tool: Tool[Any]) -> bool:
     # An operator's tool is reached, so that the gate can say whose it is.
     local = caller.channel not in _REMOTE or caller.is_operator
     return tool.reach == "listed" or tool.needs.operator or local
+
+
+CHORES = (
+    Chore(audit.renew_backup, idle=5, every=60),
+    Chore(forgetting.finish_purges, idle=1, every=2),
+    Chore(recall.keep_index_up, idle=0, every=0),
+    Chore(sleep.sleep_when_idle, idle=IDLE_SECONDS, every=IDLE_SECONDS),
+)
+_TICK_SECONDS = 1
+_STOP_SECONDS = 5
+
+
+@contextmanager
+def upkeep(host: Host) -> Iterator[None]:
+    stop = threading.Event()
+    thread = threading.Thread(target=_run, args=(host, stop), name="upkeep", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        thread.join(_STOP_SECONDS)
+
+
+def _run(host: Host, stop: threading.Event) -> None:
+    due: dict[Chore, float] = {}
+    while not stop.wait(_TICK_SECONDS):
+        if host.idle_seconds < 2 * _TICK_SECONDS:
+            return_freed_memory()  # calls leave some MiB of freed pages behind
+        for chore in CHORES:
+            if host.idle_seconds >= chore.idle and time.monotonic() >= due.get(chore, 0):
+                with logged_as_warning("a chore failed"):
+                    chore.run(host)
+                due[chore] = time.monotonic() + chore.every

@@ -1,16 +1,18 @@
 """The write transaction that ends a call: its change, its entry, and any violations found."""
 
 import json
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 from memwarden.auditor.restore import RESTORE
 from memwarden.auditor.verify import find_rollback
 from memwarden.auditor.violations import Violation, is_new, violation_id
-from memwarden.call import Apply, Call
-from memwarden.enforcement import Code, Outcome, Refusal
+from memwarden.enforcement import Code, Gate, Outcome, Refusal, limits
 from memwarden.enforcement.audit import Finding
+from memwarden.enforcement.modes import no_secrets
 from memwarden.enforcement.result import Result, blocked
 from memwarden.ledger.chain import Decision
 from memwarden.ledger.change import Change
@@ -20,9 +22,10 @@ from memwarden.store.database import roll_back_to_savepoint, savepoint
 from memwarden.store.log import SUCCESS_TOOLS
 from memwarden.store.models import Json
 from memwarden.store.sessions import load_session, save_session
+from memwarden.text.secrets import find_secret, redact
+from memwarden.tools.call import Apply, Call
+from memwarden.tools.failures import logged_as_warning, refusal_for
 from memwarden.tools.handler import Handler
-from memwarden.warden.arguments import Recordable
-from memwarden.warden.failures import logged_as_warning, refusal_for
 
 UNKNOWN_TOOL = "unknown"
 AUDITOR = "auditor"
@@ -205,3 +208,54 @@ def _follow_up(change: Change, entry: Entry) -> Json:
         except Exception as error:
             fields["warning"] = f"Recorded, but not finished: {refusal_for(error).reason}"
     return fields
+
+
+_DEPTH = 8
+_ITEMS = 1000
+_PAYLOAD_CHARS = 4 * limits.DETAIL_BYTES
+# Text is redacted a little past where it is cut, so that a cut never leaves half a secret.
+_OVERLAP = 16 * limits.KIB
+
+
+def refuse_secrets(gate: Gate, arguments: object) -> None:
+    gate.enforce(no_secrets(filter(None, map(find_secret, _strings(arguments)))))
+
+
+def _strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _strings(item)
+
+
+class Recordable:
+    """Copies values for one payload: redacted, and cut to a bounded size."""
+
+    def __init__(self) -> None:
+        self._room = _PAYLOAD_CHARS
+
+    def copy(self, value: object, depth: int = 0) -> object:
+        self._room -= 8
+        if value is None or isinstance(value, bool) or _is_plain_number(value):
+            return value
+        if depth > _DEPTH or self._room <= 0:
+            return "…"
+        if isinstance(value, Mapping):
+            items = islice(value.items(), _ITEMS)
+            return {self._text(str(key)): self.copy(item, depth + 1) for key, item in items}
+        if isinstance(value, list | tuple):
+            return [self.copy(item, depth + 1) for item in value[:_ITEMS]]
+        return self._text("(a huge number)" if isinstance(value, int) else str(value))
+
+    def _text(self, text: str) -> str:
+        room = max(0, min(self._room, limits.DETAIL_BYTES))
+        # A lone surrogate is spelt out, or it would break each later reader of the ledger.
+        kept = redact(text[: room + _OVERLAP])[:room].encode(errors="backslashreplace").decode()
+        self._room -= len(kept)
+        return kept if len(text) <= room else f"{kept}… ({len(text)} characters)"
+
+
+def _is_plain_number(value: object) -> bool:
+    """Not NaN, infinite or too long for JSON readers."""
+    return isinstance(value, int | float) and -1e300 < value < 1e300

@@ -1,3 +1,0 @@
-"""MOVED memwarden.tools.audit"""
-
-from memwarden.tools.audit import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""MOVED memwarden.auditor.verify"""
-
-from memwarden.auditor.verify import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""MOVED memwarden.clients.install.entries"""
-
-from memwarden.clients.install.entries import *  # noqa: F403

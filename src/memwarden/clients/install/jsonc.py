@@ -1,3 +1,0 @@
-"""MOVED memwarden.reading.jsonc"""
-
-from memwarden.reading.jsonc import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""MOVED memwarden.clients.install.starters"""
-
-from memwarden.clients.install.starters import *  # noqa: F403

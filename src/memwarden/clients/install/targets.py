@@ -1,3 +1,0 @@
-"""MOVED memwarden.clients.install.attach"""
-
-from memwarden.clients.install.attach import *  # noqa: F403

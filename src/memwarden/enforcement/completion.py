@@ -1,3 +1,0 @@
-"""MOVED memwarden.enforcement.tasks"""
-
-from memwarden.enforcement.tasks import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""MOVED memwarden.evidence.tree"""
-
-from memwarden.evidence.tree import *  # noqa: F403

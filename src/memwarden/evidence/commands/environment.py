@@ -1,3 +1,0 @@
-"""MOVED memwarden.evidence.commands.execution"""
-
-from memwarden.evidence.commands.execution import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""MOVED memwarden.hooks.protected"""
-
-from memwarden.hooks.protected import *  # noqa: F403

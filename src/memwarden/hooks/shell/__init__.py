@@ -1,1 +1,0 @@
-"""What a shell command would run, as far as its text tells."""

@@ -1,3 +1,0 @@
-"""MOVED memwarden.hooks.commands"""
-
-from memwarden.hooks.commands import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""MOVED memwarden.reading.shell"""
-
-from memwarden.reading.shell import *  # noqa: F403

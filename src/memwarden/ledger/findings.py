@@ -1,3 +1,0 @@
-"""MOVED memwarden.enforcement.audit"""
-
-from memwarden.enforcement.audit import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""MOVED memwarden.ledger.chain"""
-
-from memwarden.ledger.chain import *  # noqa: F403

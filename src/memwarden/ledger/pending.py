@@ -1,3 +1,0 @@
-"""MOVED memwarden.ledger.change"""
-
-from memwarden.ledger.change import *  # noqa: F403

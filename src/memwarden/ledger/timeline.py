@@ -1,3 +1,0 @@
-"""MOVED memwarden.store.log"""
-
-from memwarden.store.log import *  # noqa: F403

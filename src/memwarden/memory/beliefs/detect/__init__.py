@@ -1,1 +1,0 @@
-"""Guess, from wording alone, whether two texts can both be true."""

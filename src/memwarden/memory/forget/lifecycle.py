@@ -1,3 +1,0 @@
-"""MOVED memwarden.memory.lifecycle"""
-
-from memwarden.memory.lifecycle import *  # noqa: F403

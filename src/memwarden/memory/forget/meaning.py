@@ -1,3 +1,0 @@
-"""MOVED memwarden.memory.forget.topic"""
-
-from memwarden.memory.forget.topic import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""MOVED memwarden.memory.ingest.extract"""
-
-from memwarden.memory.ingest.extract import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""MOVED memwarden.memory.recall.models"""
-
-from memwarden.memory.recall.models import *  # noqa: F403

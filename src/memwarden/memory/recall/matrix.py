@@ -1,3 +1,0 @@
-"""MOVED memwarden.memory.recall.vectors"""
-
-from memwarden.memory.recall.vectors import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""MOVED memwarden.memory.sleep.cycle"""
-
-from memwarden.memory.sleep.cycle import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""MOVED memwarden.memory.transfer.naming"""
-
-from memwarden.memory.transfer.naming import *  # noqa: F403

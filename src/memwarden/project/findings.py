@@ -1,3 +1,0 @@
-"""MOVED memwarden.project.diagnosis"""
-
-from memwarden.project.diagnosis import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""MOVED memwarden.project.process"""
-
-from memwarden.project.process import *  # noqa: F403

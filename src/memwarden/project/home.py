@@ -1,3 +1,0 @@
-"""MOVED memwarden.project.files"""
-
-from memwarden.project.files import *  # noqa: F403

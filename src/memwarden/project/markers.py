@@ -1,3 +1,0 @@
-"""MOVED memwarden.project.caller"""
-
-from memwarden.project.caller import *  # noqa: F403

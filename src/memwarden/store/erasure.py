@@ -1,3 +1,0 @@
-"""MOVED memwarden.store.rows"""
-
-from memwarden.store.rows import *  # noqa: F403

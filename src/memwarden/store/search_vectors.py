@@ -1,3 +1,0 @@
-"""MOVED memwarden.store.search"""
-
-from memwarden.store.search import *  # noqa: F403

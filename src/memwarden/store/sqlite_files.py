@@ -1,3 +1,0 @@
-"""MOVED memwarden.store.sqlite"""
-
-from memwarden.store.sqlite import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""MOVED memwarden.store.direct"""
-
-from memwarden.store.direct import *  # noqa: F403

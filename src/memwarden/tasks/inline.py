@@ -1,3 +1,0 @@
-"""MOVED memwarden.reading.markdown"""
-
-from memwarden.reading.markdown import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""MOVED memwarden.reading.encoding"""
-
-from memwarden.reading.encoding import *  # noqa: F403

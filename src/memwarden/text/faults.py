@@ -1,3 +1,0 @@
-"""MOVED memwarden.text.display"""
-
-from memwarden.text.display import *  # noqa: F403

@@ -1,3 +1,0 @@
-"""MOVED memwarden.reading.toml"""
-
-from memwarden.reading.toml import *  # noqa: F403

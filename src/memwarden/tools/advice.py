@@ -1,3 +1,0 @@
-"""MOVED memwarden.tools.health"""
-
-from memwarden.tools.health import *  # noqa: F403
