@@ -58,9 +58,9 @@ def test_vectors_come_back_exactly_and_one_of_another_size_is_made_again(workspa
     every_byte = bytes(range(256))
     with workspace.warden.reading() as call:
         connection = call.read.connection
-        search.save(connection, "model", [(1, every_byte), (2, b"\x01\x02")])
-        assert search.stored(connection, "model", 256, 0, 10) == [(1, every_byte)]
-        assert search.lacking(connection, "model", 256, 0, 10) == [(2, "second")]
+        search.save_vectors(connection, "model", [(1, every_byte), (2, b"\x01\x02")])
+        assert search.stored_vectors(connection, "model", 256, 0, 10) == [(1, every_byte)]
+        assert search.lacking_vectors(connection, "model", 256, 0, 10) == [(2, "second")]
 
 
 def test_writers_with_their_own_connections_make_one_chain(workspace):

@@ -81,7 +81,10 @@ def test_a_server_names_each_limit_and_goes_on(workspace):
                 said = refusal(server, *call)
                 assert said.startswith("LIMIT_EXCEEDED"), said
                 assert limit in said, said
-        assert "500,000 of" in refusal(server, "memory_query", {"types": [0] * 500_000})
+        wrong_types = refusal(server, "memory_query", {"types": [0] * 500_000})
+        assert wrong_types.startswith("INVALID_ARGUMENTS: types")
+        unknown = {f"a{number}": 0 for number in range(50_000)}
+        assert "50,000 of" in refusal(server, "memory_query", unknown)
         with pytest.raises(McpError, match="limited to 4 MiB"):
             server.call(*note(detail="a" * 4 * MIB))
 

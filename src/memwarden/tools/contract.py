@@ -82,7 +82,7 @@ class QueryArguments(Arguments):
     """Any text: none of it is search syntax."""
     limit: int = Field(10, ge=1, le=limits.QUERY_RESULTS)
     """The most memories to return."""
-    types: Annotated[list[MemoryType], Listed] = []
+    types: Annotated[list[MemoryType], Field(fail_fast=True), Listed] = []
     """Only these types of memory."""
     max_tokens: int = Field(2000, ge=1)
     """The size of the result, at four bytes a token."""
