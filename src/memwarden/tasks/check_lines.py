@@ -7,7 +7,7 @@ import re
 
 from memwarden.reading import markdown
 
-_BULLET = r"\s*(?:(?:[-*+•]|[0-9]{1,9}[.)])\s+)?"
+_BULLET = rf"\s*(?:(?:{markdown.LIST_MARKER})\s+)?"
 _LABEL = r"[*_]{0,2}check(?P<plural>s)?[*_]{0,2} ?:(?:[*_]{1,2}(?=[\s`]))?"
 _OWN_LINE = re.compile(rf"{_BULLET}(?P<bracket>\\?[(\[])?{_LABEL}", re.I)
 _JOINED = re.compile(

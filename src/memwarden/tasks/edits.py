@@ -14,10 +14,9 @@ from memwarden.enforcement.failures import InvalidArguments
 from memwarden.reading import markdown
 from memwarden.reading.encoding import Decoded, decode
 from memwarden.tasks import check_lines
-from memwarden.tasks.markdown import PROPOSED, TASK_LINE, Document, Item, escape, parse, stamp_of
+from memwarden.tasks.markdown import PROPOSED, Document, Item, escape, parse, stamp_of
 
 _MARKER = re.compile(r"\s?\(proposed\)(?=\s*(<!--|$))", re.IGNORECASE)
-_LAST_COMMENTS = re.compile(r"(?:\s?<!--(?:(?!-->).)*-->)*$")
 
 
 class Place(BaseModel):
@@ -131,9 +130,9 @@ def _rewrite(line: str, item: Item, edit: Rewrite, encoding: str) -> str:
     line, tail = _split_trailing_comments(_with_box_first(line), item, edit.id)
     if item.joined_title is not None:
         line, check, _ = _split_joined(line)
-        line, comments = _split_last_comments(line)
+        line, comments = markdown.split_last_comments(line)
         tail = comments + (_MARKER.sub("", check) if edit.proposed is False else check) + tail
-    box = TASK_LINE.match(line)
+    box = markdown.BOXED_ITEM.match(line)
     assert box is not None
     head, text = line[: box.end()], line[box.end() :]
     if edit.ticked is not None and edit.ticked != item.ticked:
@@ -153,24 +152,19 @@ def _as_title(title: str, encoding: str) -> str:
 
 def _split_joined(line: str) -> tuple[str, str, str]:
     """The line before its check, the check, and the comments after it."""
-    text, comments = _split_last_comments(line)
+    text, comments = markdown.split_last_comments(line)
     start, _ = check_lines.joined(text) or (len(text), None)
     return text[:start], text[start:], comments
 
 
-def _split_last_comments(line: str) -> tuple[str, str]:
-    text = _LAST_COMMENTS.sub("", line, count=1)
-    return text, line[len(text) :]
-
-
 def _with_box_first(line: str) -> str:
     """Comments before the box, or inside it, move behind it."""
-    if TASK_LINE.match(line):
+    if markdown.BOXED_ITEM.match(line):
         return line
     closed = [found for found in markdown.comments(line) if found[0].endswith("-->")]
     starts, stops = [0, *(c.end() for c in closed)], [*(c.start() for c in closed), len(line)]
     visible = "".join(line[start:stop] for start, stop in zip(starts, stops, strict=True))
-    box = TASK_LINE.match(visible)
+    box = markdown.BOXED_ITEM.match(visible)
     assert box is not None
     return f"{box[0]} {''.join(found[0] for found in closed)}{visible[box.end() :]}"
 

@@ -10,22 +10,14 @@ from dataclasses import dataclass, field
 
 from memwarden.enforcement import limits
 from memwarden.reading import markdown
+from memwarden.reading.markdown import ANY_BOXED_ITEM, BOXED_ITEM, LIST_ITEM, indentation
 from memwarden.tasks import check_lines
 from memwarden.text.display import printable, shorten
 
 PROPOSED = "(proposed)"
 
 _PROPOSED = re.compile(r"\(proposed\)$", re.IGNORECASE)
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_BULLET = r"(?P<indent>\s*)(?P<marker>[-*+•]|[0-9]{1,9}[.)])"
-_LIST_ITEM = re.compile(rf"{_BULLET}\s")
-TASK_LINE = re.compile(rf"{_BULLET}\s*\[(?P<box>\s{{0,3}}(?:[xX✓✔]\s{{0,3}})?)\](?![(\[:])")
-_ANY_BOX = re.compile(rf"{_BULLET}\s*\[.?\]\s")
 _STAMP = re.compile(r"<!--\s*(t_[0-9A-Za-z]{1,32})\s*-->")
-_HEADING = re.compile(r" {0,3}(#{1,6})\s")
-_UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,})\s*$")
-_FENCE = re.compile(r"\s*(?:(?:[-*+]|[0-9]{1,9}[.)])\s+)?(?P<fence>`{3,}+(?!.*`)|~{3,})")
-_FRONT_MATTER = {"---": ("---", "..."), "+++": ("+++",)}
 
 
 @dataclass(eq=False)
@@ -97,7 +89,7 @@ class Document:
 
 
 def parse(text: str) -> Document:
-    return _Scanner(_LINE.findall(text)).scan()
+    return _Scanner(markdown.split_lines(text)).scan()
 
 
 def stamp_of(comment: str) -> str | None:
@@ -116,10 +108,6 @@ def _split_proposed(text: str) -> tuple[str, bool]:
     return bare.rstrip(), bare != text
 
 
-def _width(line: str) -> int:
-    return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
-
-
 class _Scanner:
     def __init__(self, lines: list[str]) -> None:
         self.document = Document(lines, end=len(lines))
@@ -133,7 +121,7 @@ class _Scanner:
         """The line after the last block that was read."""
 
     def scan(self) -> Document:
-        number = self._after_front_matter()
+        number = markdown.after_front_matter(self.lines)
         while number < len(self.lines):
             if not self.lines[number].strip():
                 number, self.paragraph = number + 1, None
@@ -143,27 +131,24 @@ class _Scanner:
         self._close_lists(0)
         return self.document
 
-    def _after_front_matter(self) -> int:
-        closers = _FRONT_MATTER.get(self.lines[0].rstrip()) if len(self.lines) > 1 else None
-        # A rule above a list or a blank line is not front matter.
-        if closers is None or not self.lines[1].strip() or TASK_LINE.match(self.lines[1]):
-            return 0
-        ends = (n for n in range(1, len(self.lines)) if self.lines[n].rstrip() in closers)
-        return next(ends, -1) + 1
-
     def _read(self, number: int) -> int:
         """Take in the block that starts on this line, and return the line after it."""
         line = self.lines[number]
         if line.startswith(("<<<<<<< ", ">>>>>>> ")) or line.rstrip() == "<<<<<<<":
             self.document.conflict = self.document.conflict or number + 1
-        if fence := _FENCE.match(line):
-            self._close_lists(_width(line))
-            after = self._after_fence(number, fence["fence"])
+        if fence := markdown.opening_fence(line):
+            self._close_lists(indentation(line))
+            item_indent = self.open[-1][0] if self.open else -1
+            after = self._or_end(
+                number, markdown.after_fence(self.lines, number, fence, item_indent)
+            )
             self._notice_in_fence(number, after)
             return after
-        text, stamp, after = self._without_comments(number)
-        if task := TASK_LINE.match(text):
-            self._add_task(number, task, stamp)
+        # A commented-out task keeps its id comment, which is not meant to end the longer one.
+        seen = markdown.visible(self.lines, number, nested=_STAMP)
+        text, after = seen.text, self._or_end(number, seen.after)
+        if task := BOXED_ITEM.match(text):
+            self._add_task(number, task, next(filter(None, map(stamp_of, seen.comments)), None))
         elif check := check_lines.own_line(text):
             self._add_check(number, text, *check)
         else:
@@ -175,7 +160,7 @@ class _Scanner:
     def _notice(self, number: int) -> None:
         """Keep a line that was not read as a check, if it looks like one."""
         line = self.lines[number]
-        if _ANY_BOX.match(line):
+        if ANY_BOXED_ITEM.match(line):
             self.recent = None
         elif self.recent is not None:
             owner = self._enclosing_task() or self.recent
@@ -187,7 +172,7 @@ class _Scanner:
     def _notice_in_fence(self, start: int, after: int) -> None:
         """A block that holds a box is an example of a task file."""
         owner, lines = self._enclosing_task() or self.recent, self.lines[start:after]
-        if owner is None or any(map(_ANY_BOX.match, lines)):
+        if owner is None or any(map(ANY_BOXED_ITEM.match, lines)):
             return
         for number, line in enumerate(lines, start):
             if check_lines.in_note(line, self._following(number)):
@@ -198,52 +183,11 @@ class _Scanner:
             (line.strip() for line in self.lines[number + 1 : number + 4] if line.strip()), ""
         )
 
-    def _after_fence(self, start: int, fence: str) -> int:
-        closing = re.compile(rf"\s*{fence}{fence[0]}*\s*$")
-        deepest = self.lines[start].expandtabs(4).index(fence) + 3
-        # In a list item, a fence that was left open ends with the item.
-        item = self.open[-1][0] if self.open else -1
-        unindented = None
-        for number in range(start + 1, len(self.lines)):
-            line = self.lines[number]
-            if closing.match(line) and _width(line) <= deepest:
-                return number + 1
-            if unindented is None and line.strip() and _width(line) <= item:
-                unindented = number
-            if unindented is not None and _FENCE.match(line):
-                break
-        if unindented is None:
+    def _or_end(self, start: int, after: int | None) -> int:
+        """A fence or comment that is never closed ends the document where it starts."""
+        if after is None:
             self.document.end = start
-        return unindented or len(self.lines)
-
-    def _without_comments(self, number: int) -> tuple[str, str | None, int]:
-        """The line's visible text, its id, and the line after any comment that it opens."""
-        line, stamp, after = self.lines[number], None, number + 1
-        parts, position = [], 0
-        for comment in markdown.comments(line):
-            if not comment[0].endswith("-->"):
-                closed = self._after_comment(number, alone=not line[: comment.start()].strip())
-                if closed is None:
-                    break
-                after = closed
-            stamp = stamp or stamp_of(comment[0])
-            parts.append(line[position : comment.start()])
-            position = comment.end()
-        return "".join(parts) + line[position:], stamp, after
-
-    def _after_comment(self, start: int, *, alone: bool) -> int | None:
-        """None if `<!--` in the middle of a line is never closed, and so is only text."""
-        for number in range(start + 1, len(self.lines)):
-            line = self.lines[number]
-            if "<!--" in line and not alone:
-                return None
-            # A commented-out task keeps its id comment, which is not meant to end this one.
-            if "-->" in _STAMP.sub("", line):
-                return number + 1
-        if not alone:
-            return None
-        self.document.end = start
-        return len(self.lines)
+        return len(self.lines) if after is None else after
 
     def _close_lists(self, width: int) -> None:
         while self.open and self.open[-1][0] >= width:
@@ -255,8 +199,8 @@ class _Scanner:
 
     def _open_item(self, text: str) -> None:
         # One stray space is a slip, not a level.
-        self._close_lists(_width(text) - 1)
-        self.open.append((_width(text), None))
+        self._close_lists(indentation(text) - 1)
+        self.open.append((indentation(text), None))
         self.paragraph = None
 
     def _add_task(self, number: int, found: re.Match[str], stamp: str | None) -> None:
@@ -294,7 +238,7 @@ class _Scanner:
 
     def _wraps(self, number: int) -> bool:
         below = "".join(self.lines[number + 1 : number + 2])
-        return bool(below.strip()) and not _LIST_ITEM.match(below) and not _FENCE.match(below)
+        return bool(below.strip()) and not (LIST_ITEM.match(below) or markdown.opening_fence(below))
 
     def _has_own_check(self, number: int) -> bool:
         return check_lines.own_line(self._following(number)) is not None
@@ -302,7 +246,7 @@ class _Scanner:
     def _add_check(self, number: int, text: str, command: str, is_whole: bool) -> None:
         above = self.open[-1][1] if self.open else None
         if above is None or above.line != number - 1:
-            self._close_lists(_width(text))
+            self._close_lists(indentation(text))
         owner = self.open[-1][1] if self.open else None
         if owner is None:
             self._notice(number)
@@ -313,18 +257,16 @@ class _Scanner:
             owner.unread[number] = text
 
     def _add_prose(self, number: int, text: str) -> None:
-        if _LIST_ITEM.match(text):
+        if LIST_ITEM.match(text):
             self._open_item(text)
             return
-        self._close_lists(_width(text))
+        self._close_lists(indentation(text))
         if self.open:
             return
-        if heading := _HEADING.match(text):
-            title = text[heading.end() :].strip()
-            bare = title.rstrip("#")
-            self._add_heading(number, len(heading[1]), bare if bare.endswith(" ") else title)
-        elif self.paragraph is not None and _UNDERLINE.match(text):
-            self._add_heading(self.paragraph, 1 if "=" in text else 2, self.lines[self.paragraph])
+        if heading := markdown.heading(text):
+            self._add_heading(number, *heading)
+        elif self.paragraph is not None and (level := markdown.underline_level(text)):
+            self._add_heading(self.paragraph, level, self.lines[self.paragraph])
         else:
             self.paragraph = number
 

@@ -6,7 +6,7 @@ It goes by lines, not by CommonMark, in which the lines of a chat would run into
 import json
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -14,6 +14,7 @@ from enum import Enum, auto
 from typing import Any
 
 from memwarden.memory.ingest.noise import is_code, is_recalled
+from memwarden.reading import markdown
 from memwarden.reading.prose import STOP_WORDS, subject_of, word_set
 
 USERS = word_set("user human customer")
@@ -57,16 +58,6 @@ _UNSTORABLE = re.compile(r"[\x00\ud800-\udfff]")
 _SAMPLED_LABELS = 200
 _NAME_CHARS = 80
 
-_FENCE = re.compile(r"\s*(?:```+[^`]*|~~~+\w*)$")
-_HEADING = re.compile(r" {0,3}(#{1,6}) +(.*)|()\*\*([^*.!?]{2,60})\*\*$")
-_UNDERLINE = re.compile(r"(?:={3,}|-{3,}|~{3,})$")
-_ENTRY = re.compile(r"(\s*)(?:[-*+•◦▪–]|\d{1,3}[.)]|[a-z]\)) +(?:\[([ xX])\] +)?(.*)")
-_TABLE_RULE = re.compile(r"[\s|:-]*$")
-_FRONT_MATTER = re.compile(r"\A---\n\w[\w-]*:.{0,2000}?\n---$", re.DOTALL | re.MULTILINE)
-_MARKUP = re.compile(
-    r"(`[^`]{1,500}`)|(?<![\w*/])\*\*([^*\s][^*]{0,300})\*\*|!?\[([^\[\]]{1,200})\]\((\S{1,500})\)"
-    r"|<!--.{0,500}?-->"
-)
 # reStructuredText, whose code is whatever is indented after one of these.
 _OPENS_LITERAL = re.compile(r"^\.\. (?:code|code-block|sourcecode|toctree)::|^(?!\.\. ).*::$")
 _DIRECTIVE = re.compile(r"\.\. (?:(?!note|warning|important)[\w-]+::|\w+::$|_)")
@@ -146,7 +137,7 @@ def _of_message(message: dict[str, Any], occurred_at: datetime | None) -> Iterat
 
 
 def _of_transcript(lines: list[str], occurred_at: datetime | None) -> Iterator[Turn]:
-    code = fenced_lines(lines)
+    code = markdown.chat_code_lines(lines)
     labels = {n: label for n, line in enumerate(lines) if n not in code and (label := _label(line))}
     speakers = _speakers(list(labels.values()))
     turn, said = Turn("", at=occurred_at), list[str]()
@@ -225,25 +216,18 @@ class Block:
 
     @property
     def text(self) -> str:
-        return _plain(" ".join(self.lines))
-
-
-def fenced_lines(lines: Sequence[str]) -> set[int]:
-    """With their fences. One that is never closed hides nothing."""
-    fences = [number for number, line in enumerate(lines) if _FENCE.match(line)]
-    pairs = zip(fences[::2], fences[1::2], strict=False)
-    return {number for start, end in pairs for number in range(start, end + 1)}
+        return markdown.plain(" ".join(self.lines))
 
 
 def read_blocks(text: str) -> list[Block]:
-    lines = _FRONT_MATTER.sub("", text).split("\n")
-    reader, code = _Reader(), fenced_lines(lines)
+    lines = markdown.chat_body(text).split("\n")
+    reader, code = _Reader(), markdown.chat_code_lines(lines)
     for number, line in enumerate(lines):
         if number in code:
-            reader.code("" if _FENCE.match(line) else line)
+            reader.code("" if markdown.is_chat_fence(line) else line)
         else:
             following = lines[number + 1].strip() if number + 1 < len(lines) else ""
-            reader.line(re.sub(r"^(?:> ?)+", "", line.rstrip()), following)
+            reader.line(markdown.unquoted(line.rstrip()), following)
     return reader.blocks
 
 
@@ -276,16 +260,22 @@ class _Reader:
             self._open, self._columns = None, []
         elif is_recalled(bare) or (kind is Kind.RECALLED and _RECALLED_FIELD.match(line)):
             self._extend(Kind.RECALLED, bare)
-        elif "|" in bare and (self._columns or ("-" in following and _TABLE_RULE.match(following))):
+        elif "|" in bare and (
+            self._columns or ("-" in following and markdown.is_table_rule(following))
+        ):
             self._row(bare)
-        elif _UNDERLINE.match(bare) or _FENCE.match(bare):
+        elif markdown.chat_underline_level(bare) or markdown.is_chat_fence(bare):
             self._open = None
-        elif heading := _HEADING.match(line):
-            self._heading(len(heading[1] or "#######"), heading[2] or heading[4] or "")
-        elif _UNDERLINE.match(following) and not self._open and bare[-1] not in ".!?":
-            self._heading(1 if following[0] == "=" else 2, bare)
-        elif entry := _ENTRY.match(line):
-            self._entry(entry)
+        elif heading := markdown.chat_heading(line):
+            self._heading(*heading)
+        elif (
+            not self._open
+            and bare[-1] not in ".!?"
+            and (level := markdown.chat_underline_level(following))
+        ):
+            self._heading(level, bare)
+        elif item := markdown.chat_item(line):
+            self._entry(markdown.indentation(line), *item)
         elif is_code(bare) or (kind is Kind.CODE and line[0].isspace()):
             self._extend(Kind.CODE, bare)
         elif self._open and self._wraps(self._open, line):
@@ -307,22 +297,21 @@ class _Reader:
 
     def _heading(self, level: int, title: str) -> None:
         self._headings = {n: text for n, text in self._headings.items() if n < level}
-        self._headings[level] = _plain(title).strip(" #:")[:_LEAD_CHARS]
+        self._headings[level] = markdown.plain(title).strip(" #:")[:_LEAD_CHARS]
         self._open, self._nesting = None, []
 
-    def _entry(self, entry: re.Match[str]) -> None:
-        indent = len(entry[1].expandtabs(4))
+    def _entry(self, indent: int, ticked: bool | None, said: str) -> None:
         self._nesting = [(n, text) for n, text in self._nesting if n < indent]
-        state = {None: "", " ": "To do: "}.get(entry[2], "Done: ")
-        block = self._start(Kind.ENTRY, state + entry[3])
+        state = {None: "", False: "To do: ", True: "Done: "}[ticked]
+        block = self._start(Kind.ENTRY, state + said)
         block.parents = tuple(text for _, text in self._nesting[-2:])
-        self._nesting.append((indent, _plain(entry[3])[:_LEAD_CHARS].rstrip(".:")))
+        self._nesting.append((indent, markdown.plain(said)[:_LEAD_CHARS].rstrip(".:")))
 
     def _row(self, row: str) -> None:
-        cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", row.strip("|"))]
+        cells = markdown.table_cells(row)
         if not self._columns:
             self._columns = [cell[:_LEAD_CHARS] for cell in cells]
-        elif not _TABLE_RULE.match(row):
+        elif not markdown.is_table_rule(row):
             named = zip(self._columns, cells, strict=False)
             self._start(Kind.ROW, ", ".join(f"{t}: {c}".lstrip(": ") for t, c in named if c))
 
@@ -339,11 +328,3 @@ class _Reader:
         self._open = Block(kind, [line], tuple(titles[-2:]))
         self.blocks.append(self._open)
         return self._open
-
-
-def _plain(text: str) -> str:
-    def bare(found: re.Match[str]) -> str:
-        link = found[3] if found[3] == found[4] else f"{found[3]} ({found[4]})"
-        return found[1] or found[2] or link or ""
-
-    return " ".join(_MARKUP.sub(bare, text).split())

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from memwarden.enforcement import limits
 from memwarden.memory.transfer.incoming import SECTION, MemoryType, Reading, fitted
 from memwarden.project.files import BLOCK_BEGIN, BLOCK_END, agent_contract
-from memwarden.reading.markdown import blocks
+from memwarden.reading.markdown import blocks, front_matter, starts_with_box, without_comments
 from memwarden.text.display import shorten
 
 if TYPE_CHECKING:
@@ -20,11 +20,8 @@ if TYPE_CHECKING:
 FOLDER_FILES = ("AGENTS.md", "CLAUDE.md", "GEMINI.md")
 """In a subfolder, each holds the rules for that folder."""
 
-_FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(\w[\w-]*:.*?)\n---[ \t]*$", re.DOTALL | re.MULTILINE)
 _GLOBS = re.compile(r"^(?:globs|applyTo|paths):(.*(?:\n\s+- .*)*)", re.MULTILINE)
 _OUR_BLOCK = re.compile(f"{re.escape(BLOCK_BEGIN)}.*?{re.escape(BLOCK_END)}", re.DOTALL)
-_COMMENT = re.compile(r"(`{1,8}).*?\1|<!--.*?(?:(?P<closed>-->)|\Z)", re.DOTALL)
-_CHECKBOX = re.compile(r"\[[ xX]\]\s")
 _INCLUDES = re.compile(r"(?:@\S++\s*+)+")
 _REPEATED_CHARS = 1000
 """Of a heading, lead or scope, which is copied into each statement under it."""
@@ -63,7 +60,7 @@ class _Statement:
 
     @property
     def type(self) -> MemoryType:
-        if _CHECKBOX.match(self.text):
+        if starts_with_box(self.text):
             return "plan"
         words = " ".join(_EMPHASIS.sub(" ", f"{self.text} {self.under}").split())
         is_rule = (
@@ -76,13 +73,14 @@ class _Statement:
 
 def read_markdown(text: str, name: str) -> Reading:
     """`name` becomes each memory's source."""
-    front = _FRONT_MATTER.match(text)
+    front = front_matter(text)
     globs = _GLOBS.search(front[1]) if front else None
     scope = globs[1].strip().strip("[]'\" ") if globs else ""
     scope = shorten(scope or (folder_of(name) and f"{folder_of(name)}/"), _REPEATED_CHARS)
     ours = {statement.text for statement in _statements(agent_contract())}
     reading = Reading(rule_file=name[-limits.LABEL_CHARS :])
-    for statement in _statements(without_contract(_blanked(_FRONT_MATTER, text))):
+    body = _blank(front) + text[front.end() :] if front else text
+    for statement in _statements(without_contract(body)):
         if statement.text in ours or _INCLUDES.fullmatch(statement.text):
             continue
         summary = f"{statement.under}: {statement.text}" if statement.under else statement.text
@@ -113,12 +111,12 @@ def without_scope(summary: str) -> str:
 def without_contract(text: str) -> str:
     # Past the last end, each beginning would search all the rest in vain.
     closed, end, rest = text.rpartition(BLOCK_END)
-    return _blanked(_OUR_BLOCK, closed + end) + rest
+    return _OUR_BLOCK.sub(_blank, closed + end) + rest
 
 
-def _blanked(pattern: re.Pattern[str], text: str) -> str:
+def _blank(found: re.Match[str]) -> str:
     """Keeps the line numbers."""
-    return pattern.sub(lambda found: "\n" * found[0].count("\n"), text)
+    return "\n" * found[0].count("\n")
 
 
 def _statements(text: str) -> list[_Statement]:
@@ -227,7 +225,7 @@ def _batches(items: Sequence[_Statement]) -> Iterator[list[_Statement]]:
 
 def _inline(node: SyntaxTreeNode) -> str:
     source = node.children[0].content if node.children else node.content
-    visible = _COMMENT.sub(lambda found: "" if found["closed"] else found[0], source)
+    visible = without_comments(source)
     return " ".join(
         (re.sub("<[^<>]*>", " ", visible) if node.type == "html_block" else visible).split()
     )
