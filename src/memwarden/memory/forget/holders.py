@@ -17,7 +17,8 @@ from memwarden.reading.prose import terms
 _TITLED = re.compile(r"([A-Z][a-z]+) ([A-Z]\w+)(?:'s)? [a-z]")
 _APPOSITION = re.compile(r",? (?:the|from|in|of|at) ((?:\w+ ?){1,2})| \(([^)]+)\)")
 
-_WORD = re.compile(r"[^\s\d.,;:!?()\"'/]+")
+_NAME_PART = re.compile(r"[^\s\d.,;:!?()\"'/]+")
+"""In any script, with its hyphens and vowel marks, and without digits."""
 _DIGRAPHS = (("ph", "f"), ("kh", "h"), ("ch", "k"), ("sh", "s"), ("zh", "s"), ("x", "ks"))
 _SOUNDS = str.maketrans("bdgqcjzv", "ptkkkssf", "aeiouywh")
 
@@ -217,7 +218,7 @@ def named_alike(name: Name, entries: Sequence[Entry]) -> list[Entry]:
 
     found, partial = [], []
     for entry in entries:
-        words = [word for word in _WORD.findall(entry.text) if not word.islower()]
+        words = [word for word in _NAME_PART.findall(entry.text) if not word.islower()]
         sizes = range(1, len(name) + 2)
         if any(alike(words[i : i + n]) for n in sizes for i in range(len(words) - n + 1)):
             found.append(entry)

@@ -96,7 +96,8 @@ _MOST_HOLDERS = 16
 
 _NAME_WEIGHT = 3.0
 _LINK_WEIGHT = 3.0
-_WORD = re.compile(r"\w+(?:[./-]\w+)*")
+_WORD_OR_IDENTIFIER = re.compile(r"\w+(?:[./-]\w+)*")
+"""Unlike `prose.written_words`, it finds the name in "Ann's" and both sides of `host:port`."""
 
 
 def follow(
@@ -164,7 +165,7 @@ def entities(text: str) -> list[tuple[str, float]]:
     """Names and identifiers first, then the other words that are neither vague nor verbs."""
 
     weights: dict[str, float] = {}
-    for word in _WORD.findall(text):
+    for word in _WORD_OR_IDENTIFIER.findall(text):
         folded = fold(word)
         if folded in STOP_WORDS or len(folded) < 2 or folded.isdigit():
             continue

@@ -31,7 +31,8 @@ _SCRIPT = re.compile(
 _SYMBOL = re.compile(
     r"@?(?:(?P<owner>[\w.]+)(?:\.|::|#))?(?P<name>[A-Za-z_]\w{2,})(?P<call>\(.*\))?"
 )
-_SENTENCE_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?;]\**\s")
+_STATEMENT_END = re.compile(r"(?<!e\.g)(?<!i\.e)[.!?;]\**\s")
+"""How far a "never" reaches. Unlike `prose.sentences`, it ends at a semicolon and in brackets."""
 _NEGATION = re.compile(
     r"\b(?:not|never|no|avoid|without|instead of|rather than)\b|n['’]ts?\b", re.I
 )
@@ -67,11 +68,11 @@ class Mention:
 def mentions(text: str, code: str = "") -> list[Mention]:
     """`code` is the rule's code block, of which only the scripts count: the rest is example."""
     found: list[Mention] = []
-    for sentence in _sentences(text):
-        words = _CODE.sub(lambda span: " " * len(span[0]), sentence).replace("_", " ")
+    for statement in _statements(text):
+        words = _CODE.sub(lambda span: " " * len(span[0]), statement).replace("_", " ")
         if _ABSENCE.search(words):
             continue
-        for at, kind, name, owner, is_plain in _candidates(sentence):
+        for at, kind, name, owner, is_plain in _candidates(statement):
             forbidden = bool(_NEGATION.search(words, 0, at))
             made = bool(_MAKING.search(words, 0, at))
             if not (forbidden and made):
@@ -83,22 +84,22 @@ def mentions(text: str, code: str = "") -> list[Mention]:
     return list(dict.fromkeys(found))
 
 
-def _sentences(text: str) -> Iterator[str]:
+def _statements(text: str) -> Iterator[str]:
     """Each with the lead-in of its list, as in "Never create: `a.py`; `b.py`"."""
     masked = _CODE.sub(lambda span: "`" * len(span[0]), text)
     lead = text[: masked.index(": ")] if ": " in masked[:200] else ""
     lead = _CODE.sub(" ", lead)
-    ends = [end.end() for end in _SENTENCE_END.finditer(masked)]
+    ends = [end.end() for end in _STATEMENT_END.finditer(masked)]
     for start, end in zip([0, *ends], [*ends, len(text)], strict=True):
         yield f"{lead if start else ''} {text[start:end]}"
 
 
 def _candidates(
-    sentence: str,
+    statement: str,
 ) -> Iterator[tuple[int, Literal["path", "script", "symbol"], str, str, bool]]:
     """Where each stands, what it is, and whether its form leaves no doubt of that."""
-    spans = list(_CODE.finditer(sentence))
-    for found in _PATH.finditer(sentence):
+    spans = list(_CODE.finditer(statement))
+    for found in _PATH.finditer(statement):
         path = found[0]
         span = next((span for span in spans if span.start() < found.start() < span.end()), None)
         is_file = bool(_FILE_NAME.fullmatch(path.rpartition("/")[2]))
@@ -124,7 +125,7 @@ COMMITS_SEARCHED = 2000
 _COMMITS_AT_ONCE = 200
 _DIFF = ("-U0", "--relative", "--no-prefix", "--no-color", "--no-ext-diff", "--no-textconv")
 _REMOVED_LINE = re.compile(rb"^-(.*)", re.M)
-_WORD = re.compile(r"\w+")
+_IDENTIFIER = re.compile(r"\w+")
 _OPEN_ENDED = re.compile(r"^(?:[-s]?include|import|mod|\.DEFAULT:|[^\s:=#]*[%$][^=\n]*:)", re.M)
 """A manifest with such a line has scripts that it does not spell out."""
 
@@ -240,7 +241,7 @@ class Namer:
         wanted = set(self._wanted("symbol"))
         paths: dict[str, list[str]] = {}
         for path, text in self._tree.code():
-            used = wanted.intersection(_WORD.findall(text))
+            used = wanted.intersection(_IDENTIFIER.findall(text))
             defined = set(map(symbol_defined, text.split("\n"))) if used else set()
             for symbol in used:
                 paths.setdefault(symbol, []).extend([path] if symbol in defined else [])
