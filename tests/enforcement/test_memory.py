@@ -42,6 +42,8 @@ CASES = {
     "it changed meanwhile": (rules.storing_renewal(NOTE, STRICT, changed_meanwhile=True), WRONG),
     "attack a confirmed one": (rules.arguing(CONFIRMED), None),
     "attack an expired one": (rules.arguing(EXPIRED), WRONG),
+    "another as the reason": (rules.giving_as_reason("m_1", "m_2"), None),
+    "itself as the reason": (rules.giving_as_reason("m_1", "m_1"), Code.INVALID_ARGUMENTS),
     "withdraw twice": (rules.withdrawing("e_1", OPERATOR, retracted=True, operators=False), WRONG),
     "withdraw theirs": (rules.withdrawing("e_1", STRICT, retracted=False, operators=True), THEIRS),
     "retract a note": (rules.retracting(NOTE, Standing.CITED, GUARDED), None),

@@ -85,6 +85,12 @@ def trusting_policy(file: str, *, shown: str | None, current: str) -> Refusals:
         yield Refusal(Code.WRONG_STATE, reason, "Run `memwarden trust` again.")
 
 
+def limiting_token(*, for_operator: bool, has_ceiling: bool) -> Refusals:
+    if for_operator and has_ceiling:
+        reason = "An operator declares no mode, so a ceiling would not limit this token."
+        yield Refusal(Code.INVALID_ARGUMENTS, reason, "For a limited token, use the role agent.")
+
+
 def creating_token(name: str, *, taken: bool) -> Refusals:
     if taken:
         reason = f"A token named {name} exists."

@@ -5,8 +5,8 @@ is theirs to change, and taking a fact out of recall needs STRICT. Each tool mee
 
     memory_write    superseding, replacing
     memory_promote  promoting
-    memory_revise   arguing, withdrawing, retracting, keeping_both, pinning, unpinning, restoring;
-                    to renew: renewing, citing_again, storing_renewal
+    memory_revise   arguing, giving_as_reason, withdrawing, retracting, keeping_both, pinning,
+                    unpinning, restoring; to renew: renewing, citing_again, storing_renewal
     memory_forget   releasing; or asking_to_purge, purging
     memory_import   importing, taking_key
     sleep           starting_sleep, finishing_sleep; sleep_undo meets undoing_sleep
@@ -128,6 +128,11 @@ def storing_renewal(memory: Target, rights: Rights, *, changed_meanwhile: bool) 
 def arguing(memory: Target) -> Refusals:
     """For a memory that is supported or attacked, and for one that is given as the reason."""
     yield from _served(memory)
+
+
+def giving_as_reason(memory_id: str, reason_id: str | None) -> Refusals:
+    if reason_id == memory_id:
+        yield Refusal(Code.INVALID_ARGUMENTS, "A memory cannot be evidence about itself.")
 
 
 def withdrawing(named: str, rights: Rights, *, retracted: bool, operators: bool) -> Refusals:

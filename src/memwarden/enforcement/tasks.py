@@ -19,8 +19,8 @@ cannot be read or written or has a merge conflict, git does not work, or the cli
 steps 2 to 6 and `claim_verdict`; and for a done one, its check line and steps 3 to 5. A command
 that is given as evidence, there or for a fact, meets `evidence_tests_pass` and
 `accepted_tests_pass`.
-`task_add` meets `unfinished` for its parent, and `task_update` meets `update` and `workable`.
-The person's answers meet `approval`, `rejection` and `check_line_rejection`.
+`task_add` meets `unfinished` for its parent, and `task_update` meets `handing_over`, `update` and
+`workable`. The person's answers meet `approval`, `rejection` and `check_line_rejection`.
 
 A rule that is put to `UNWAIVED` is one past which a call could not go on, even in the benchmark.
 Text that a rule quotes comes to it already shortened and printable.
@@ -304,6 +304,16 @@ def evidence_tests_pass(failed_tests: int, reason: str) -> Refusals:
 
 
 # task_update
+
+
+def handing_over(wanted: Status | None, *, has_note: bool) -> Refusals:
+    """A task is left to the person only with a note."""
+    if wanted in (Status.BLOCKED, Status.REVIEW) and not has_note:
+        yield Refusal(
+            Code.INVALID_ARGUMENTS,
+            f"`{wanted}` needs a `note` for the person.",
+            "Call again with a `note` that says what was done and what stands in the way.",
+        )
 
 
 def update(

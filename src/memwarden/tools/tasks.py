@@ -70,11 +70,7 @@ def task_update(call: Call, args: contract.TaskUpdateArguments) -> Apply:
     call.pending.note(task_id=task_id)
     if title is status is note is None:
         raise InvalidArguments("Give a `title`, a `status` or a `note`.")
-    if status in (Status.BLOCKED, Status.REVIEW) and not note:
-        raise InvalidArguments(
-            f"`{status}` needs a `note` for the person.",
-            "Call again with a `note` that says what was done and what stands in the way.",
-        )
+    UNWAIVED.enforce(rules.handing_over(status, has_note=bool(note)))
     new_title = one_line(title) if title and one_line(title) != task.title else None
     _require_allowed(call, task, new_title, status)
     red, observed = _first_run(call, task) if status is Status.STARTED else (None, None)

@@ -8,8 +8,9 @@ from typing import Annotated, ClassVar
 from pydantic import StringConstraints
 
 from memwarden.enforcement import Mode, Role
-from memwarden.enforcement.audit import creating_token
-from memwarden.enforcement.failures import InvalidArguments, NotFound
+from memwarden.enforcement.audit import creating_token, limiting_token
+from memwarden.enforcement.failures import NotFound
+from memwarden.enforcement.gate import UNWAIVED
 from memwarden.ledger.change import Change
 from memwarden.project.caller import Caller, Channel
 from memwarden.store.models import Json, Record
@@ -69,9 +70,8 @@ def _named(change: Change, name: str) -> Token | None:
 
 
 def token_create(call: Call, args: CreateArguments) -> Apply:
-    if args.role is Role.OPERATOR and args.ceiling is not Mode.STRICT:
-        reason = "An operator declares no mode, so a ceiling would not limit this token."
-        raise InvalidArguments(reason, "For a limited token, use the role agent.")
+    for_operator, has_ceiling = args.role is Role.OPERATOR, args.ceiling is not Mode.STRICT
+    UNWAIVED.enforce(limiting_token(for_operator=for_operator, has_ceiling=has_ceiling))
     secret = f"mwt_{secrets.token_hex(24)}"
 
     def apply(change: Change) -> Json:

@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from memwarden.enforcement import memory as rules
 from memwarden.enforcement.failures import InvalidArguments
+from memwarden.enforcement.gate import UNWAIVED
 from memwarden.ledger.change import Change
 from memwarden.memory import lifecycle
 from memwarden.memory.beliefs import revision
@@ -183,8 +184,7 @@ def _renew(call: Call, memory: Memory) -> Apply:
 
 def _argue(call: Call, change: Change, memory: Memory, args: ReviseArguments) -> Json:
     call.gate.enforce(rules.arguing(as_target(memory, call.at)))
-    if args.other == memory.id:
-        raise InvalidArguments("A memory cannot be evidence about itself.")
+    UNWAIVED.enforce(rules.giving_as_reason(memory.id, args.other))
     if args.other is not None:
         call.gate.enforce(rules.arguing(as_target(change.require_memory(args.other), call.at)))
     given = args.model_dump(include={"weight", "reliability", "note", "other"})
