@@ -6,14 +6,17 @@
 2. Before the check: `unfinished`, `before_check`, `readable_check_line`, `accepted_check_line`.
 3. The command, in `checks.py`: `server`, `wording`, `folder`, `permission`, `room`, `waiting` and
    `steady_tree`. Every run meets them, the later ones too.
-4. The run: `check_passed`, on what `checks.judge_run` makes of it.
+4. The run: `check_passed`, on what `checks.judge_run` makes of it. A run that ended but is not
+   red, such as one that found no test, meets `accepted_tests_pass` first: it may have been emptied.
 5. The accepted tests: `accepted_tests_pass`, `accepted_tests_checked_out`; then `fresh_build`.
 6. The verdict: `verdict`, which gives the basis or refuses.
 7. Under the lock: `modes.admission`, `task_unedited`, `before_check`, `base_unmoved` and
    `task_file_in_project`.
 
-It can also end in one of `failures.py`, which are no rules: there is no such task, the task file
-cannot be read or written or has a merge conflict, git does not work, or the client cancelled.
+It can also end in one of `failures.py`, which are no rules: the arguments are wrong
+(INVALID_ARGUMENTS), a limit is passed (LIMIT_EXCEEDED), the policy cannot be read (POLICY_INVALID),
+the store cannot be used (STORE_UNAVAILABLE), there is no such task, the task file cannot be read or
+written or has a merge conflict, git does not work, or the client cancelled.
 
 `memory_claim_success` meets `claim_of_failure` and `claim_has_evidence`; for an unfinished task,
 steps 2 to 6 and `claim_verdict`; and for a done one, its check line and steps 3 to 5. A command
