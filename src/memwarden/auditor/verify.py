@@ -122,13 +122,13 @@ def unknown_signers(read: Reader) -> dict[str, int]:
     return {
         signer: count
         for signer, count, last in entries.signers(read.connection)
-        if not read.knows(signer) and read.chain.attestations(read.connection, {last})
+        if not read.knows(signer) and read.is_intact(last)
     }
 
 
 def describe_signer(read: Reader, store: Store, signer: str, count: int) -> str | None:
     """What a person should know about a signer, if anything."""
-    if read.chain.keys.was_ours(signer):
+    if read.was_ours(signer):
         return (
             f"The key that signed {count} entries is missing. A new key signs from now on; "
             "the old signatures still verify, and nothing is lost."

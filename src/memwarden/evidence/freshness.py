@@ -65,7 +65,7 @@ class _Judged:
 class Rechecker:
     def __init__(self, sources: Sources, tree: Tree, gate: Gate) -> None:
         self._sources, self._tree, self._gate = sources, tree, gate
-        self._renames = Renames(sources)
+        self._renames = Renames(sources.project, sources.cache, sources)
 
     def recheck(self, claim: str, proofs: Sequence[Proof], is_fact: bool) -> Freshness:
         """Only a fact can be proved. While it is, no change to the lines around makes it stale."""

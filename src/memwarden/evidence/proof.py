@@ -119,7 +119,7 @@ class Evidence:
     def _plan_or_check(self, sentence: str, kind: str, content: str) -> Finding:
         if kind in COMMAND_TYPES:
             command = self._allow_list.resolve(content)
-            return planned_run(command, self._sources.project.root, self._allow_list.default)
+            return planned_run(command, self._allow_list.root, self._allow_list.default)
         try:
             return check_file(self._sources, sentence, kind, content)
         except Blocked as blocked:

@@ -7,8 +7,9 @@ from pathlib import PurePosixPath
 
 from memwarden.enforcement import Blocked
 from memwarden.enforcement.evidence import Unproven
-from memwarden.evidence.sources import Source, Sources
+from memwarden.evidence.sources import Cache, Source, Sources
 from memwarden.evidence.tree import split_paths, walk
+from memwarden.project.layout import Project
 
 _MOST_STEPS = 10
 _NEW_FILES_READ = 100
@@ -19,15 +20,15 @@ _RENAMES = ("-z", "--relative", "--name-status", "--find-renames", "--diff-filte
 class Renames:
     """For one call: files that git does not know of come and go without a trace in its state."""
 
-    def __init__(self, sources: Sources) -> None:
-        self._sources = sources
-        self._git = sources.project.git
+    def __init__(self, project: Project, cache: Cache, sources: Sources) -> None:
+        self._project, self._cache, self._sources = project, cache, sources
+        self._git = project.git
 
     def path_now(self, path: str, digest: str = "") -> str:
         """`path` itself if it is still there, or if no other file took its place."""
         name = path
         for _ in range(_MOST_STEPS):
-            if os.path.lexists(self._sources.project.root / name):
+            if os.path.lexists(self._project.root / name):
                 return name
             if (later := self._known_to_git(name) or self._moved_by_hand(name, digest)) is None:
                 break
@@ -35,7 +36,7 @@ class Renames:
         return path
 
     def _known_to_git(self, path: str) -> str | None:
-        cache, state = self._sources.cache, self._sources.git_state
+        cache, state = self._cache, self._sources.git_state
         staged = cache.get(("staged renames", state), partial(self._renames, "diff", "--cached"))
         committed = partial(self._committed, path)
         return staged.get(path) or cache.get(("renamed", path, state), committed)
@@ -46,7 +47,7 @@ class Renames:
         if not commit:
             return None
         ask = partial(self._renames, "diff", f"{commit}^", commit)
-        return self._sources.cache.get(("renames in", commit), ask).get(path)
+        return self._cache.get(("renames in", commit), ask).get(path)
 
     def _renames(self, command: str, *compared: str) -> dict[str, str]:
         fields = split_paths(self._git(command, *_RENAMES, *compared))
@@ -55,7 +56,7 @@ class Renames:
     def _moved_by_hand(self, path: str, digest: str) -> str | None:
         """As git would judge it: a new file with the same bytes, or with most of its lines."""
         ask = partial(self._git, "cat-file", "blob", f":./{path}")
-        raw = self._sources.cache.get(("staged", path, self._sources.git_state), ask)
+        raw = self._cache.get(("staged", path, self._sources.git_state), ask)
         before = _lines(Source(path, "", raw or b""))
         best, found = _SHARED_LINES, None
         for source in self._new_files_like(PurePosixPath(path)):
@@ -72,7 +73,7 @@ class Renames:
         alike.sort(key=lambda new: (new.name != old.name, new.parent != old.parent))
         for new in alike[:_NEW_FILES_READ]:
             try:
-                if not (self._sources.project.root / new).is_symlink():
+                if not (self._project.root / new).is_symlink():
                     yield self._sources.read(str(new))
             except (Unproven, Blocked):
                 continue
@@ -80,11 +81,10 @@ class Renames:
     @cached_property
     def _new_files(self) -> list[PurePosixPath]:
         """With those that were added lately: the old name may never have been committed."""
-        project = self._sources.project
-        if project.git_dir is None:
-            return list(map(PurePosixPath, walk(project.root)))
+        if self._project.git_dir is None:
+            return list(map(PurePosixPath, walk(self._project.root)))
         added = ("diff", "-z", "--relative", "--name-only", "--no-renames", "--diff-filter=A")
-        lately = self._sources.cache.get(
+        lately = self._cache.get(
             ("added", self._sources.git_state),
             lambda: self._git(*added, "--cached", "HEAD^") or self._git(*added, "--cached"),
         )

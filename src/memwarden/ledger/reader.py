@@ -91,6 +91,13 @@ class Reader:
     def knows(self, signer: str) -> bool:
         return self.chain.keys.knows(signer) or signer in self.team
 
+    def was_ours(self, signer: str) -> bool:
+        return self.chain.keys.was_ours(signer)
+
+    def is_intact(self, entry: int) -> bool:
+        """Whether the ledger has this entry as it was signed, whoever signed it."""
+        return bool(self.chain.attestations(self.connection, {entry}))
+
     def _one(self, name: str, fetch: Callable[[], list[Row]]) -> list[Row]:
         """A row that was asked for by name. It is a finding if it is sealed but gone."""
         if (found := fetch()) or name in self.effects:

@@ -69,7 +69,7 @@ class AllowList:
         asked_by: str,
         runs_commands: bool,
     ) -> None:
-        self._root, self._policy, self._policy_note = root, in_force.policy.checks, in_force.note
+        self.root, self._policy, self._policy_note = root, in_force.policy.checks, in_force.note
         self._read, self._pending, self._gate = read, pending, gate
         self._asked_by, self._runs_commands = asked_by, runs_commands
         self.default = self._policy.default
@@ -112,16 +112,16 @@ class AllowList:
         if (named := self._named(words)) is None:
             return Command(line.strip(), tuple(words), self._policy.timeout)
         cwd = Path(named.cwd).as_posix()
-        is_inside = (self._root / cwd).resolve().is_relative_to(self._root)
+        is_inside = (self.root / cwd).resolve().is_relative_to(self.root)
         UNWAIVED.enforce(rules.folder(cwd, is_inside=is_inside))
         argv, timeout = (*_words(named.run), *words[1:]), named.timeout or self._policy.timeout
         return Command(line.strip(), argv, timeout, cwd, named.env, named.report)
 
     def _objection(self, words: list[str]) -> str | None:
         if named := self._named(words):
-            cwd, prefix, extra = self._root / named.cwd, _words(named.run), words[1:]
+            cwd, prefix, extra = self.root / named.cwd, _words(named.run), words[1:]
         elif prefixes := _prefixes(self.lines, words):
-            cwd, prefix = self._root, max(prefixes, key=len)
+            cwd, prefix = self.root, max(prefixes, key=len)
             extra = words[len(prefix) :]
         else:
             return rules.objection(is_listed=False)
@@ -131,7 +131,7 @@ class AllowList:
         odd_words = [
             shorten(word, 60)
             for word in extra
-            if not (takes_paths and _is_target(cwd, self._root, word, runner))
+            if not (takes_paths and _is_target(cwd, self.root, word, runner))
             and not _is_harmless_flag(word, runner, prefix)
         ]
         return rules.objection(is_listed=True, odd_words=odd_words)
