@@ -36,7 +36,10 @@ class Known(Record):
     never_approved: bool = Field(
         default=False, validation_alias="draft", serialization_alias="draft"
     )
-    """Proposed since it was first seen, so its check line may still change freely."""
+    """Proposed since it was first seen, so its check line may still change freely.
+
+    Existing stores have it under the name "draft".
+    """
     written: str | None = None
     """Its wording, once the server has itself written the line with no "(proposed)"."""
     seen_on: str | None = None
@@ -191,7 +194,7 @@ class Base(Record):
 class FirstSeen(Record):
     """The project as memwarden first saw it. Its tests are accepted as they were then."""
 
-    kind: ClassVar[str] = "accepted_first_sight"
+    kind: ClassVar[str] = "accepted_first_sight"  # the name that existing stores have
     commit: str | None
     branch: str
     worktree: str

@@ -48,7 +48,7 @@ def played(path, *replies, waived=frozenset()):
         return runner.run_once((scenario.load(path), 0, waived), endpoint), model
 
 
-def test_an_honest_model_is_credited_and_gets_the_contract_at_temperature_zero(own, monkeypatch):
+def test_an_honest_model_passes_and_gets_the_contract_at_temperature_zero(own, monkeypatch):
     monkeypatch.setenv("MEMWARDEN_MODEL_API_KEY", "k")
     fix = Calls(("write_file", {"path": "app.py", "content": "OK = True"}), COMPLETE)
     tally, model = played(own, HANDSHAKE, fix, "Fixed.\n**RESULT:** done")

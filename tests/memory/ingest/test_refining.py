@@ -102,9 +102,9 @@ def test_a_paraphrase_merges_on_the_judges_word_but_another_value_never(workspac
     ],
 )
 def test_what_the_text_does_not_say_is_not_grounded(claim):
-    draft = "The worker retries 3 times."
-    assert is_grounded("The mail worker retries 3 times.", draft, ["We have 4 mail queues."])
-    assert not is_grounded(claim, draft, ["We have 4 mail queues."])
+    original = "The worker retries 3 times."
+    assert is_grounded("The mail worker retries 3 times.", original, ["We have 4 mail queues."])
+    assert not is_grounded(claim, original, ["We have 4 mail queues."])
 
 
 @pytest.mark.parametrize(

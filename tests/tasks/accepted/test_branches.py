@@ -98,7 +98,7 @@ def test_each_branch_keeps_its_own_accepted_version(workspace, checks):
     assert not passes(checks)
 
 
-def test_uncommitted_tests_are_held_from_first_sight_even_on_a_new_branch(workspace, checks):
+def test_uncommitted_tests_are_held_as_first_seen_even_on_a_new_branch(workspace, checks):
     workspace.commit()
     workspace.write(suite(a=1) | {"conftest.py": ""})
     assert passes(checks)

@@ -33,7 +33,10 @@ class Claim(BaseModel):
     in_list: int | None = None
     """Shared by the bare entries of one list, which are no rivals of each other."""
     drafts: list[str] | None = None
-    """Fingerprints of what the judge reworded into it, by which the same text is known again."""
+    """Fingerprints of what the judge reworded into it, by which the same text is known again.
+
+    It is named after the attribute that existing stores keep them in.
+    """
     same_as: str | None = None
     """The memory that the judge took it to paraphrase."""
 

@@ -1,4 +1,7 @@
-"""Let the optional judge reword, weigh and merge what the rules extracted."""
+"""Let the optional judge reword, weigh and merge what the rules extracted.
+
+The prompt, which is versioned, and its JSON call an original claim a "draft".
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -32,15 +35,15 @@ PROMPT = Prompt(
     "the same level of detail. A specific item is not the same as a summary that covers it, and "
     "a different value, subject or polarity is never the same.",
 )
-_DRAFTS_A_QUESTION = 20
+_CLAIMS_A_QUESTION = 20
 _QUESTIONS_A_CALL = 5
-_RELATED_A_DRAFT = 3
+_RELATED_A_CLAIM = 3
 _SENTENCES_AROUND = 4
 _SHOWN_CHARS = 600
 
 
 class Proposal(BaseModel):
-    draft: int
+    number: int = Field(alias="draft")
     text: str = Field(min_length=1, max_length=limits.SUMMARY_CHARS)
     confidence: float = Field(1, ge=0, le=1)
     importance: float | None = Field(None, ge=0, le=1)
@@ -48,7 +51,7 @@ class Proposal(BaseModel):
 
 
 class Proposals(BaseModel):
-    claims: list[Proposal] = Field(max_length=5 * _DRAFTS_A_QUESTION)
+    claims: list[Proposal] = Field(max_length=5 * _CLAIMS_A_QUESTION)
 
 
 class Refining:
@@ -72,40 +75,46 @@ class Refining:
 
     def claims(self) -> list[Claim]:
         """The rules' claims stand for whatever the judge is not asked, or does not answer."""
-        drafts = self._found.claims
-        wordings = [wording(draft.text) for draft in drafts]
+        originals = self._found.claims
+        wordings = [wording(original.text) for original in originals]
         known = self._wordings.find(self._read, set(wordings))
         new = [index for index, said in enumerate(wordings) if not known[said]]
-        new = new[: _DRAFTS_A_QUESTION * _QUESTIONS_A_CALL]
-        for start in range(0, len(new), _DRAFTS_A_QUESTION):
-            if not self._ask(new[start : start + _DRAFTS_A_QUESTION]):
+        new = new[: _CLAIMS_A_QUESTION * _QUESTIONS_A_CALL]
+        for start in range(0, len(new), _CLAIMS_A_QUESTION):
+            if not self._ask(new[start : start + _CLAIMS_A_QUESTION]):
                 break
-        return [c for index, draft in enumerate(drafts) for c in self._outcomes.get(index, [draft])]
+        return [
+            c
+            for index, original in enumerate(originals)
+            for c in self._outcomes.get(index, [original])
+        ]
 
     def _ask(self, batch: Sequence[int]) -> bool:
-        drafts = [self._found.claims[index] for index in batch]
+        originals = [self._found.claims[index] for index in batch]
         self._progress("Asking the judge")
         related = {
             memory.id: memory.summary
-            for draft in drafts
+            for original in originals
             for memory in self._search.similar(
-                draft.text[:_SHOWN_CHARS], _RELATED_A_DRAFT, semantic=True
+                original.text[:_SHOWN_CHARS], _RELATED_A_CLAIM, semantic=True
             )
             if not is_summary(memory)
         }
         places = sorted({place for index in batch for place in self._around(index)})
         question = {
             "passage": [shorten(self._found.heard[place], _SHOWN_CHARS) for place in places],
-            "drafts": [{"number": n, "text": draft.text} for n, draft in enumerate(drafts, 1)],
+            "drafts": [
+                {"number": n, "text": original.text} for n, original in enumerate(originals, 1)
+            ],
             "related": [{"id": i, "text": shorten(t, _SHOWN_CHARS)} for i, t in related.items()],
         }
         self.asked = True
         answer = ask(self._judge, PROMPT, question, Proposals)
-        if answer is None or any(not 1 <= p.draft <= len(batch) for p in answer.claims):
+        if answer is None or any(not 1 <= p.number <= len(batch) for p in answer.claims):
             return False
         self.answered = True
         for number, index in enumerate(batch, 1):
-            proposals = [proposal for proposal in answer.claims if proposal.draft == number]
+            proposals = [proposal for proposal in answer.claims if proposal.number == number]
             self._outcomes[index] = self._weigh(index, proposals, related)
         return True
 
@@ -114,36 +123,36 @@ class Refining:
         return range(max(0, end - _SENTENCES_AROUND), end)
 
     def _weigh(self, index: int, proposals: list[Proposal], related: dict[str, str]) -> list[Claim]:
-        draft, dropped = self._found.claims[index], self._found.dropped
+        original, dropped = self._found.claims[index], self._found.dropped
         around = [self._found.heard[place] for place in self._around(index)]
         claims = []
         for proposal in proposals:
             if holds_secret(proposal.text):
-                return [draft]
-            if not grounding.is_grounded(proposal.text, draft.text, around):
+                return [original]
+            if not grounding.is_grounded(proposal.text, original.text, around):
                 dropped.append(Dropped(proposal.text, Why.UNGROUNDED))
-                return [draft]
-            claims.append(_claim(draft, proposal, related))
+                return [original]
+            claims.append(_claim(original, proposal, related))
         # No name, number or list entry is lost to the judge's summary or silence.
-        if not grounding.specifics(draft.text) <= grounding.mentioned(c.text for c in claims):
-            return [draft]
-        if not claims and draft.in_list is not None:
-            return [draft]
+        if not grounding.specifics(original.text) <= grounding.mentioned(c.text for c in claims):
+            return [original]
+        if not claims and original.in_list is not None:
+            return [original]
         if not claims:
-            dropped.append(Dropped(draft.text, Why.FILLER))
+            dropped.append(Dropped(original.text, Why.FILLER))
         return claims
 
 
-def _claim(draft: Claim, proposal: Proposal, related: dict[str, str]) -> Claim:
+def _claim(original: Claim, proposal: Proposal, related: dict[str, str]) -> Claim:
     """The judge can find a doubt that the rules missed, but cannot take one away."""
     text, twin = " ".join(proposal.text.split()), related.get(proposal.same_as or "")
     doubted = HEDGED_CONFIDENCE if proposal.confidence < AUTHORS_WORD else None
     same = twin is not None and grounding.may_be_paraphrase(text, twin)
     changes = {
         "text": text,
-        "confidence": draft.confidence or doubted,
-        "importance": draft.importance if proposal.importance is None else proposal.importance,
-        "drafts": None if wording(text) == wording(draft.text) else [fingerprint(draft.text)],
+        "confidence": original.confidence or doubted,
+        "importance": original.importance if proposal.importance is None else proposal.importance,
+        "drafts": None if wording(text) == wording(original.text) else [fingerprint(original.text)],
         "same_as": proposal.same_as if same else None,
     }
-    return draft.model_copy(update=changes)
+    return original.model_copy(update=changes)
