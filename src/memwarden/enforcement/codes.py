@@ -122,6 +122,8 @@ class Code(StrEnum):
         "Propose a task with task_add, and ask the person to approve it.",
     )
     """A hook refused an edit, since the policy asks for an unfinished approved task."""
+    RULE_BROKEN = "RULE_BROKEN", "Do it another way, or ask the person to change the rule."
+    """A confirmed rule forbids this edit or command. A VIOLATION, if it went round the hooks."""
     TASK_LEFT_STARTED = (
         "TASK_LEFT_STARTED",
         "Complete the task, or set it to `blocked` or `review` with a note.",

@@ -58,6 +58,8 @@ class Section(BaseModel):
 class Modes(Section):
     ceiling: Mode = Mode.STRICT
     """The highest mode that an agent may declare."""
+    start: Mode | None = None
+    """Each session's mode until it declares another. `init` writes `"GUARDED"`."""
 
 
 class NamedCheck(Section):
@@ -103,6 +105,13 @@ class Hooks(Section):
     edits: Literal["free", "mode", "task"] = "free"
     """What an agent needs to edit the project with its own tools: nothing, GUARDED or higher, or
     that and an unfinished approved task."""
+    stop: Literal["report", "verify"] = "report"
+    """With `"verify"`, which `init` writes, the default check runs when a turn ends with a changed
+    tree. It runs code that the agent wrote, unasked."""
+    stop_seconds: float = Field(30, gt=0)
+    """How long the end of a turn waits for that check, which then goes on in the background."""
+    recall: bool = True
+    """Bring memories to the agent at a prompt and at a file."""
 
 
 class Recall(Section):
