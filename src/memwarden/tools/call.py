@@ -23,8 +23,8 @@ from memwarden.evidence.proof import Evidence
 from memwarden.evidence.sources import Cache, Sources
 from memwarden.evidence.tree import Tree
 from memwarden.hooks.authorship import Authorship
+from memwarden.hooks.briefing import Briefing
 from memwarden.hooks.compare import ProtectedFiles
-from memwarden.hooks.reports import Briefing
 from memwarden.hooks.state import HookState
 from memwarden.ledger.change import Change, Pending
 from memwarden.ledger.reader import Reader
@@ -114,7 +114,7 @@ class Call:
     @property
     def mode(self) -> Mode | None:
         """The declared mode, lowered if the ceiling has come down since."""
-        declared = self.session.mode
+        declared = self.session.mode or self.policy.modes.start
         if declared is None or Code.MODE_ABOVE_CEILING in self.gate.waived:
             return declared
         return declared.capped_at(self.ceiling)
@@ -125,7 +125,8 @@ class Call:
 
     @property
     def rights(self) -> Rights:
-        return Rights(self.caller.role, self.mode, self.ceiling, self.session.queried)
+        queried = self.session.queried or self.policy.modes.start is not None
+        return Rights(self.caller.role, self.mode, self.ceiling, queried)
 
     def require(self, needs: Needs) -> None:
         self.gate.enforce(admission(needs, self.rights))
