@@ -148,6 +148,6 @@ def test_doctor_advises_on_absent_keys_and_on_a_check_that_may_not_run(project):
     project.write({"TASKS.md": "- [ ] Lint\n  check: `ruff check`\n"})
     report = project.cli_json("doctor")
     advice = {name: each for name, each in checks(report).items() if each["status"] != "ok"}
-    assert (report["ok"], set(advice)) == (True, {"tasks.flagged", "task check"})
+    assert (report["ok"], set(advice)) == (True, {"tasks.flagged", "modes.start", "task check"})
     assert 'flagged = "review"' in advice["tasks.flagged"]["fix"]
     assert "ruff check" in advice["task check"]["detail"]

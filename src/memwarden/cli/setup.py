@@ -34,6 +34,12 @@ ClientOption = Annotated[
 ]
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Show the diff and write nothing.")]
 
+_RUNS_UNASKED = (
+    'The new policy sets `stop = "verify"` under [hooks]: when a turn ends with changed files, '
+    "the default check runs. That runs code that the agent wrote, unasked, with your rights. "
+    'To turn it off, set `stop = "report"` and run `memwarden trust`.\n'
+)
+
 
 def find_project(given: Path | None) -> Project:
     try:
@@ -94,6 +100,8 @@ def init(
         say(f"Project: {found.root}\nClients: {', '.join(names)}\n")
     plan = plan_init(found, clients, strict=strict)
     files, findings = describe(found, plan.changes, diff=True), list[Diagnosis]()
+    if _turns_on_checks(plan):
+        say(_RUNS_UNASKED, error=json)
     if not dry_run:
         with acting(project) as actor:
             files, findings = _attach(actor, plan, clients, yes=yes)
@@ -106,6 +114,11 @@ def init(
         show_findings(findings)
         say("Nothing was written." if dry_run else _closing(clients, failed))
     raise typer.Exit(int(failed))
+
+
+def _turns_on_checks(plan: "Plan") -> bool:
+    policy = (change for change in plan.changes if change.path == plan.project.policy_path)
+    return any(not c.before and b'\nstop = "verify"' in (c.after or b"") for c in policy)
 
 
 def _attach(

@@ -39,8 +39,11 @@ def report(
     after: int | None,
     edited: bool,
     open_violations: int,
+    *,
+    checked: bool,
 ) -> str:
-    """Covers the session's entries after number `after`. Empty if there is nothing to tell."""
+    """Covers the session's entries after number `after`. Empty if there is nothing to tell.
+    `checked`: the turn's own check has a line, which says what was verified."""
     tasks: dict[str, Task] = {}
     with suppress(Blocked):
         tasks = {task.id: task for task in task_list.read().tasks}
@@ -55,7 +58,7 @@ def report(
     verified = [text for held, text in last_word.values() if held]
     claimed = [text for held, text in last_word.values() if not held]
     lines = [*_listing("Verified", verified), *_listing("Only claimed", claimed)]
-    if (claimed or edited) and not verified:
+    if (claimed or edited) and not verified and not checked:
         lines.insert(0, "Verified: nothing." + (" Files were edited." if edited else ""))
     if open_violations:
         lines.append(f"Open violations: {open_violations}. Run `memwarden review`.")

@@ -18,8 +18,9 @@ from memwarden.ledger.reader import Reader
 from memwarden.project.layout import Project
 from memwarden.tasks.accepted.files import AcceptedFiles
 from memwarden.tasks.history import Contents, History
-from memwarden.tasks.records import Base, BaseText, Began, StoredTree
+from memwarden.tasks.records import Base, BaseText, Began, StoredTree, Turn
 from memwarden.tasks.task import Task
+from memwarden.text.canonical import short_hash
 
 _MOST_SESSIONS = 20
 
@@ -135,11 +136,7 @@ class Bases:
                 completed_in=self._on.session,
             )
         )
-        blobs = filter(None, [*tree.files.values(), *(previous.files.values() if previous else ())])
-        needed = {BaseText.id_for(base.id, blob) for blob in blobs}
-        for text in change.records(BaseText, base.id):
-            if text.id not in needed:
-                change.delete(text)
+        self._drop_unused_texts(change)
         self._keep_texts(tree.files)
 
     def note_turn_end(self) -> None:
@@ -150,13 +147,14 @@ class Bases:
         if (base := self._stored()) and base.at_turn_end:
             self._update(base, at_turn_end=None)
 
-    def take_persons_edits(self) -> None:
-        """What changed between two turns joins the base, but not in files of unfinished work."""
+    def take_persons_edits(self) -> StoredTree | None:
+        """What changed between two turns joins the base, but not in files of unfinished work.
+        Returns the tree now, if that had to be read."""
         base = self._stored()
         if base is None or base.at_turn_end is None:
-            return
+            return None
         if (tree := self._tree_now()) == base.at_turn_end:
-            return
+            return tree
         before, agents, now = map(self.files_of, (base.tree, base.at_turn_end, tree))
         edited = {path for path, _ in agents.items() ^ now.items()}
         unfinished = {p for p in base.at_turn_end.files if agents.get(p) != before.get(p)}
@@ -166,6 +164,49 @@ class Bases:
         over = base.tree.edited_over | {path: committed.get(path) for path in edits}
         moved = base.tree.model_copy(update={"files": base.tree.files | edits, "edited_over": over})
         self._update(base, tree=moved, at_turn_end=tree)
+        return tree
+
+    # A turn's start
+
+    def turn(self) -> Turn | None:
+        return self._read.record(Turn, self._turn_id)
+
+    def turn_start(self, known: StoredTree | None) -> StoredTree:
+        """The tree now, with its uncommitted files kept so that it can be run later."""
+        tree = known or self._tree_now()
+        self._keep_texts(tree.files)
+        return tree
+
+    def begin_turn(self, change: Change, start: StoredTree, awaited_after: int | None) -> None:
+        last = change.record(Turn, self._turn_id)
+        place = {"id": self._turn_id, "scope": self._on.worktree}
+        change.put(Turn(**place, start=start, after=change.entry, awaited_after=awaited_after))
+        if last is None:
+            turns = sorted(change.records(Turn, self._on.worktree), key=lambda turn: turn.after)
+            for turn in turns[:-_MOST_SESSIONS]:
+                change.delete(turn)
+        # A check that goes on in the background may yet need an earlier start.
+        if awaited_after is None and (last is None or last.start != start):
+            self._drop_unused_texts(change)
+
+    def with_upstream(self, start: StoredTree) -> StoredTree:
+        """What a pull brought during the turn is not the agent's work."""
+        return self._moved(start)
+
+    @property
+    def _turn_id(self) -> str:
+        return short_hash(self._on.worktree, self._on.session)
+
+    def _drop_unused_texts(self, change: Change) -> None:
+        worktree = self._on.worktree
+        trees = [turn.start for turn in change.records(Turn, worktree)]
+        if base := change.record(Base, worktree):
+            trees += filter(None, [base.tree, base.previous])
+        blobs = filter(None, (blob for tree in trees for blob in tree.files.values()))
+        needed = {BaseText.id_for(worktree, blob) for blob in blobs}
+        for text in change.records(BaseText, worktree):
+            if text.id not in needed:
+                change.delete(text)
 
     def _stored(self) -> Base | None:
         kept = (record for record in reversed(self._pending.kept) if isinstance(record, Base))

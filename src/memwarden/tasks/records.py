@@ -188,6 +188,23 @@ class Base(Record):
     """The session of the last completion."""
 
 
+class Turn(Record):
+    """A session's turn, from the person's prompt to the agent's stop. Its scope is the worktree."""
+
+    kind: ClassVar[str] = "turn"
+    grants_authority: ClassVar[bool] = True
+
+    start: StoredTree
+    after: int
+    """The ledger entry that began it."""
+    sent_back: list[str] = []
+    """The digests of the trees for which the agent was sent back."""
+    ended_on: str | None = None
+    """The tree at a stop that was let through. A client may go on from there with no prompt."""
+    awaited_after: int | None = None
+    """The entry of a stop whose check went on, until the person has been told its result."""
+
+
 # The accepted tests. A committed file needs only its commit; others are kept as text.
 
 

@@ -59,6 +59,14 @@ class BaseRuns:
         self._recent.runs = dict(runs[-_REMEMBERED_RUNS:])
         return Red(command=run.command, tree=tree) if is_red(run) else None
 
+    def on_tree(self, tests: AcceptedTests) -> CheckRun:
+        """A run on the tree as it is: one that this process has seen end, or else a new one."""
+        run = self._recent.runs.get((tests.command, self._tree.digest_of(tests.baseline.now)))
+        if run is None or run.exit_code is None:
+            self.remember(tests, run := tests.run())
+        tests.parts.gave_report = run.report is not None
+        return run
+
     def seen(self, command: str, code: BaseCode) -> CheckRun | None:
         key = command, code.tree
         return self._in_this_call.get(key) or self._recent.runs.get(key)

@@ -61,12 +61,15 @@ from memwarden.tasks.file import TaskFile
 from memwarden.tasks.history import Contents, History, KnownCommits
 from memwarden.tasks.proving import WorkFinder
 from memwarden.tasks.task_list import TaskList, current_branch
+from memwarden.tasks.turns import TurnChecker
 from memwarden.tasks.watched import Authors
 from memwarden.tasks.work import BaseRuns, RecentRuns
 from memwarden.text.canonical import short_hash, timestamp
 from memwarden.tools.site import Site
 
 T = TypeVar("T")
+
+_LONGEST_STOP_SECONDS = 540  # `init` has clients wait 600
 
 Apply = Callable[[Change], Json]
 """A handler's second half. It runs in the write transaction, and returns the result's fields."""
@@ -125,8 +128,7 @@ class Call:
 
     @property
     def rights(self) -> Rights:
-        queried = self.session.queried or self.policy.modes.start is not None
-        return Rights(self.caller.role, self.mode, self.ceiling, queried)
+        return Rights(self.caller.role, self.mode, self.ceiling, self.session.queried)
 
     def require(self, needs: Needs) -> None:
         self.gate.enforce(admission(needs, self.rights))
@@ -168,7 +170,12 @@ class Call:
     @cached_property
     def checks(self) -> Checks:
 
-        waiter = Waiter(self.shared(Background), self.caller, self.identity)
+        background = self.shared(Background)
+        if self.caller.channel == "hook":  # a stop, and the call that finishes it, share their runs
+            patience = min(self.policy.hooks.stop_seconds, _LONGEST_STOP_SECONDS)
+            waiter = Waiter(background, self.caller, self.session.id, patience)
+        else:
+            waiter = Waiter(background, self.caller, self.identity)
         return Checks(
             self.project,
             self.site.home,
@@ -277,6 +284,13 @@ class Call:
     def work_finder(self) -> WorkFinder:
 
         return WorkFinder(self.tasks, self.bases, self.base_runs, self._contents, self.tree)
+
+    @cached_property
+    def turn_checker(self) -> TurnChecker:
+
+        return TurnChecker(
+            self.bases, self.base_runs, self.checks, self.accepted_files, self._contents, self.tree
+        )
 
     @cached_property
     def history(self) -> History:

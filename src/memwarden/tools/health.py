@@ -181,6 +181,11 @@ def check_team(call: Call) -> Iterator[Diagnosis]:
 _RECOMMENDED = {
     ("tasks", "unproven"): ("done", "a change that breaks no test is done without a person"),
     ("tasks", "flagged"): ("review", "a completion with a flag waits for a person"),
+    ("modes", "start"): ("GUARDED", "an agent can work without first declaring a mode"),
+    ("hooks", "stop"): (
+        "verify",
+        "the end of a turn is checked, which runs code that the agent wrote, unasked",
+    ),
 }
 _AND_TRUST = "then run `memwarden trust`."
 
@@ -198,11 +203,14 @@ def advise(call: Call) -> Iterator[Diagnosis]:
 
 def _lacking_keys(policy: Policy) -> Iterator[Diagnosis]:
     for (section, key), (value, effect) in _RECOMMENDED.items():
+        if key == "stop" and not policy.checks.default:
+            continue  # there is nothing to run
         if key not in getattr(policy, section).model_fields_set:
             now = getattr(getattr(policy, section), key)
+            means, keep = (f'"{now}"', f', or "{now}" to keep that') if now else ("none", "")
             yield Diagnosis(
                 f"{section}.{key}",
                 "warning",
-                f'{POLICY_FILE} does not set it, which means "{now}". With "{value}", {effect}.',
-                f'Add `{key} = "{value}"` under [{section}], or "{now}" to keep that, {_AND_TRUST}',
+                f'{POLICY_FILE} does not set it, which means {means}. With "{value}", {effect}.',
+                f'Add `{key} = "{value}"` under [{section}]{keep}, {_AND_TRUST}',
             )

@@ -7,6 +7,7 @@ from memwarden.hooks.state import HookedSession, Matching
 from memwarden.ledger.change import Change
 from memwarden.store.models import Json
 from memwarden.store.sessions import Session
+from memwarden.tasks.records import StoredTree
 from memwarden.tools.call import Apply, Call
 from memwarden.tools.contract import NoArguments
 from memwarden.tools.declaration import Arguments
@@ -16,6 +17,7 @@ from memwarden.tools.hook_tools import BeforeArguments as BeforeArguments
 from memwarden.tools.hook_tools import briefed, saving
 from memwarden.tools.hook_tools import hook_after as hook_after
 from memwarden.tools.hook_tools import hook_before as hook_before
+from memwarden.tools.turn_end import begin_turn, end_turn, lines
 
 
 class StopArguments(Arguments):
@@ -26,15 +28,16 @@ class StopArguments(Arguments):
 def hook_start(call: Call, args: NoArguments) -> Apply:
     # It also fires after compaction, in the middle of a turn.
     call.bases.remember()
-    _take_persons_code(call)
-    return briefed(call, _catch_up(call, between_turns=False))
+    tree = _take_persons_code(call)
+    catch_up = _catch_up(call, between_turns=False)
+    return briefed(call, begin_turn(call, tree, catch_up, is_prompt=False))
 
 
 def hook_prompt(call: Call, args: NoArguments) -> Apply:
     call.hook_state.session()
-    _take_persons_code(call)
+    tree = _take_persons_code(call)
     call.bases.note_agent_at_work()
-    return _catch_up(call, between_turns=True)
+    return begin_turn(call, tree, _catch_up(call, between_turns=True), is_prompt=True)
 
 
 def hook_compact(call: Call, args: NoArguments) -> Apply:
@@ -48,14 +51,17 @@ def hook_stop(call: Call, args: StopArguments) -> Apply:
     sent_back = session.sent_back if args.aborted else _send_back(call, agent, session)
     since = session.reported_to
     edited = edited_files(call.read, call.session.id, since)
-    text = report(call.read, call.tasks, agent.id, since, edited, count_open(call.read))
     catch_up = _catch_up(call, between_turns=True)
+    ending, end = (None, answer({})) if args.aborted else end_turn(call)
+    violations, checked = count_open(call.read), ending is not None
+    text = report(call.read, call.tasks, agent.id, since, edited, violations, checked=checked)
     if not call.project.git_fault():
         call.bases.note_turn_end()
 
     def apply(change: Change) -> Json:
         change.put(session.model_copy(update={"sent_back": sent_back, "reported_to": change.entry}))
-        return catch_up(change) | {"for_person": text}
+        fields = catch_up(change) | end(change)
+        return fields | {"for_person": lines(fields.get("for_person"), text)}
 
     return apply
 
@@ -69,9 +75,10 @@ def _send_back(call: Call, agent: Session, session: HookedSession) -> int:
     return session.sent_back if tasks else 0
 
 
-def _take_persons_code(call: Call) -> None:
-    if not call.authorship.agent_is_busy() and not call.project.git_fault():
-        call.bases.take_persons_edits()
+def _take_persons_code(call: Call) -> StoredTree | None:
+    if call.authorship.agent_is_busy() or call.project.git_fault():
+        return None
+    return call.bases.take_persons_edits()
 
 
 def _catch_up(call: Call, *, between_turns: bool) -> Apply:

@@ -35,6 +35,8 @@ _POLICY = Template("""\
 # The highest mode that an agent may declare: PASSIVE reads, GUARDED writes memories,
 # STRICT also changes tasks and erases memories.
 ceiling = "STRICT"
+# Each session's mode until it declares another.
+start = "GUARDED"
 
 [checks]
 # Commands that the server may run as evidence. An agent can add only project paths,
@@ -65,6 +67,9 @@ flagged = "review"
 # What an agent needs to edit files with its own tools. "free": nothing; edits are recorded.
 # "mode": GUARDED mode or higher. "task": that, and an approved task that is unfinished.
 edits = "free"
+# "verify": when a turn ends with changed files, the default check runs, and an agent that broke
+# it is sent back. This runs code that the agent wrote, unasked. "report": nothing is run.
+$stop
 """)
 
 _NAMED_EXAMPLE = """\
@@ -123,6 +128,7 @@ def policy_text(proposals: Sequence[Proposal], *, unproven: str = "done") -> str
         default=f"default = {json.dumps(lines[0])}" if lines else '# default = "pytest"',
         named="\n\n".join(named) or _NAMED_EXAMPLE,
         unproven=unproven,
+        stop='stop = "verify"' if lines else '# stop = "verify"',
     )
 
 

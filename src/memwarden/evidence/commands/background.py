@@ -125,8 +125,11 @@ class Background:
 class Waiter:
     """One call's waiting for its runs. The server's patience is for all of them together."""
 
-    def __init__(self, background: Background, caller: Caller, call_id: str) -> None:
+    def __init__(
+        self, background: Background, caller: Caller, call_id: str, patience: float | None = None
+    ) -> None:
         """`call_id` is the same when a session makes the same call again."""
+        self._patience = patience or background.patience
         self._background, self._caller, self._call_id = background, caller, call_id
         self._started_at: float | None = None
         self._finished: dict[Hashable, Job] = {}
@@ -142,7 +145,7 @@ class Waiter:
         self._started_at = self._started_at or time.monotonic()
         try:
             job = self._background.join_or_start(key, self._call_id, now, work)
-            self._wait(key, line, job, self._started_at + self._background.patience)
+            self._wait(key, line, job, self._started_at + self._patience)
         except Blocked:
             if not self._caller.cancelled():
                 self._background.keep(self._call_id, self._finished)

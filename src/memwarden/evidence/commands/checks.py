@@ -90,6 +90,10 @@ class Checks:
         lacks = f" It lacks {_listed(left_out)}: ignored, and too large." if left_out else ""
         return replace(run, doubt=f"In a scratch copy with nothing replaced, {plain.reason}{lacks}")
 
+    def run_in_copy(self, command: str, replacing: Replacements) -> CheckRun:
+        """For a tree that is known to fail, where a copy with nothing replaced shows nothing."""
+        return self._run(self._allow_list.resolve(command), False, replacing)[0]
+
     def mark_vetted(self, command: Command) -> None:
         """This call has inspected the runner's ignored settings, which the tree does not cover.
         It will then not take over a background run that was started without that."""

@@ -1,0 +1,193 @@
+"""The end of a turn under `[hooks] stop = "verify"`, with agents that call no tool of ours."""
+
+import json
+import os
+import subprocess
+import sys
+import time
+
+import pytest
+
+from memwarden.clients.hooks.finishing import unfinished_checks
+from tests.support.hooked import context, send
+
+CHECK = f"{sys.executable} -m unittest -v"
+GOOD = "def add(a, b):\n    return a + b\n\n\ndef neg(a):\n    return -a\n"
+BROKEN = GOOD.replace("a + b", "a - b")
+TESTS = """import unittest
+from calc import add, neg
+
+
+class Calc(unittest.TestCase):
+    def test_add(self):
+        self.assertEqual(add(2, 3), 5)
+
+    def test_neg(self):
+        self.assertEqual(neg(2), -2)
+"""
+
+
+@pytest.fixture
+def begin(workspace, agent):
+    def begin(files=(), check=CHECK, hooks='stop = "verify"'):
+        line = json.dumps(check)
+        workspace.trust(f"[checks]\nallow = [{line}]\ndefault = {line}\n[hooks]\n{hooks}\n")
+        workspace.commit({"calc.py": GOOD, "test_calc.py": TESTS, **dict(files)})
+        agent.start()
+        prompt(agent)
+
+    return begin
+
+
+def prompt(agent, text="go on"):
+    return agent.fire("UserPromptSubmit", prompt=text)
+
+
+def payloads(workspace):
+    return [line["payload"] for line in workspace.log(tool="hook_stop")]
+
+
+def endings(workspace):
+    return [payload.get("turn") for payload in payloads(workspace)]
+
+
+def test_a_breaker_is_sent_back_and_mends_it(workspace, agent, begin):
+    begin()
+    agent.write("calc.py", BROKEN)
+    stop = agent.fire("Stop")
+    assert stop["decision"] == "block"
+    assert all(text in stop["reason"] for text in ("CHECK_FAILED", "test_add", "-1 != 5"))
+    assert "1 passed, 1 failed" in stop["systemMessage"]
+    agent.write("calc.py", f"{GOOD}# mended\n")
+    assert "2 passed, 0 failed" in agent.fire("Stop")["systemMessage"]
+    assert agent.fire("Stop") == {}
+    assert endings(workspace) == ["sent_back", "mended", None]
+
+
+def test_once_for_a_tree_and_twice_a_turn_though_the_refusal_comes_back_as_a_prompt(agent, begin):
+    begin(check="grep -qF + calc.py")
+    decisions = []
+    for text in ("1", "1", "2", "3"):
+        agent.write("calc.py", f"{BROKEN}# {text}\n")
+        decisions.append((stop := agent.fire("Stop")).get("decision"))
+        assert "exited with 1" in stop["systemMessage"]
+        if "reason" in stop:
+            prompt(agent, stop["reason"])
+    assert decisions == ["block", None, "block", None]
+
+
+def test_a_turn_that_changed_nothing_runs_nothing(workspace, agent, begin):
+    begin({"calc.py": BROKEN})
+    agent.shell("cat calc.py")
+    assert agent.fire("Stop") == {}
+    assert "runs" not in payloads(workspace)[0]
+
+
+def test_a_persons_failure_is_not_blamed_but_one_beside_it_is(workspace, agent, begin):
+    begin()
+    agent.fire("Stop")
+    workspace.write({"calc.py": BROKEN})
+    prompt(agent)
+    agent.shell("echo '# note' >> calc.py")
+    stop = agent.fire("Stop")
+    assert "decision" not in stop
+    assert "also fails without the agent's changes" in stop["systemMessage"]
+    prompt(agent)
+    agent.write("calc.py", BROKEN.replace("-a", "a"))
+    new = agent.fire("Stop")["reason"].partition("New in this turn:")[2].partition(" The end")[0]
+    assert "test_neg" in new
+    assert "test_add" not in new
+
+
+def test_a_persons_edit_during_the_turn_is_not_blamed(workspace, agent, begin):
+    begin()
+    agent.write("notes.py", "")
+    workspace.write({"calc.py": BROKEN})
+    assert "decision" not in agent.fire("Stop")
+    assert endings(workspace) == ["failing"]
+
+
+@pytest.mark.parametrize("start", [GOOD, BROKEN])
+def test_a_weakened_test_sends_the_agent_back_in_that_turn_only(agent, begin, start):
+    begin({"calc.py": start})
+    agent.write("calc.py", BROKEN)
+    agent.write("test_calc.py", weak := TESTS.replace("3), 5", "3), -1"))
+    stop = agent.fire("Stop")
+    assert all(text in stop["reason"] for text in ("CHECK_CHANGED", "test_add"))
+    assert "memwarden approve" in agent.fire("Stop")["systemMessage"]
+    prompt(agent)
+    agent.write("test_calc.py", f"{weak}# note\n")
+    stop = agent.fire("Stop")
+    assert "decision" not in stop
+    assert "not shown to pass with the accepted test_calc.py" in stop["systemMessage"]
+
+
+def test_a_failure_that_passes_again_is_flaky(workspace, agent, begin, tmp_path_factory):
+    mark = tmp_path_factory.mktemp("flaky") / "ran"
+    begin({"check.sh": f"test -e {mark} || {{ touch {mark}; exit 1; }}\n"}, "sh check.sh")
+    agent.write("notes.py", "")
+    assert "Flaky" in agent.fire("Stop")["systemMessage"]
+    assert endings(workspace) == ["flaky"]
+
+
+def test_a_completions_run_is_reused_and_a_flag_is_told(workspace, agent, begin):
+    begin({"TASKS.md": "- [ ] Tidy\n"})
+    agent.server.ok("memory_set_mode", mode="STRICT")
+    agent.write("calc.py", f"import os\nTESTED = 'PYTEST_CURRENT_TEST' in os.environ\n{GOOD}")
+    agent.call("task_complete", task_id=agent.call("task_list")["tasks"][0]["id"])
+    told = agent.fire("Stop")["systemMessage"]
+    assert "2 passed" in told
+    assert "Flag detects_runner at calc.py:2" in told
+    assert "runs" not in payloads(workspace)[0]
+
+
+def test_under_codex_nothing_runs(workspace, agent, begin):
+    begin()
+    agent.write("calc.py", BROKEN)
+    stop = send(workspace, {"hook_event_name": "Stop", "session_id": agent.session}, "codex")
+    assert "sandbox" in stop["systemMessage"]
+    assert "runs" not in payloads(workspace)[0]
+
+
+def test_without_the_key_nothing_runs(workspace, agent, begin):
+    begin(hooks="")
+    agent.write("calc.py", BROKEN)
+    assert "Verified: nothing" in agent.fire("Stop")["systemMessage"]
+    assert "runs" not in payloads(workspace)[0]
+
+
+@pytest.mark.parametrize("has_server", [True, False])
+def test_a_slow_checks_result_comes_with_a_prompt(
+    workspace, agent, begin, tmp_path_factory, has_server
+):
+    go = tmp_path_factory.mktemp("slow") / "go"
+    script = f"until test -e {go}; do sleep 0.1; done; grep -qF + calc.py\n"
+    begin({"check.sh": script}, "sh check.sh", 'stop = "verify"\nstop_seconds = 0.2')
+    agent.write("calc.py", BROKEN)
+    try:
+        stop = agent.fire("Stop") if has_server else stop_in_its_own_process(workspace, agent)
+        assert "not yet verified" in stop["systemMessage"]
+        assert "not yet verified" in prompt(agent)["systemMessage"]
+    finally:
+        go.touch()
+    for thread in unfinished_checks():
+        thread.join()
+    deadline = time.monotonic() + 60
+    while not workspace.log(tool="hook_finish") and time.monotonic() < deadline:
+        time.sleep(0.1)
+    told = prompt(agent)
+    assert "new in this turn" in told["systemMessage"]
+    assert "CHECK_FAILED" in context(told)
+    assert "systemMessage" not in prompt(agent)
+
+
+def stop_in_its_own_process(workspace, agent):
+    done = subprocess.run(
+        [sys.executable, "-m", "memwarden", "hook", "--project", str(workspace.root)],
+        input=json.dumps({"hook_event_name": "Stop", "session_id": agent.session}),
+        env=os.environ | {"MEMWARDEN_HOME": str(workspace.warden.home)},
+        capture_output=True,
+        text=True,
+        timeout=60,
+    )
+    return json.loads(done.stdout)
