@@ -40,6 +40,13 @@ def test_the_operators_init_trusts_the_policy_and_ends_with_a_real_handshake(wor
     assert {check["status"] for check in doctor["checks"]} == {"ok"}
 
 
+def test_init_says_that_the_agents_code_will_run_and_doctor_names_the_key(project):
+    assert "code that the agent wrote, unasked" in project.cli(*INIT, operator=True).output
+    assert "unasked" not in project.cli(*INIT, operator=True).output
+    project.trust('[checks]\nallow = ["pytest"]\ndefault = "pytest"\n')
+    assert 'stop = "verify"' in checks(project.cli_json("doctor"))["hooks.stop"]["fix"]
+
+
 def test_a_server_that_does_not_start_fails_init_with_its_last_words(workspace, monkeypatch):
     broken = [sys.executable, "-c", "raise SystemExit('no luck')"]
     monkeypatch.setattr(catalogue, "own_command", lambda: broken)

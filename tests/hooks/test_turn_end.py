@@ -5,10 +5,12 @@ import os
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 
 import pytest
 
 from memwarden.clients.hooks.finishing import unfinished_checks
+from memwarden.server.hook_socket import listening
 from tests.support.hooked import context, send
 
 CHECK = f"{sys.executable} -m unittest -v"
@@ -141,10 +143,11 @@ def test_a_completions_run_is_reused_and_a_flag_is_told(workspace, agent, begin)
     assert "runs" not in payloads(workspace)[0]
 
 
-def test_under_codex_nothing_runs(workspace, agent, begin):
-    begin()
+@pytest.mark.parametrize("client", ["codex", "claude-code"])
+def test_nothing_runs_outside_a_clients_sandbox(workspace, agent, begin, client):
+    begin({".claude/settings.json": json.dumps({"sandbox": {"enabled": client != "codex"}})})
     agent.write("calc.py", BROKEN)
-    stop = send(workspace, {"hook_event_name": "Stop", "session_id": agent.session}, "codex")
+    stop = send(workspace, {"hook_event_name": "Stop", "session_id": agent.session}, client)
     assert "sandbox" in stop["systemMessage"]
     assert "runs" not in payloads(workspace)[0]
 
@@ -156,6 +159,25 @@ def test_without_the_key_nothing_runs(workspace, agent, begin):
     assert "runs" not in payloads(workspace)[0]
 
 
+def test_undoing_it_all_counts_as_mending(workspace, agent, begin):
+    begin(check="grep -qF + calc.py")
+    for text in (BROKEN, GOOD):
+        agent.write("calc.py", text)
+        agent.fire("Stop")
+    assert endings(workspace) == ["sent_back", "mended"]
+
+
+def test_a_completion_in_the_turn_does_not_lose_its_uncommitted_start(workspace, agent, begin):
+    begin({"TASKS.md": "- [ ] Tidy\n  check: `grep -qF + calc.py`\n"}, "grep -qF + calc.py")
+    agent.server.ok("memory_set_mode", mode="STRICT")
+    agent.write("calc.py", f"{GOOD}# one\n")
+    prompt(agent)
+    agent.write("calc.py", f"{GOOD}# two\n")
+    assert agent.call("task_complete", task_id=agent.call("task_list")["tasks"][0]["id"]).allowed
+    agent.write("calc.py", BROKEN)
+    assert agent.fire("Stop")["decision"] == "block"
+
+
 @pytest.mark.parametrize("has_server", [True, False])
 def test_a_slow_checks_result_comes_with_a_prompt(
     workspace, agent, begin, tmp_path_factory, has_server
@@ -165,7 +187,10 @@ def test_a_slow_checks_result_comes_with_a_prompt(
     begin({"check.sh": script}, "sh check.sh", 'stop = "verify"\nstop_seconds = 0.2')
     agent.write("calc.py", BROKEN)
     try:
-        stop = agent.fire("Stop") if has_server else stop_in_its_own_process(workspace, agent)
+        server = listening(workspace.warden.project, lambda: workspace.warden)
+        with server if has_server else nullcontext():
+            stop = stop_in_its_own_process(workspace, agent)
+        assert bool(unfinished_checks()) == has_server
         assert "not yet verified" in stop["systemMessage"]
         assert "not yet verified" in prompt(agent)["systemMessage"]
     finally:

@@ -9,6 +9,7 @@ from memwarden.enforcement.gate import Refusal
 
 _MOST_SEND_BACKS = 2
 _MOST_NAMED = 5
+_SENT_BACK = "The agent was sent back."
 
 
 class Ending(StrEnum):
@@ -109,7 +110,7 @@ def verdict(seen: Seen, *, times_sent_back: int, may_send_back: bool = True) -> 
 
     if fault and may_send_back and times_sent_back < _MOST_SEND_BACKS:
         ending = Ending.SENT_BACK
-        words.append("The agent was sent back.")
+        words.append(_SENT_BACK)
     elif fault or (not now.passed and (before is None or not times_sent_back)):
         ending = Ending.FAILING
     elif times_sent_back:
@@ -118,6 +119,12 @@ def verdict(seen: Seen, *, times_sent_back: int, may_send_back: bool = True) -> 
     else:
         ending = Ending.FLAKY if seen.flaky else Ending.PASSED
     return Verdict(ending, " ".join(["memwarden:", *filter(None, words)]), fault)
+
+
+def unmended(line_at_send_back: str) -> Verdict:
+    """For a stop on the very tree that the agent was sent back for. Nothing need run again."""
+    found = line_at_send_back.removesuffix(_SENT_BACK) or "memwarden: "
+    return Verdict(Ending.FAILING, f"{found}The agent was sent back, and changed nothing.")
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -108,7 +108,7 @@ class Hooks(Section):
     stop: Literal["report", "verify"] = "report"
     """With `"verify"`, which `init` writes, the default check runs when a turn ends with a changed
     tree. It runs code that the agent wrote, unasked."""
-    stop_seconds: float = Field(30, gt=0)
+    stop_seconds: float = Field(default=30, gt=0)
     """How long the end of a turn waits for that check, which then goes on in the background."""
     recall: bool = True
     """Bring memories to the agent at a prompt and at a file."""

@@ -179,8 +179,8 @@ class Bases:
 
     def begin_turn(self, change: Change, start: StoredTree, awaited_after: int | None) -> None:
         last = change.record(Turn, self._turn_id)
-        place = {"id": self._turn_id, "scope": self._on.worktree}
-        change.put(Turn(**place, start=start, after=change.entry, awaited_after=awaited_after))
+        new = Turn(id=self._turn_id, scope=self._on.worktree, start=start, after=change.entry)
+        change.put(new.model_copy(update={"awaited_after": awaited_after}))
         if last is None:
             turns = sorted(change.records(Turn, self._on.worktree), key=lambda turn: turn.after)
             for turn in turns[:-_MOST_SESSIONS]:
