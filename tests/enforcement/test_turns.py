@@ -42,6 +42,8 @@ def test_which_failures_are_new(now, before, new):
         (Seen("", red("a"), red("a")), 1, "mended", None),
         (Seen("", red("a"), None), 1, "failing", None),
         (Seen("", GREEN, weakened="a"), 0, "sent_back", "CHECK_CHANGED"),
+        (Seen("", red(), GREEN, weakened="a"), 0, "sent_back", "CHECK_CHANGED"),
+        (Seen("", red("b"), GREEN, weakened="a"), 0, "sent_back", "CHECK_FAILED"),
     ],
 )
 def test_how_a_turn_ends(seen, times, ending, code):

@@ -102,7 +102,8 @@ def verdict(seen: Seen, *, times_sent_back: int, may_send_back: bool = True) -> 
         words.append(seen.weakened.partition("\n")[0])
         words.append(approve and f"If that is meant, {approve} accepts the changed tests.")
         remedy = "Make the accepted tests pass. If what they expect has to change, tell the person."
-        fault = fault or Refusal(Code.CHECK_CHANGED, seen.weakened, remedy)
+        if not new:  # a check that was emptied has changed, and names no failure
+            fault = Refusal(Code.CHECK_CHANGED, seen.weakened, remedy)
     if seen.flaky:
         which = _listed(seen.flaky.failures - now.failures) or "it"
         words.append(f"Flaky: {which} failed, then passed on the same tree.")
