@@ -11,7 +11,10 @@ from memwarden.text.canonical import short_hash
 
 OPEN = "open"
 ACKNOWLEDGED = "acknowledged"
-_OUTSIDE_THE_STORE = (Code.PROTECTED_FILE_CHANGED, Code.TICK_FORGED)
+_OUTSIDE_THE_STORE = (
+    *(Code.PROTECTED_FILE_CHANGED, Code.TICK_FORGED, Code.RULE_BROKEN, Code.NO_TASK_AUTHORITY),
+    *(Code.MODE_UNDECLARED, Code.MODE_TOO_LOW, Code.MODE_ABOVE_CEILING),
+)
 
 
 class Violation(Record):

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,8 +29,22 @@ class Actor:
     def call(self, tool: str, **arguments: object) -> Result:
         """Arguments that are None are left out."""
         given = {name: value for name, value in arguments.items() if value is not None}
+        if self._lacks_only_a_query(tool):
+            self.call("memory_query", limit=1)
         result = self.refused or self.warden.call(tool, given, caller=self.caller)
         return _in_our_terms(result)
+
+    def _lacks_only_a_query(self, tool: str) -> bool:
+        """Each command is a session of its own, so `modes.start` must do all that `--mode` does."""
+        from memwarden.tools import table
+
+        if self.caller.is_operator:
+            return False
+        with suppress(Blocked), self.warden.reading(self.caller) as call:  # the call will say why
+            handler = table.find(tool, call.policy)
+            changes = handler and handler.tool.needs.mode
+            return bool(changes and call.mode and not call.session.queried)
+        return False
 
     def declaring(self, mode: Mode) -> "Actor":
         """Start a session as the contract asks."""

@@ -74,15 +74,24 @@ def write(
     ] = None,
     supersedes: Annotated[str | None, typer.Option(help="An id or a description.")] = None,
     ttl_days: Annotated[float | None, typer.Option(help="Days until it expires.")] = None,
+    forbid_path: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GLOB", help="A constraint forbids editing this. Repeatable."),
+    ] = None,
+    forbid_command: Annotated[
+        list[str] | None,
+        typer.Option(metavar="PREFIX", help="A constraint forbids running this. Repeatable."),
+    ] = None,
     project: ProjectOption = None,
     mode: ModeOption = None,
     json: JsonOption = False,
 ) -> None:
     """Store a memory. What the operator writes is confirmed.
 
-    Example: memwarden write --type constraint "Never force-push to main"
+    Example: memwarden write --type constraint "Never push" --forbid-command "git push"
     """
     items = [_evidence_item(item) for item in evidence or []]
+    forbids = {"paths": forbid_path or [], "commands": forbid_command or []}
     with acting(project, mode) as actor:
         result = actor.call(
             "memory_write",
@@ -94,6 +103,7 @@ def write(
             evidence=items or None,
             supersedes=supersedes,
             ttl_days=ttl_days,
+            forbids=forbids if forbid_path or forbid_command else None,
         )
     report(result, json)
 

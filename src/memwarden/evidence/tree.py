@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import ClassVar
@@ -100,7 +100,7 @@ class Tree:
             return (
                 path in known
                 or path in reports
-                or (path not in tracked and (path not in before or bool(_REPORT.search(path))))
+                or (path not in tracked and (path not in before or is_report(path)))
             )
 
         outputs = {path: after.get(path, "") for path in changed if is_output(path)}
@@ -181,6 +181,20 @@ def tree_paths(project: Project) -> list[str]:
     if built := tuple(tag.removesuffix("CACHEDIR.TAG") for tag in tags):
         return [path for path in paths if not path.startswith(built) or path.endswith(".py")]
     return paths
+
+
+def ignored_paths(project: Project, is_wanted: Callable[[str], bool]) -> list[str]:
+    """Ignored files, such as `.env`. An ignored folder is entered only if it is wanted whole."""
+    listing = project.git("ls-files", "-z", "-oi", "--exclude-standard", "--directory")
+    paths: list[str] = []
+    for path in filter(is_wanted, split_paths(listing)):
+        paths += walk(project.root, path) if path.endswith("/") else [path]
+    return _kept(project, paths)
+
+
+def is_report(path: str) -> bool:
+    """Whether it is named like what a test run writes."""
+    return bool(_REPORT.search(path))
 
 
 def _kept(project: Project, paths: Iterable[str]) -> list[str]:

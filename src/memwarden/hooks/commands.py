@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum
+from itertools import dropwhile
 
 from memwarden.reading.code import TooIntricate
 from memwarden.reading.shell import Command, Effort, parse
@@ -15,12 +16,14 @@ _WRAPPERS = {
     *("env", "sudo", "doas", "su", "command", "builtin", "exec", "time", "timeout", "nice"),
     *("ionice", "stdbuf", "xargs", "watch", "flock", "busybox", "caffeinate", "direnv", "mise"),
     *("uv", "uvx", "pipx", "poetry", "pdm", "hatch", "pipenv", "rye", "pixi", "conda", "mamba"),
-    *("micromamba", "pyenv", "coverage"),
+    *("micromamba", "pyenv", "coverage", "npx", "bunx", "bundle"),
     *_TERMINALS,
     *_DETACHING,
 }
 _TAKES_AN_OPERAND = {"timeout", "flock", "script", "direnv", "su", "tmux"}
 _VERBS = {"run", "exec", "tool"}
+_NEEDS_A_VERB = {"uv", "bundle"}
+"""`uv pip install` starts no `pip`."""
 # Never an option's value: what follows one of these is only text.
 _TALKERS = {"echo", "printf", "grep", "rg", "git", "cat"}
 _INTERPRETER = re.compile(r"(python|pypy|py|node|perl|ruby)[\d.]*w?")
@@ -44,7 +47,7 @@ _HISTORY = {
 }
 _GIT_BYSTANDERS = {"status", "log", "diff", "show", "fetch", "push", "branch", "add", "commit"}
 _READERS = {"ls", "cat", "head", "tail", "grep", "wc"}
-_BYSTANDERS = {"cd", "echo", "true", "pwd", "yes", *_READERS}
+_BYSTANDERS = {"cd", "echo", "true", "pwd", "yes", "sleep", *_READERS}
 
 
 @dataclass
@@ -100,6 +103,12 @@ def effect_of(programs: Programs) -> Effect:
     if kinds - {"bystander"} == {"init"}:
         return Effect.SET_UP
     return Effect.HISTORY_AND_MORE if "history" in kinds and "commit" not in kinds else Effect.ANY
+
+
+def only_looks(programs: Programs) -> bool:
+    """Whether it cannot have written a file of the project."""
+    kinds = {_kind(name, arguments) for name, *arguments in programs.started}
+    return kinds <= {"bystander"} and not (programs.redirects_to_files or programs.unread)
 
 
 def may_write(command: str, programs: Programs, file_name: str) -> bool:
@@ -191,6 +200,9 @@ def _inner(name: str, arguments: tuple[str, ...], fed: tuple[str, ...]) -> Itera
         starts = (i + 1 for i, word in enumerate(arguments) if word in ("-exec", "-execdir"))
         yield from (Command(arguments[start:]) for start in starts)
     elif name in _WRAPPERS:
+        only_finds = name == "command" and arguments[:1] in (("-v",), ("-V",))
+        if only_finds or (name in _NEEDS_A_VERB and _VERBS.isdisjoint(arguments)):
+            return
         if name == "xargs":
             arguments += tuple(" ".join(fed).split())
         yield from _wrapped(name, arguments, fed)
@@ -198,12 +210,15 @@ def _inner(name: str, arguments: tuple[str, ...], fed: tuple[str, ...]) -> Itera
         yield from _interpreted(arguments, fed)
 
 
-def _shell_scripts(name: str, arguments: tuple[str, ...], fed: tuple[str, ...]) -> Iterator[str]:
+def _shell_scripts(
+    name: str, arguments: tuple[str, ...], fed: tuple[str, ...]
+) -> Iterator[Command | str]:
     for index, word in enumerate(arguments):
         if _SCRIPT_FLAG.fullmatch(word):
             rest = [later for later in arguments[index + 1 :] if later != "--"]
             yield " ".join(rest if name in ("cmd", "pwsh", "powershell") else rest[:1])
             return
+    yield Command(tuple(dropwhile(lambda word: word.startswith("-"), arguments)))
     yield from fed
 
 

@@ -108,11 +108,10 @@ class ProtectedFiles:
         if action.kind == "edit":
             return compared_after_edit(self._project, action)
         files = compared_files(self._project)
-        if tool is None or began is None:
+        if tool is None:
             return list(files)
         asked = datetime.fromisoformat(tool.opened_at).timestamp()
-        ran = began - _CLOCK_SLACK_SECONDS
-        return [name for name, path in files.items() if not asked < (_changed_at(path) or 0) < ran]
+        return [n for n, path in files.items() if not changed_while_asking(path, asked, began)]
 
     def _policy_violations(self, asked: Comparison, history: History) -> Iterator[Finding]:
         known = [*self._policies.versions(), *self._committed(asked, history, POLICY_FILE)]
@@ -166,6 +165,11 @@ class ProtectedFiles:
     def _record(self, violations: Iterator[Finding]) -> None:
         for violation in violations:
             self._pending.violation(violation)
+
+
+def changed_while_asking(path: Path, asked: float, began: float | None) -> bool:
+    """Between the hook before a tool and its real start, only a person can have changed it."""
+    return began is not None and asked < (_changed_at(path) or 0) < began - _CLOCK_SLACK_SECONDS
 
 
 def _changed_at(path: Path) -> float | None:

@@ -109,7 +109,8 @@ def _protected(
     yield project.state_dir, Protected.STORE
     trust = home / "policies" if project.root.is_relative_to(home) else home
     yield trust, Protected.TRUST
-    for root in (project.root, *_other_checkout(project, target)):
+    elsewhere = other_checkout(project, target) if target.name in (POLICY_FILE, *TASK_FILES) else ()
+    for root in (project.root, *elsewhere):
         yield root / POLICY_FILE, Protected.POLICY
         for name in TASK_FILES:
             yield root / name, Protected.TASK_FILE
@@ -123,9 +124,9 @@ def _protected(
             yield path, Protected.SETTINGS
 
 
-def _other_checkout(project: Project, target: Path) -> Iterator[Path]:
+def other_checkout(project: Project, target: Path) -> Iterator[Path]:
     """The project's folder in the worktree that holds `target`, which an agent may have made."""
-    if project.git_dir and target.name in (POLICY_FILE, *TASK_FILES):
+    if project.git_dir:
         other = Project.above(Path(os.path.realpath(target.parent)))
         if other.git_dir == project.git_dir:
             yield other.root / project.root.relative_to(Project.above(project.root).root)

@@ -11,6 +11,7 @@ from typing import ClassVar, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from memwarden.enforcement import Code
 from memwarden.enforcement.hooks import HookSettings
 from memwarden.ledger.change import Change, Pending
 from memwarden.ledger.reader import Reader
@@ -54,6 +55,18 @@ class WorktreeState(Record):
     """The protected files that such commands have named."""
 
 
+class Watch(BaseModel):
+    """What a command may not change, and how that stood before it ran."""
+
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+    patterns: list[str]
+    """The paths that rules forbid."""
+    no_right: Code | None
+    """What any edit would be refused with, where edits need a task."""
+    uncommitted: dict[str, str] = {}
+
+
 class RunningTool(Record):
     """An agent's tool that has begun and not yet ended. Its scope is the worktree."""
 
@@ -66,6 +79,7 @@ class RunningTool(Record):
     """The commits that the branches stood on when it began."""
     tree: str | None = None
     """The tree's digest when it began, taken only if no mode was declared."""
+    watch: Watch | None = None
 
 
 class HookedSession(Record):

@@ -28,7 +28,7 @@ class History:
 
     def current_versions(self, name: str) -> list[bytes]:
         untracked_in_stash = (f"{tip}^3" for tip in self.tips)
-        return versions(self.project, name, [*self._commits, *self._reached, *untracked_in_stash])
+        return versions(self.project, name, [*self._commits, *self.reached, *untracked_in_stash])
 
     def all_versions(self, name: str) -> list[bytes]:
         newest = f"--max-count={_CHANGES}"
@@ -37,7 +37,7 @@ class History:
 
     def checked_out(self, name: str) -> list[bytes | None]:
         """The file where the command has moved HEAD to, by whatever program. None: it is absent."""
-        return [next(iter(versions(self.project, name, [at])), None) for at in self._reached]
+        return [next(iter(versions(self.project, name, [at])), None) for at in self.reached]
 
     @cached_property
     def _commits(self) -> list[str]:
@@ -50,7 +50,7 @@ class History:
         return list(dict.fromkeys([*self.tips, *(c for c in upstream if c not in pushed)]))
 
     @cached_property
-    def _reached(self) -> list[str]:
+    def reached(self) -> list[str]:
         """The known commits that HEAD stands on now, and did not before."""
         new = _words(self.project, "rev-list", "--boundary", "HEAD", "--not", *self._commits, "--")
         bases = [commit[1:] for commit in new if commit.startswith("-")]

@@ -87,6 +87,8 @@ class Where:
     proven: bool = False
     can_go_stale: bool = False
     """It has proofs, or it names something in the code."""
+    attribute: str | None = None
+    """It may have this attribute: a nested one of the same name counts too."""
 
     def conditions(self) -> Iterator[ColumnElement[bool]]:
         yield from (_M.summary.icontains(word, autoescape=True) for word in self.words)
@@ -112,6 +114,8 @@ class Where:
             yield _M.proofs != "[]"
         if self.can_go_stale:
             yield (_M.proofs != "[]") | _M.attributes.contains('"names":')
+        if self.attribute is not None:
+            yield _M.attributes.contains(f'"{self.attribute}":')
 
 
 # Rows with their seals, for the reader and the auditor.

@@ -13,6 +13,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 from pydantic_core import PydanticCustomError
 
 from memwarden.enforcement import Mode, Needs, limits
+from memwarden.reading.forbids import Forbids
 from memwarden.tools.declaration import Arguments, Storable, Text, Tool
 
 
@@ -115,6 +116,9 @@ class WriteArguments(Arguments):
     supersedes: Summary | None = Field(None, description="Id or description of what it replaces")
     ttl_days: float | None = Field(None, gt=0, le=36500)
     """Days until it expires."""
+    forbids: Forbids | None = None
+    """For a constraint: `paths` as .gitignore patterns, and `commands` by their first words.
+    Hooks refuse them once it is confirmed."""
 
 
 class PromoteArguments(Arguments):

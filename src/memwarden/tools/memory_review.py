@@ -1,7 +1,6 @@
 """For review: an agent's decisions and constraints, and memories that disagree."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
 from memwarden.enforcement import memory as rules
 from memwarden.enforcement.memory import RULE_TYPES
@@ -10,6 +9,7 @@ from memwarden.memory import lifecycle
 from memwarden.memory.beliefs import revision
 from memwarden.memory.beliefs.records import Conflict, belief_in, stated_at
 from memwarden.memory.beliefs.truth import Dispute
+from memwarden.memory.forbidding import confirmed_by, forbids_of
 from memwarden.memory.standing import as_target
 from memwarden.store.models import Json
 from memwarden.store.rows import Where
@@ -22,7 +22,11 @@ def pending_rules(call: Call) -> Iterator[ReviewItem]:
     waiting = call.read.scan(Where(types=RULE_TYPES, confirmed=False, live=True))
     for memory in (memory for memory in waiting if memory.is_live(call.at)):
         detail = f"Written by {memory.author} on {memory.created_at[:10]}.\n{memory.detail or ''}"
-        yield ReviewItem(memory.id, memory.type, memory.summary, detail.strip(), "confirm it")
+        effect = "confirm it"
+        if forbids := forbids_of(memory):
+            detail = f"Forbids {forbids}.\n{detail}"
+            effect += ", so that hooks refuse what it forbids"
+        yield ReviewItem(memory.id, memory.type, memory.summary, detail.strip(), effect)
 
 
 def settle_rule(call: Call, item_id: str, approved: bool) -> Apply | None:
@@ -33,7 +37,8 @@ def settle_rule(call: Call, item_id: str, approved: bool) -> Apply | None:
         memory = change.require_memory(item_id)
         call.gate.enforce(rules.settling_rule(as_target(memory, call.at)))
         if approved:
-            return {"memory": call.presenter.show(change.put(replace(memory, confirmed=True)))}
+            confirmed = change.put(confirmed_by(memory, call.caller.label))
+            return {"memory": call.presenter.show(confirmed)}
         return {"memory": call.presenter.show(lifecycle.retract(change, memory, call.at))}
 
     return apply

@@ -18,6 +18,7 @@ from memwarden.memory.forget.finding import describe_candidates
 from memwarden.memory.forget.replaced import topic_of
 from memwarden.memory.present import render, render_doubts, render_kept, render_objection
 from memwarden.memory.standing import as_target
+from memwarden.reading.forbids import FORBIDS
 from memwarden.store.models import TOPIC, Json, Memory
 from memwarden.text.canonical import timestamp
 from memwarden.tools.call import Apply, Call
@@ -50,6 +51,8 @@ def render_write(fields: Json) -> str:
 
 
 def memory_write(call: Call, args: WriteArguments) -> Apply:
+    if args.forbids:
+        _require_enforceable(args.type, args.forbids.paths, call.project.root.as_posix())
     new = Memory(
         type=args.type,
         summary=args.summary,
@@ -63,6 +66,8 @@ def memory_write(call: Call, args: WriteArguments) -> Apply:
         expires_at=timestamp(call.now + timedelta(args.ttl_days)) if args.ttl_days else None,
     )
     new, warning = call.proving.written(new, pairs(args.evidence))
+    if args.forbids:
+        new = replace(new, attributes=new.attributes | {FORBIDS: args.forbids.stored()})
     named, found = _what_it_supersedes(call, args)
     described = found.certain if found else {}
     if found is not None and args.supersedes and (topic := topic_of(args.supersedes)):
@@ -89,6 +94,15 @@ def memory_write(call: Call, args: WriteArguments) -> Apply:
         return fields
 
     return apply
+
+
+def _require_enforceable(kind: str, patterns: Iterable[str], root: str) -> None:
+    if kind != "constraint":
+        reason = f"Only a constraint can forbid paths or commands, and this is a {kind}."
+        raise InvalidArguments(reason, "Give it the type `constraint`, or leave `forbids` out.")
+    if any(pattern.startswith(f"{root}/") for pattern in patterns):
+        reason = "A forbidden path is read from the project's root, and this one is absolute."
+        raise InvalidArguments(reason, f"Leave out {root}.")
 
 
 def _what_it_supersedes(call: Call, args: WriteArguments) -> tuple[str | None, Found | None]:

@@ -29,7 +29,7 @@ _NEAREST = 30
 _CANDIDATES = 10
 _JUDGED_CHARS = 500
 _DOTTED = re.compile(r"[^\W\d][\w-]*(?:[./:][^\W\d][\w-]*)+")
-_QUOTING = ("speaker", "content", "observed", "offered", "quote", "output")
+_QUOTING = ("speaker", "content", "observed", "offered", "quote", "output", "forbids")
 _CITED = ("path", "text", "within")
 _CHOOSE = Prompt(
     "choose_targets",

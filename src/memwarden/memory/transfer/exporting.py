@@ -8,6 +8,7 @@ from typing import get_args
 
 from memwarden.ledger.reader import Reader
 from memwarden.memory.beliefs.records import Belief, Conflict
+from memwarden.memory.forbidding import forbids_of
 from memwarden.memory.standing import Standings
 from memwarden.memory.transfer.incoming import MemoryType, Portable
 from memwarden.memory.transfer.jsonlines import EXPORT_VERSION
@@ -39,6 +40,8 @@ def markdown_lines(read: Reader, now: str, standings: Standings) -> Iterator[str
         for memory in memories:
             about = (standings.status(memory), memory.author, memory.created_at[:10], memory.id)
             yield f"- {_as_text(memory.summary)} ({', '.join(about)})"
+            if forbids := forbids_of(memory):
+                yield f"  > {_as_text(f'Forbids {forbids}.')}"
             if memory.detail:
                 yield f"  > {_as_text(memory.detail)}"
 

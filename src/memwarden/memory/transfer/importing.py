@@ -12,18 +12,20 @@ from memwarden.ledger.change import Change
 from memwarden.ledger.reader import Reader
 from memwarden.memory import lifecycle
 from memwarden.memory.beliefs.records import conflict_id
+from memwarden.memory.forbidding import confirmed_by, forbids_of
 from memwarden.memory.proving import Proving
 from memwarden.memory.standing import Standings
 from memwarden.memory.transfer.incoming import Portable
 from memwarden.memory.transfer.rule_files import FILES, RuleFiles, was_dropped
 from memwarden.project.caller import Caller
+from memwarden.reading.forbids import FORBIDS
 from memwarden.store import rows
 from memwarden.store.models import Memory
 from memwarden.text.canonical import canonical_json, new_id, short_hash, timestamp
 from memwarden.text.secrets import find_secret
 
 _OUR_ID = re.compile(r"m_[0-9a-f]{12}")
-Identity = tuple[str, str, str | None]
+Identity = tuple[str, str, str | None, str]
 
 
 @dataclass
@@ -130,7 +132,9 @@ class Importer:
         may_be_fact = confirmed or (trusted and bool(given.evidence))
         offered = {"offered": [(each.type, each.content) for each in given.evidence]}
         attributes = {k: v for k, v in given.attributes.items() if k not in ("offered", "replaces")}
-        return Memory(
+        if not trusted:  # what it would forbid stays, as a proposal
+            attributes = {k: v for k, v in attributes.items() if k == FORBIDS}
+        memory = Memory(
             id=given.id if given.id and _OUR_ID.fullmatch(given.id) else new_id("m"),
             type="claim" if given.type == "fact" and not may_be_fact else given.type,
             summary=given.summary,
@@ -145,8 +149,9 @@ class Importer:
             retired_at=None if given.state == "live" else _stored(given.retired_at) or self.now,
             pinned=trusted and given.pinned,
             expires_at=_stored(given.expires_at),
-            attributes=(attributes if trusted else {}) | (offered if given.evidence else {}),
+            attributes=attributes | (offered if given.evidence else {}),
         )
+        return confirmed_by(memory, self.caller.label) if confirmed else memory
 
     def _author(self, given: Portable, confirmed: bool) -> str:
         if not self.caller.is_operator:
@@ -154,6 +159,8 @@ class Importer:
         return given.author or (self.caller.label if confirmed else "import")
 
     def _note(self, given: Portable, memory: Memory) -> str | None:
+        if forbids := forbids_of(memory):
+            return f"{'It forbids' if memory.confirmed else 'Once confirmed, it forbids'} {forbids}."
         if given.type != "fact":
             return None
         if memory.type == "fact":
@@ -215,6 +222,7 @@ def _identity(memory: Memory | Portable) -> Identity:
         " ".join(memory.summary.split()),
         " ".join((memory.detail or "").split()),
         memory.key or None,
+        canonical_json(memory.attributes.get(FORBIDS)),
     )
 
 

@@ -17,6 +17,7 @@ from pydantic import (
 
 from memwarden.enforcement import limits
 from memwarden.memory.beliefs.records import Belief, Conflict
+from memwarden.reading.forbids import FORBIDS, Forbids
 from memwarden.store.models import State
 from memwarden.text.display import shorten
 
@@ -80,6 +81,14 @@ class Portable(BaseModel):
         attributes = json.dumps(self.attributes, ensure_ascii=False, allow_nan=False)
         if any(len(t.encode()) > limits.DETAIL_BYTES for t in (self.detail or "", attributes)):
             raise ValueError(f"a detail is limited to {limits.DETAIL_BYTES // limits.KIB} KiB")
+        return self
+
+    @model_validator(mode="after")
+    def _forbids_can_be_read(self) -> Self:
+        if FORBIDS in self.attributes:
+            if self.type != "constraint":
+                raise ValueError("only a constraint can forbid paths or commands")
+            self.attributes[FORBIDS] = Forbids.model_validate(self.attributes[FORBIDS]).stored()
         return self
 
 
