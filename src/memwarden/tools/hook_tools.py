@@ -1,12 +1,16 @@
 """The hooks before and after each of an agent's tools. Only the hook channel reaches them."""
 
 import re
+from contextlib import suppress
 from dataclasses import replace
 
 from memwarden.auditor.verify import verify
 from memwarden.auditor.violations import open_violations
+from memwarden.enforcement import Blocked, Code, Mode, Refusals
 from memwarden.enforcement import hooks as rules
+from memwarden.enforcement.forbidden import Rule
 from memwarden.hooks.compare import Comparison, TaskEdits
+from memwarden.hooks.forbidden import WatchedFiles, broken_rules
 from memwarden.hooks.protected import (
     Action,
     compared_after_edit,
@@ -14,11 +18,11 @@ from memwarden.hooks.protected import (
     objections,
     paths_in_project,
 )
-from memwarden.hooks.state import HookState, Matching, RunningTool, Update
+from memwarden.hooks.state import HookState, Matching, RunningTool, Update, Watch
 from memwarden.hooks.versions import branch_tips
 from memwarden.ledger.change import Change
+from memwarden.memory.forbidding import binding_rules
 from memwarden.store.models import Json
-from memwarden.store.sessions import Session
 from memwarden.tasks.accepted.parts import is_watched
 from memwarden.tools.call import Apply, Call
 from memwarden.tools.declaration import Arguments
@@ -46,15 +50,18 @@ class AfterArguments(Arguments):
 def hook_before(call: Call, args: BeforeArguments) -> Apply:
     action, state = args.action, call.hook_state
     call.bases.note_agent_at_work()
-    agent = state.agents_session(args.matching)
+    mode = state.agents_session(args.matching).mode or call.policy.modes.start
     call.gate.enforce(objections(call.project, call.site.home, args.client, action))
+    binding = binding_rules(call.read, call.at)
+    call.gate.enforce(broken_rules(call.project, binding, action))
     if paths := paths_in_project(call.project, action):
-        _require_right_to_edit(call, agent)
+        call.gate.enforce(_right_to_edit(call, mode))
         call.pending.note(edited=paths)
     if tests := list(filter(is_watched, paths)):
         call.bases.remember()
     if action.kind != "edit" or compared_after_edit(call.project, action):
-        return _begin_tool(call, action, undeclared=agent.mode is None)
+        watch = _to_watch(call, binding, mode) if action.kind == "shell" else None
+        return _begin_tool(call, action, watch, undeclared=mode is None)
 
     def apply(change: Change) -> Json:
         """An ordinary edit is the frequent case, so it looks at no file."""
@@ -75,28 +82,41 @@ def hook_after(call: Call, args: AfterArguments) -> Apply:
     return briefed(call, apply) if call.hook_state.session().compacted else apply
 
 
-def _require_right_to_edit(call: Call, agent: Session) -> None:
+def _right_to_edit(call: Call, mode: Mode | None) -> Refusals:
     needed = call.policy.hooks.edits
     if needed != "free":
-        call.gate.enforce(rules.edit_mode(replace(call.rights, mode=agent.mode)))
+        yield from rules.edit_mode(replace(call.rights, mode=mode))
     if needed == "task":
         board = call.tasks.read()
         approved, broken = board.authority == "authorized", bool(board.problem)
-        call.gate.enforce(rules.edit_authority(has_approved_task=approved, task_file_broken=broken))
+        yield from rules.edit_authority(has_approved_task=approved, task_file_broken=broken)
 
 
-def _begin_tool(call: Call, action: Action, *, undeclared: bool) -> Apply:
+def _to_watch(call: Call, binding: list[Rule], mode: Mode | None) -> Watch | None:
+    """A command does not say what it will write, so it runs, and the files are compared."""
+    patterns = sorted({pattern for rule in binding for pattern in rule.paths})
+    no_right: Code | None = None
+    if call.policy.hooks.edits == "task":
+        with suppress(Blocked):  # an unreadable task file is no fault of this command
+            codes = (refusal.code for refusal in _right_to_edit(call, mode))
+            no_right = next((code for code in codes if code not in call.gate.waived), None)
+    return Watch(patterns=patterns, no_right=no_right) if patterns or no_right else None
+
+
+def _begin_tool(call: Call, action: Action, watch: Watch | None, *, undeclared: bool) -> Apply:
     edits = call.protected_files.compare_after_background()
     update = call.authorship.accept_persons_edits()
     assert update.hashes is not None
     ours = action.kind == "check"
+    tips = [] if ours else branch_tips(call.project)
     tool = RunningTool(
         id=call.hook_state.tool_id(action.use_id),
         scope=call.site.worktree,
         session=call.session.id,
         opened_at=call.at,
         before=update.hashes,
-        tips=[] if ours else branch_tips(call.project),
+        tips=tips,
+        watch=watch and WatchedFiles(call.project, call.tree).before(watch, tips[:1]),
         tree=call.tree.digest() if undeclared and not ours else None,
     )
     return saving(call.hook_state, update, edits, tool)
@@ -104,8 +124,8 @@ def _begin_tool(call: Call, action: Action, *, undeclared: bool) -> Apply:
 
 def _end_tool(call: Call, action: Action, began: float | None) -> Apply:
     """`began` is when the tool really started, if the client says: it may have awaited consent."""
-    # Only here and for a command that names us is the shell grammar needed.
-    from memwarden.hooks.commands import Effect, effect_of, find_programs, may_write
+    # Only here, and for a command that names us or a forbidden program, is the grammar needed.
+    from memwarden.hooks.commands import Effect, effect_of, find_programs, may_write, only_looks
 
     state, files = call.hook_state, call.protected_files
     tool = state.running_tool(action.use_id)
@@ -120,6 +140,9 @@ def _end_tool(call: Call, action: Action, began: float | None) -> Apply:
         tips = tool.tips if tool else branch_tips(call.project)
         names = files.within_reach(action, tool, began)
         edits = files.compare(Comparison(before, now, tips, names, effect is not Effect.ANY))
+    may_have_edited = effect not in (Effect.HISTORY, Effect.SET_UP) and not only_looks(programs)
+    if tool and tool.watch and may_have_edited:
+        _find_forbidden_changes(call, tool, began, used_git=effect is not Effect.ANY)
     if tool and tool.tree and effect is not Effect.HISTORY and tool.tree != call.tree.digest():
         call.pending.note(compliance="Files were changed with no mode declared.")
     update = call.authorship.tool_ended(tool, now)
@@ -130,6 +153,15 @@ def _end_tool(call: Call, action: Action, began: float | None) -> Apply:
             if may_write(action.command, programs, path.name)
         ]
     return saving(state, update, edits)
+
+
+def _find_forbidden_changes(
+    call: Call, tool: RunningTool, began: float | None, *, used_git: bool
+) -> None:
+    watched, binding = WatchedFiles(call.project, call.tree), binding_rules(call.read, call.at)
+    turn = f"{call.session.id}:{call.hook_state.session().reported_to}"
+    for finding in watched.violations(binding, tool, began, turn, used_git=used_git):
+        call.pending.violation(finding)
 
 
 def saving(
