@@ -11,7 +11,7 @@ from memwarden.store.models import Memory
 from memwarden.store.rows import Where
 
 _CONFIRMED_BY = "confirmed_by"
-_BINDING = Where(types=("constraint",), confirmed=True, live=True, attribute=FORBIDS)
+_BINDING = Where(types=("constraint",), confirmed=True, live=True, attributes=[FORBIDS])
 
 
 def forbids_of(memory: Memory) -> Forbids | None:

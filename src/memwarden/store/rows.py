@@ -87,11 +87,12 @@ class Where:
     proven: bool = False
     can_go_stale: bool = False
     """It has proofs, or it names something in the code."""
-    attribute: str | None = None
-    """It may have this attribute: a nested one of the same name counts too."""
+    attributes: Collection[str] = ()
+    """It has each, or a nested one of the same name."""
 
     def conditions(self) -> Iterator[ColumnElement[bool]]:
         yield from (_M.summary.icontains(word, autoescape=True) for word in self.words)
+        yield from (_M.attributes.contains(f'"{name}":') for name in self.attributes)
         if self.types is not None:
             yield _M.type.in_(self.types)
         if self.ids is not None:
@@ -114,8 +115,6 @@ class Where:
             yield _M.proofs != "[]"
         if self.can_go_stale:
             yield (_M.proofs != "[]") | _M.attributes.contains('"names":')
-        if self.attribute is not None:
-            yield _M.attributes.contains(f'"{self.attribute}":')
 
 
 # Rows with their seals, for the reader and the auditor.

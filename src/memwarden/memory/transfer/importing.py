@@ -160,7 +160,9 @@ class Importer:
 
     def _note(self, given: Portable, memory: Memory) -> str | None:
         if forbids := forbids_of(memory):
-            return f"{'It forbids' if memory.confirmed else 'Once confirmed, it forbids'} {forbids}."
+            return (
+                f"{'It forbids' if memory.confirmed else 'Once confirmed, it forbids'} {forbids}."
+            )
         if given.type != "fact":
             return None
         if memory.type == "fact":
