@@ -1,5 +1,9 @@
 import json
 
+import pytest
+
+from tests.server.test_stdio import connect
+
 START = '[modes]\nstart = "GUARDED"\n'
 NOTE = {"type": "note", "summary": "Prices are in cents"}
 
@@ -36,3 +40,13 @@ def test_the_command_line_needs_no_mode(workspace):
     memory = json.loads(workspace.cli("write", "No releases", *rule, "--json").stdout)["memory"]
     assert memory["status"] == "unverified"
     assert memory["forbids"] == {"paths": ["/dist"], "commands": ["git push"]}
+
+
+@pytest.mark.anyio
+async def test_the_briefing_counts_in_the_servers_process_even_after_clear(workspace, agent):
+    workspace.trust(START)
+    async with connect(workspace, CLAUDE_CODE_SESSION_ID="before the clear") as client:
+        assert (await client.call_tool("memory_write", NOTE)).is_error
+        agent.start()
+        agent.before("mcp__memwarden__memory_write", **NOTE)
+        assert not (await client.call_tool("memory_write", NOTE)).is_error
