@@ -188,7 +188,8 @@ def ignored_paths(project: Project, is_wanted: Callable[[str], bool]) -> list[st
     listing = project.git("ls-files", "-z", "-oi", "--exclude-standard", "--directory")
     paths: list[str] = []
     for path in filter(is_wanted, split_paths(listing)):
-        paths += walk(project.root, path) if path.endswith("/") else [path]
+        if not is_installed(project.root / path):
+            paths += walk(project.root, path) if path.endswith("/") else [path]
     return _kept(project, paths)
 
 
