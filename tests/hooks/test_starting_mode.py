@@ -10,7 +10,7 @@ NOTE = {"type": "note", "summary": "Prices are in cents"}
 
 def test_after_a_briefing_the_first_call_may_write(workspace, agent):
     workspace.trust(START + '[hooks]\nedits = "mode"\n')
-    assert "You start in GUARDED" in agent.start()
+    assert "You are in GUARDED" in agent.start()
     assert agent.call("memory_write", **NOTE).allowed
     assert agent.before("Write", file_path="a.py") is None
     assert agent.call("task_add", title="More").code == "MODE_TOO_LOW"
@@ -29,7 +29,7 @@ def test_with_no_briefing_a_write_needs_only_a_query(workspace):
 
 def test_the_ceiling_caps_it(workspace, agent):
     workspace.trust(START + 'ceiling = "PASSIVE"\n')
-    assert "You start in PASSIVE" in agent.start()
+    assert "You are in PASSIVE" in agent.start()
     assert agent.call("memory_status")["mode"] == "PASSIVE"
     assert agent.call("memory_write", **NOTE).code == "MODE_ABOVE_CEILING"
 

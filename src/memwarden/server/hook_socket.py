@@ -90,4 +90,6 @@ def _answer(connection: socket.socket, project: Project, warden: Callable[[], "W
         request = wire.Request.unpack(wire.receive(connection))
         event = read_event(request.stdin, request.client)
         if find_project(request, event).root == project.root:
+            if event.moment == "stop":
+                connection.sendall(wire.WAIT)
             connection.sendall(respond_with(warden, project, request, event).pack())

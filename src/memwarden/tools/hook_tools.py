@@ -183,7 +183,8 @@ def saving(
 
 def briefed(call: Call, rest: Apply) -> Apply:
     violations = open_violations(call.read)
-    text = call.briefing.text(call.policy.hooks.edits, call.policy_note, violations)
+    start = call.policy.modes.start and call.mode
+    text = call.briefing.text(call.policy.hooks.edits, call.policy_note, violations, start)
     session = call.hook_state.session()
 
     def apply(change: Change) -> Json:

@@ -35,9 +35,10 @@ def main(argv: list[str]) -> int:
     )
     reply = ask_server(request)
     if reply is None:
+        from memwarden.clients.hooks.finishing import respond_apart
         from memwarden.clients.hooks.respond import respond
 
-        reply = respond(request)
+        reply = respond_apart(request) or respond(request)
     sys.stdout.write(reply.stdout)
     sys.stderr.write(reply.stderr)
     return reply.status

@@ -43,6 +43,7 @@ class Event:
     seconds: float | None
     """How long the tool ran, if the client says."""
     aborted: bool
+    prompt: str
 
 
 def read_event(stdin: bytes, named_client: str) -> Event:
@@ -70,6 +71,7 @@ def read_event(stdin: bytes, named_client: str) -> Event:
         if isinstance(duration, int | float) and 0 <= duration < _LONGEST_MILLISECONDS
         else None,
         aborted=payload.get("status") in ("aborted", "error"),
+        prompt=_first(payload, "prompt"),
     )
 
 

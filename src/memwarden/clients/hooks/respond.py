@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from memwarden.clients.hooks.dialects import Answer, render
 from memwarden.clients.hooks.events import Event, our_tool, read_action, read_event
+from memwarden.clients.hooks.finishing import finish_later
 from memwarden.clients.hooks.wire import Reply, Request
 from memwarden.enforcement import Code, Refusal
 from memwarden.hooks.links import leave_link
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 _DECISIONS = {
     *(Code.PROTECTED_FILE, Code.OPERATOR_ONLY, Code.NO_TASK_AUTHORITY, Code.TASK_LEFT_STARTED),
     *(Code.MODE_UNDECLARED, Code.MODE_TOO_LOW, Code.MODE_ABOVE_CEILING),
+    *(Code.CHECK_FAILED, Code.CHECK_CHANGED, Code.RULE_BROKEN),
 }
 _VIOLATIONS_TOLD = 5
 
@@ -84,6 +86,8 @@ def _arguments(
     matching = {"matching": sure if event.client == "claude-code" else "doubtful"}
     if event.moment == "stop":
         return {"aborted": event.aborted} | matching
+    if event.moment == "prompt" and event.prompt.lstrip().startswith("memwarden BLOCK "):
+        return None  # Gemini and Copilot send a stop's refusal back as a prompt
     if event.moment not in ("before", "after"):
         return {} if event.moment else None
     if action is None:
@@ -99,13 +103,15 @@ def _arguments(
 def _decide(warden: "Warden", event: Event, arguments: dict[str, Any]) -> Answer:
     caller = Caller(name=event.client, session=event.session, channel="hook", waits=False)
     data = warden.call(f"hook_{event.moment}", arguments, caller=caller).data
+    if "unfinished" in data:
+        finish_later(warden, data["unfinished"], caller)
     found = data.get("violations", [])[:_VIOLATIONS_TOLD]
     facts = [f"memwarden VIOLATION {each['code']}: {each['reason']}" for each in found]
     if "code" in data:
         refusal = Refusal(Code(data["code"]), data["reason"], data["remedy"])
         if refusal.code not in _DECISIONS:
             raise Undecided(refusal.reason)
-        return Answer(refusal=_worded(refusal), for_person=_lines(*facts))
+        return Answer(refusal=_worded(refusal), for_person=_lines(*facts, data.get("for_person")))
     advice = [f"{fact} Remedy: {each['remedy']}" for fact, each in zip(facts, found, strict=True)]
     # At stop, context for the agent would make some clients go on.
     for_agent = "" if event.moment == "stop" else _lines(*advice, data.get("for_agent"))

@@ -26,7 +26,7 @@ SUBSCRIPTIONS: Mapping[str, tuple[Subscription, ...]] = {
         Subscription("PreToolUse", _CLAUDE_TOOLS),
         Subscription("PostToolUse", _CLAUDE_TOOLS),
         Subscription("PostToolUseFailure", _CLAUDE_TOOLS),
-        Subscription("Stop"),
+        Subscription("Stop", timeout_seconds=600),
     ),
     "cursor": (
         Subscription("sessionStart"),
@@ -35,7 +35,7 @@ SUBSCRIPTIONS: Mapping[str, tuple[Subscription, ...]] = {
         Subscription("postToolUse", _CURSOR_TOOLS),
         Subscription("postToolUseFailure", _CURSOR_TOOLS),
         Subscription("preCompact"),
-        Subscription("stop"),
+        Subscription("stop", timeout_seconds=600),
     ),
     "vscode": (
         Subscription("SessionStart"),
@@ -43,14 +43,14 @@ SUBSCRIPTIONS: Mapping[str, tuple[Subscription, ...]] = {
         Subscription("PreToolUse"),
         Subscription("PostToolUse"),
         Subscription("PreCompact"),
-        Subscription("Stop"),
+        Subscription("Stop", timeout_seconds=600),
     ),
     "codex": (
         Subscription("SessionStart"),
         Subscription("UserPromptSubmit"),
         Subscription("PreToolUse", _CODEX_TOOLS),
         Subscription("PostToolUse", _CODEX_TOOLS),
-        Subscription("Stop"),
+        Subscription("Stop", timeout_seconds=600),
     ),
     "gemini": (
         Subscription("SessionStart"),
@@ -58,6 +58,6 @@ SUBSCRIPTIONS: Mapping[str, tuple[Subscription, ...]] = {
         Subscription("BeforeTool", _GEMINI_TOOLS),
         Subscription("AfterTool", _GEMINI_TOOLS),
         Subscription("PreCompress"),
-        Subscription("AfterAgent"),
+        Subscription("AfterAgent", timeout_seconds=600),
     ),
 }

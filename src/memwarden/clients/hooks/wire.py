@@ -10,6 +10,9 @@ import stat
 import zlib
 
 ANSWER_SECONDS = 15
+WAIT = b"\1"
+"""Sent ahead of the answer to a stop, which may run a check."""
+_STOP_SECONDS = 590
 
 
 class Request:
@@ -103,6 +106,9 @@ def _exchange(path: str, data: bytes) -> bytes:
         connection.connect(path)
         connection.sendall(data)
         connection.shutdown(_socket.SHUT_WR)
+        if connection.recv(1, _socket.MSG_PEEK) == WAIT:
+            connection.recv(1)
+            connection.settimeout(_STOP_SECONDS)
         return receive(connection)
     finally:
         connection.close()
