@@ -21,6 +21,7 @@ AWAITED_BACKLOG = 1000
 """A query waits for this many memories to be embedded. With more to go, it is lexical."""
 _AWAITED_SECONDS = 20
 _ONE_SHOT_SECONDS = 2
+_HOOK_SECONDS = 0.1
 
 
 class Indexes:
@@ -106,12 +107,15 @@ class Embeddings:
     def index(self, upto: int) -> "VectorIndex | None":
         """Level with `upto`, or None if there is no model or too much is still to be embedded."""
         # A hook must answer at once, and no model runs inside a write transaction.
-        if self.channel == "hook" or _in_transaction(self.read) or (index := self._open()) is None:
+        if self.channel == "hook" and not self.loader.is_loaded(self.model):
+            return None
+        if _in_transaction(self.read) or (index := self._open()) is None:
             return None
         connection = self.read.connection
         if index.upto < upto:
             index.load(connection)
-        if upto - index.upto <= AWAITED_BACKLOG and index.fill(connection, upto, _AWAITED_SECONDS):
+        seconds = _HOOK_SECONDS if self.channel == "hook" else _AWAITED_SECONDS
+        if upto - index.upto <= AWAITED_BACKLOG and index.fill(connection, upto, seconds):
             return index
         if self.channel == "cli":  # it will not be here to finish in the background
             return index if index.fill(connection, upto, _ONE_SHOT_SECONDS) else None

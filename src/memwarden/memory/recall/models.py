@@ -192,6 +192,10 @@ class ModelLoader:
                 self._loaded = self._load(model)
             return self._loaded[1] if self._loaded else None
 
+    def is_loaded(self, model: Model | None) -> bool:
+        loaded = self._loaded
+        return bool(self._injected or (loaded and loaded[0] == model))
+
     def obstacle(self, model: Model | None) -> str | None:
         """Why recall is lexical, if it is. Loads nothing."""
         if self._injected:
