@@ -10,6 +10,7 @@ from memwarden.tools import (
     contract,
     forgetting,
     hook_events,
+    hook_tools,
     ingest,
     recall,
     review,
@@ -20,6 +21,7 @@ from memwarden.tools import (
     tokens,
     transfer,
     trust,
+    turn_end,
     writing,
 )
 from memwarden.tools.contract import GUARDED, OPERATOR, READS, NoArguments
@@ -96,10 +98,11 @@ TOOLS: tuple[Handler[Any], ...] = (
     # One for each event of a client's hooks.
     Handler(_hook("hook_start", NoArguments), hook_events.hook_start),
     Handler(_hook("hook_prompt", NoArguments), hook_events.hook_prompt),
-    Handler(_hook("hook_before", hook_events.BeforeArguments), hook_events.hook_before),
-    Handler(_hook("hook_after", hook_events.AfterArguments), hook_events.hook_after),
+    Handler(_hook("hook_before", hook_tools.BeforeArguments), hook_tools.hook_before),
+    Handler(_hook("hook_after", hook_tools.AfterArguments), hook_tools.hook_after),
     Handler(_hook("hook_compact", NoArguments), hook_events.hook_compact),
     Handler(_hook("hook_stop", hook_events.StopArguments), hook_events.hook_stop),
+    Handler(_hook("hook_finish", turn_end.FinishArguments), turn_end.hook_finish),
 )
 
 HANDLERS = {handler.tool.name: handler for handler in TOOLS}
