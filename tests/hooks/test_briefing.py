@@ -1,4 +1,4 @@
-from memwarden.hooks.reports import BRIEFING_TOKENS
+from memwarden.hooks.briefing import BRIEFING_TOKENS
 from memwarden.text.display import estimate_tokens
 
 PORT = [{"type": "grep_hit", "content": "PORT = 8080::app.py"}]

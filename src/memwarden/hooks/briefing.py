@@ -54,6 +54,7 @@ class Briefing:
     ) -> None:
         self._read, self._now, self._tasks = read, now, tasks
         self._standings, self._names = standings, names
+        self._rule_ids: dict[str, str] = {}
 
     def text(
         self, edits_need: str, policy_note: str, violations: Sequence[Json], start: str | None
@@ -76,6 +77,10 @@ class Briefing:
         _fill(sections, _ROOM - estimate_tokens(opening))
         return "\n".join([opening, *(line for section in sections for line in section.render())])
 
+    def rules_in(self, text: str) -> list[str]:
+        """The ids of the rules that found room in `text`."""
+        return [self._rule_ids[line] for line in text.split("\n") if line in self._rule_ids]
+
     def _rules(self) -> _Section:
         found = self._read.scan(Where(types=RULE_TYPES, confirmed=True, live=True))
         # The reader withdraws a confirmation that a stranger signed.
@@ -83,6 +88,7 @@ class Briefing:
         rules.sort(key=lambda rule: rule.created_at, reverse=True)  # an import keeps its order
         rules.sort(key=lambda rule: (rule.type != "constraint", not rule.pinned))
         lines = [self._rule_line(rule) for rule in rules[:_RULES_RECHECKED]]
+        self._rule_ids = {line: rule.id for line, rule in zip(lines, rules, strict=False)}
         unread = len(rules) - len(lines)
         return _Section("Rules that the person confirmed:", "memory_query", lines, unread)
 

@@ -6,6 +6,7 @@ None of it is sealed. It only gives hints: what is served is read again through 
 import json
 from array import array
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple
@@ -327,3 +328,17 @@ def _statement(template: str, dialect: str, condition: str = "") -> TextClause:
     statement = text(template.format(seqs=_SEQS[dialect], scope=condition))
     typed = ":types" in condition
     return statement.bindparams(bindparam("types", expanding=True)) if typed else statement
+
+
+_PROOFS_AFTER = text("SELECT seq, proofs FROM memories WHERE seq > :after AND proofs != '[]'")
+
+
+def cited_paths(connection: Connection, after: int) -> list[tuple[int, str]]:
+    """Each later memory's seq, with each path that its evidence cites or asks about."""
+    found = []
+    for seq, proofs in direct.rows(connection, _PROOFS_AFTER, {"after": after}):
+        with suppress(ValueError, TypeError, KeyError, AttributeError):  # the seal reports damage
+            for proof in json.loads(proofs):
+                found.append((seq, str(proof["content"].rpartition("::")[2])))
+                found += [(seq, str(cited["path"])) for cited in proof.get("cited", [])]
+    return found

@@ -1,23 +1,36 @@
 """The hooks at the edges of a session and a turn. Only the hook channel reaches them."""
 
+from pydantic import SecretStr
+
 from memwarden.auditor.violations import count_open
 from memwarden.enforcement import hooks as rules
 from memwarden.hooks.reports import edited_files, left_started, report
 from memwarden.hooks.state import HookedSession, Matching
+from memwarden.hooks.told import Told
 from memwarden.ledger.change import Change
 from memwarden.store.models import Json
 from memwarden.store.sessions import Session
 from memwarden.tasks.records import StoredTree
+from memwarden.tools.bringing import ContextArguments, at_prompt
 from memwarden.tools.call import Apply, Call
-from memwarden.tools.contract import NoArguments
 from memwarden.tools.declaration import Arguments
 from memwarden.tools.handler import answer
-from memwarden.tools.hook_tools import AfterArguments as AfterArguments
-from memwarden.tools.hook_tools import BeforeArguments as BeforeArguments
 from memwarden.tools.hook_tools import briefed, saving
-from memwarden.tools.hook_tools import hook_after as hook_after
-from memwarden.tools.hook_tools import hook_before as hook_before
 from memwarden.tools.turn_end import begin_turn, end_turn, lines
+
+
+class StartArguments(ContextArguments):
+    resumed: bool = False
+
+
+class PromptArguments(ContextArguments):
+    prompt: SecretStr = SecretStr("")
+    """The ledger writes it as asterisks, however the call ends."""
+
+
+class CompactArguments(ContextArguments):
+    sure: bool = True
+    """Whether anything is really being compacted."""
 
 
 class StopArguments(Arguments):
@@ -25,24 +38,37 @@ class StopArguments(Arguments):
     matching: Matching
 
 
-def hook_start(call: Call, args: NoArguments) -> Apply:
+def hook_start(call: Call, args: StartArguments) -> Apply:
+    if args.subagent:
+        return briefed(call, answer({"for_agent": ""}), args.subagent, afresh=True)
     # It also fires after compaction, in the middle of a turn.
     call.bases.remember()
     tree = _take_persons_code(call)
     catch_up = _catch_up(call, between_turns=False)
-    return briefed(call, begin_turn(call, tree, catch_up, is_prompt=False))
+    return briefed(call, begin_turn(call, tree, catch_up, is_prompt=False), afresh=not args.resumed)
 
 
-def hook_prompt(call: Call, args: NoArguments) -> Apply:
+def hook_prompt(call: Call, args: PromptArguments) -> Apply:
+    bring = at_prompt(call, args.prompt.get_secret_value(), args.subagent)
+    if args.subagent:  # its prompt is its parent's, not a person's
+        return bring
     call.hook_state.session()
     tree = _take_persons_code(call)
     call.bases.note_agent_at_work()
-    return begin_turn(call, tree, _catch_up(call, between_turns=True), is_prompt=True)
+    begin = begin_turn(call, tree, _catch_up(call, between_turns=True), is_prompt=True)
+
+    def apply(change: Change) -> Json:
+        fields, brought = begin(change), bring(change)
+        return fields | {"for_agent": lines(fields.get("for_agent"), brought.get("for_agent"))}
+
+    return apply
 
 
-def hook_compact(call: Call, args: NoArguments) -> Apply:
+def hook_compact(call: Call, args: CompactArguments) -> Apply:
     """For clients with no event after compaction: the next tool's result brings the briefing."""
     call.pending.keep(call.hook_state.session().model_copy(update={"compacted": True}))
+    if args.sure:
+        call.pending.keep(Told.nothing(call.session.id, args.subagent))
     return answer({})
 
 

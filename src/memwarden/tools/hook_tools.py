@@ -19,6 +19,7 @@ from memwarden.hooks.protected import (
     paths_in_project,
 )
 from memwarden.hooks.state import HookState, Matching, RunningTool, Update, Watch
+from memwarden.hooks.told import Told
 from memwarden.hooks.versions import branch_tips
 from memwarden.ledger.change import Change
 from memwarden.memory.forbidding import binding_rules
@@ -181,7 +182,8 @@ def saving(
     return apply
 
 
-def briefed(call: Call, rest: Apply) -> Apply:
+def briefed(call: Call, rest: Apply, subagent: str = "", *, afresh: bool = False) -> Apply:
+    """`afresh` if the context holds nothing of what it was told before."""
     violations = open_violations(call.read)
     start = call.policy.modes.start and call.mode
     text = call.briefing.text(call.policy.hooks.edits, call.policy_note, violations, start)
@@ -189,7 +191,11 @@ def briefed(call: Call, rest: Apply) -> Apply:
 
     def apply(change: Change) -> Json:
         change.session.queried = True
-        if session.compacted:
+        told = Told.so_far(change, call.session.id, subagent)
+        known = Told.nothing(call.session.id, subagent) if afresh else told
+        if (now := known.adding(call.briefing.rules_in(text))) != told:
+            change.put(now)
+        if session.compacted and not subagent:
             change.put(session.model_copy(update={"compacted": False}))
         return {"for_agent": f"{text}\n{rest(change)['for_agent']}".strip()}
 

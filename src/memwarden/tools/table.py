@@ -7,6 +7,7 @@ from memwarden.project.policy import Policy
 from memwarden.tasks.present import board_text
 from memwarden.tools import (
     audit,
+    bringing,
     contract,
     forgetting,
     hook_events,
@@ -96,11 +97,12 @@ TOOLS: tuple[Handler[Any], ...] = (
     Handler(Tool("console_sign_in", NoArguments, OPERATOR), tokens.sign_in),
     Handler(Tool("console_sign_out", tokens.SignOutArguments, OPERATOR), tokens.sign_out),
     # One for each event of a client's hooks.
-    Handler(_hook("hook_start", NoArguments), hook_events.hook_start),
-    Handler(_hook("hook_prompt", NoArguments), hook_events.hook_prompt),
+    Handler(_hook("hook_start", hook_events.StartArguments), hook_events.hook_start),
+    Handler(_hook("hook_prompt", hook_events.PromptArguments), hook_events.hook_prompt),
     Handler(_hook("hook_before", hook_tools.BeforeArguments), hook_tools.hook_before),
     Handler(_hook("hook_after", hook_tools.AfterArguments), hook_tools.hook_after),
-    Handler(_hook("hook_compact", NoArguments), hook_events.hook_compact),
+    Handler(_hook("hook_file", bringing.FileArguments), bringing.hook_file),
+    Handler(_hook("hook_compact", hook_events.CompactArguments), hook_events.hook_compact),
     Handler(_hook("hook_stop", hook_events.StopArguments), hook_events.hook_stop),
     Handler(_hook("hook_finish", turn_end.FinishArguments), turn_end.hook_finish),
 )

@@ -6,12 +6,13 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from statistics import median
 from time import perf_counter
 
 from memwarden.benchmarks.scratch import Scratch, scratch_project, wait_until_idle
-from memwarden.benchmarks.speed.filling import add_entries
+from memwarden.benchmarks.speed.filling import add_entries, add_notes, notes, questions
 from memwarden.benchmarks.speed.timing import Row, Settings, medians
 from memwarden.benchmarks.stdio_client import McpError, StdioClient
 
@@ -20,6 +21,7 @@ _BARE_SERVER = (sys.executable, "-P", str(Path(__file__).with_name("bare_server.
 _EMPTY_TOOL = "an empty tool on the bare SDK"
 _SCHEMA_FIELDS = ("name", "description", "inputSchema")
 _BURST = 20
+_NOTES = 200
 
 
 def calls(settings: Settings) -> Iterator[Row]:
@@ -55,20 +57,25 @@ def start(settings: Settings) -> Iterator[Row]:
 def hook(settings: Settings) -> Iterator[Row]:
     """With a server running, as there is whenever a client sends hooks."""
     with scratch_project() as scratch, scratch.session(**settings.env) as server:
+        add_notes(scratch, [*islice(notes(), _NOTES), "app.py is generated"], None)
+        server.require("memory_query", {"query": "app"})  # waits for the model and the vectors
         wait_until_idle(server.pid)
-        event = {
-            "hook_event_name": "PreToolUse",
-            "session_id": "bench",
-            "cwd": str(scratch.root),
-            "tool_name": "Write",
-            "tool_input": {"file_path": str(scratch.root / "app.py"), "content": "PORT = 8080\n"},
-        }
-        ours, bare = medians(
+        file, prompts = {"file_path": str(scratch.root / "app.py")}, questions()
+
+        def send(name: str, **fields: object) -> None:
+            event = {"hook_event_name": name, "session_id": "bench", "cwd": str(scratch.root)}
+            _python(scratch, ["-m", "memwarden", "hook"], json.dumps(event | fields))
+
+        edit, read, prompt, bare = medians(
             settings.starts,
-            partial(_python, scratch, ["-m", "memwarden", "hook"], json.dumps(event)),
+            partial(send, "PreToolUse", tool_name="Write", tool_input=file | {"content": "A = 1"}),
+            partial(send, "PreToolUse", tool_name="Read", tool_input={"file_path": "other.py"}),
+            lambda: send("UserPromptSubmit", prompt=next(prompts)),
             partial(_python, scratch, ["-c", "pass"], ""),
         )
-    yield Row("A before-edit hook, p50", "ms", ours, 4, "a bare Python start", bare)
+    yield Row("A before-edit hook, p50", "ms", edit, 4, "a bare Python start", bare)
+    yield Row("A prompt hook, p50", "ms", prompt, 4, "a bare Python start", bare)
+    yield Row("A file hook, p50", "ms", read, 1, "a before-edit hook", edit)
 
 
 def _blocked_write(client: StdioClient) -> None:

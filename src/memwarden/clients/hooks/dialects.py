@@ -51,7 +51,7 @@ def _vscode(event: Event, answer: Answer) -> Json:
     body = _claude(event, answer)
     if answer.refusal and event.moment == "stop":
         return body | _specific(event, decision="block", reason=answer.refusal)
-    return body
+    return body | {"additionalContext": answer.for_agent}  # Copilot's CLI reads it only here
 
 
 def _gemini(event: Event, answer: Answer) -> Json:

@@ -17,9 +17,10 @@ from memwarden.hooks.settings import HOOK_SWITCH
 
 _GEMINI_ONLY = ("BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "PreCompress")
 _SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
+_OUR_CONTEXT = re.compile(r"(?s)\A\s*<hook_context>.*?</hook_context>")  # Gemini puts it first
 _LONGEST_MILLISECONDS = 10**12
 _MOMENTS = {
-    "start": ("sessionstart",),
+    "start": ("sessionstart", "subagentstart"),
     "prompt": ("userpromptsubmit", "beforesubmitprompt", "beforeagent"),
     "before": ("pretooluse", "beforetool", "beforeshellexecution", "beforemcpexecution"),
     "after": ("posttooluse", "posttoolusefailure", "aftertool", "aftershellexecution"),
@@ -44,6 +45,10 @@ class Event:
     """How long the tool ran, if the client says."""
     aborted: bool
     prompt: str
+    subagent: str
+    """Empty for the agent that the person talks to."""
+    cause: str
+    """Why a session starts, or is compacted."""
 
 
 def read_event(stdin: bytes, named_client: str) -> Event:
@@ -52,6 +57,8 @@ def read_event(stdin: bytes, named_client: str) -> Event:
     if not isinstance(payload, dict):
         raise ValueError("it is not a JSON object")
     name = _first(payload, "hook_event_name", "hookEventName").strip()
+    if not name and "agentName" in payload:  # Copilot does not name this event
+        name = "SubagentStart"
     if not name:
         raise ValueError("it has no hook_event_name")
     tool, arguments = _tool_call(payload, name)
@@ -71,7 +78,10 @@ def read_event(stdin: bytes, named_client: str) -> Event:
         if isinstance(duration, int | float) and 0 <= duration < _LONGEST_MILLISECONDS
         else None,
         aborted=payload.get("status") in ("aborted", "error"),
-        prompt=_first(payload, "prompt"),
+        prompt=_OUR_CONTEXT.sub("", _first(payload, "prompt")),
+        subagent=_first(payload, "agent_id", "parent_agent_id")[:200]
+        or ("unnamed" if name.lower() == "subagentstart" else ""),
+        cause=_first(payload, "source", "trigger"),
     )
 
 
@@ -120,6 +130,7 @@ _EDITORS = {"write", "edit", "multiedit", "notebookedit", "delete", "strreplace"
 _EDITORS |= {"writefile", "replace", "createfile", "deletefile", "editfile", "editfiles"}
 _EDITORS |= {"replacestringinfile", "multireplacestringinfile", "inserteditintofile"}
 _EDITORS |= {"editnotebook", "editnotebookfile"}
+_READERS = {"read", "readfile", "view", "notebookread"}
 _PATH_KEYS = {"filepath", "path", "notebookpath", "targetfile", "targetnotebook", "absolutepath"}
 _PATH_KEYS |= {"files", "paths", "uri", "relativepath", "source", "destination"}
 _FOLDER_KEYS = ("working_directory", "workdir", "dir_path", "directory", "cwd")
@@ -160,6 +171,12 @@ def read_action(name: str, arguments: Mapping[str, Any], use_id: str, cwd: Path)
         paths += [path for _, text in texts for path in _PATCHED.findall(text)]
     switch = any(HOOK_SWITCH.search(text) for key, text in texts if not key.startswith("old"))
     return Action(kind, name, use_id, _absolute(paths, cwd), names_hook_switch=switch)
+
+
+def files_read(name: str, arguments: Mapping[str, Any], cwd: Path) -> tuple[str, ...]:
+    if _folded(name) not in _READERS:
+        return ()
+    return _absolute([text for key, text in _texts(arguments) if _folded(key) in _PATH_KEYS], cwd)
 
 
 def _kind(name: str) -> Kind | None:

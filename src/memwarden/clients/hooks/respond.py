@@ -3,18 +3,19 @@
 import json
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import asdict, replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from memwarden.clients.hooks.dialects import Answer, render
-from memwarden.clients.hooks.events import Event, our_tool, read_action, read_event
+from memwarden.clients.hooks.events import Event, files_read, our_tool, read_action, read_event
 from memwarden.clients.hooks.finishing import finish_later
 from memwarden.clients.hooks.wire import Reply, Request
 from memwarden.enforcement import Code, Refusal
 from memwarden.hooks.links import leave_link
-from memwarden.hooks.protected import Action, compared_after_edit, objection
+from memwarden.hooks.protected import Action, compared_after_edit, objection, paths_in_project
 from memwarden.hooks.settings import SETTINGS_FILES
 from memwarden.project.caller import Caller
 from memwarden.project.files import find_home
@@ -30,6 +31,8 @@ _DECISIONS = {
     *(Code.CHECK_FAILED, Code.CHECK_CHANGED, Code.RULE_BROKEN),
 }
 _VIOLATIONS_TOLD = 5
+_PROMPT_CHARS = 4000
+_DEAF_BEFORE_A_TOOL = ("cursor", "gemini")
 
 
 class Undecided(Exception):
@@ -45,6 +48,7 @@ def respond(request: Request) -> Reply:
         return _unreadable(request, error)
     with ExitStack() as opened:
 
+        @cache
         def warden() -> "Warden":
             from memwarden.warden import Warden
 
@@ -65,6 +69,9 @@ def respond_with(
         answer = Answer() if arguments is None else _decide(warden(), event, arguments)
         if event.moment == "before" and action and action.kind == "check":
             answer = replace(answer, for_agent=_lines(answer.for_agent, _elsewhere(project, cwd)))
+        if not answer.refusal and (paths := _files_met(project, event, action, cwd)):
+            brought = _memories_of(warden(), event, paths)
+            answer = replace(answer, for_agent=_lines(answer.for_agent, brought))
     except Exception as error:
         answer = _without_the_store(project, event, action, error)
     return render(event, answer)
@@ -88,9 +95,17 @@ def _arguments(
         return {"aborted": event.aborted} | matching
     if event.moment == "prompt" and event.prompt.lstrip().startswith("memwarden BLOCK "):
         return None  # Gemini and Copilot send a stop's refusal back as a prompt
-    if event.moment not in ("before", "after"):
-        return {} if event.moment else None
-    if action is None:
+    context = {"subagent": event.subagent}
+    if event.moment == "prompt":
+        from pydantic import SecretStr
+
+        heard = event.client != "cursor"  # it takes no context with a prompt
+        return context | {"prompt": SecretStr(event.prompt[:_PROMPT_CHARS] if heard else "")}
+    if event.moment == "start":
+        return context | {"resumed": event.cause == "resume"}
+    if event.moment == "compact":  # Gemini says so before every request
+        return context | {"sure": event.client != "gemini" or event.cause == "manual"}
+    if action is None or event.moment is None:
         return None
     if event.moment == "before":
         return {"client": event.client, "action": asdict(action)} | matching
@@ -100,8 +115,33 @@ def _arguments(
     return {"action": asdict(action), "began": began}
 
 
+def _files_met(project: Project, event: Event, action: Action | None, cwd: Path) -> list[str]:
+    """Those that a tool reads or edits, at a moment when the client passes on what we say."""
+    if event.moment == "before" and event.client in _DEAF_BEFORE_A_TOOL:
+        return []
+    if event.moment == "after" and action and event.client not in _DEAF_BEFORE_A_TOOL:
+        return []
+    paths = action.paths if action else files_read(event.tool, event.arguments, cwd)
+    return paths_in_project(project, Action("other", event.tool, event.use_id, paths))
+
+
+def _memories_of(warden: "Warden", event: Event, paths: list[str]) -> str:
+    from memwarden.tools.bringing import FileArguments, has_news
+
+    caller, args = _caller(event), FileArguments(paths=paths, subagent=event.subagent)
+    with suppress(Exception):  # the hooks that decide report a broken store
+        if has_news(warden, caller, args):
+            data = warden.call("hook_file", args.model_dump(), caller=caller).data
+            return str(data.get("for_agent", ""))
+    return ""
+
+
+def _caller(event: Event) -> Caller:
+    return Caller(name=event.client, session=event.session, channel="hook", waits=False)
+
+
 def _decide(warden: "Warden", event: Event, arguments: dict[str, Any]) -> Answer:
-    caller = Caller(name=event.client, session=event.session, channel="hook", waits=False)
+    caller = _caller(event)
     data = warden.call(f"hook_{event.moment}", arguments, caller=caller).data
     if "unfinished" in data:
         finish_later(warden, data["unfinished"], caller)

@@ -23,7 +23,8 @@ SUBSCRIPTIONS: Mapping[str, tuple[Subscription, ...]] = {
     "claude-code": (
         Subscription("SessionStart"),
         Subscription("UserPromptSubmit"),
-        Subscription("PreToolUse", _CLAUDE_TOOLS),
+        Subscription("SubagentStart"),
+        Subscription("PreToolUse", f"Read|{_CLAUDE_TOOLS}"),
         Subscription("PostToolUse", _CLAUDE_TOOLS),
         Subscription("PostToolUseFailure", _CLAUDE_TOOLS),
         Subscription("Stop", timeout_seconds=600),
@@ -32,7 +33,7 @@ SUBSCRIPTIONS: Mapping[str, tuple[Subscription, ...]] = {
         Subscription("sessionStart"),
         Subscription("beforeSubmitPrompt"),
         Subscription("preToolUse", _CURSOR_TOOLS),
-        Subscription("postToolUse", _CURSOR_TOOLS),
+        Subscription("postToolUse", f"Read|{_CURSOR_TOOLS}"),
         Subscription("postToolUseFailure", _CURSOR_TOOLS),
         Subscription("preCompact"),
         Subscription("stop", timeout_seconds=600),
@@ -40,6 +41,7 @@ SUBSCRIPTIONS: Mapping[str, tuple[Subscription, ...]] = {
     "vscode": (
         Subscription("SessionStart"),
         Subscription("UserPromptSubmit"),
+        Subscription("SubagentStart"),
         Subscription("PreToolUse"),
         Subscription("PostToolUse"),
         Subscription("PreCompact"),
@@ -48,6 +50,7 @@ SUBSCRIPTIONS: Mapping[str, tuple[Subscription, ...]] = {
     "codex": (
         Subscription("SessionStart"),
         Subscription("UserPromptSubmit"),
+        Subscription("SubagentStart"),
         Subscription("PreToolUse", _CODEX_TOOLS),
         Subscription("PostToolUse", _CODEX_TOOLS),
         Subscription("Stop", timeout_seconds=600),
@@ -56,7 +59,7 @@ SUBSCRIPTIONS: Mapping[str, tuple[Subscription, ...]] = {
         Subscription("SessionStart"),
         Subscription("BeforeAgent"),
         Subscription("BeforeTool", _GEMINI_TOOLS),
-        Subscription("AfterTool", _GEMINI_TOOLS),
+        Subscription("AfterTool", f"read_file|{_GEMINI_TOOLS}"),
         Subscription("PreCompress"),
         Subscription("AfterAgent", timeout_seconds=600),
     ),

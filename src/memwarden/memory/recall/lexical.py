@@ -64,9 +64,18 @@ class PostingCache:
         self._lock = threading.Lock()
 
     def match(
-        self, connection: Connection, text: str, upto: int, rarest: int | None = None
+        self,
+        connection: Connection,
+        text: str,
+        upto: int,
+        rarest: int | None = None,
+        *,
+        least: int = 0,
     ) -> Matches:
-        """Counts every term of `text`, or only so many of the `rarest` that any memory holds."""
+        """Counts every term of `text`, or only so many of the `rarest` that any memory holds.
+
+        Terms are weighed as if the store held at `least` so many memories.
+        """
         wanted = _query_terms(text)
         found = self._postings(connection, [*wanted, whole_term(text)], upto)
         # Another thread may have seen newer memories than this call has.
@@ -75,13 +84,13 @@ class PostingCache:
         weights, total = np.zeros(upto + 1), 0.0
         weights[verbatim] = _VERBATIM
         for _, seqs in held[:rarest]:
-            weight = _idf(max(len(seqs), 1), upto)
+            weight = _idf(max(len(seqs), 1), max(upto, least))
             np.add.at(weights, seqs, weight)
             total += weight
         many = max(_COMMON_SHARE * upto, _COMMON_COUNT)
         common = frozenset(term for term, seqs in held if len(seqs) > many)
         literal = bool(_CODE_WORD.fullmatch(text))
-        return Matches(weights, total or _VERBATIM, _idf(1, upto), common, literal)
+        return Matches(weights, total or _VERBATIM, _idf(1, max(upto, least)), common, literal)
 
     def _postings(self, connection: Connection, wanted: Sequence[str], upto: int) -> list[Postings]:
         with self._lock:
