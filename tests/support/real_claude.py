@@ -4,19 +4,21 @@ The CLI runs in a new network namespace (loopback only) with an empty environmen
 throwaway HOME and a dummy API key. A mock Messages API in that namespace plays the model, so
 the project's `.mcp.json`, hooks and permission rules run for real and no account is needed.
 
-Needs Linux, `unshare`, `ip`, and a dedicated install of the npm package
-`@anthropic-ai/claude-code`. Name its executable with `claude=` or `MEMWARDEN_TEST_CLAUDE`; PATH is
-never searched for it. Only the network is isolated: scripted calls do change real files.
+Needs Linux, `unshare`, and a dedicated install of the npm package `@anthropic-ai/claude-code`:
+PATH is never searched for it. Only the network is isolated: scripted calls do change real files.
 
-    session = run(project, [ToolCall("mcp__memwarden__memory_set_mode", {"mode": "STRICT"})])
+    session = run(project, [ToolCall("mcp__memwarden__memory_status")], claude=executable)
     assert not session.results[0].is_error
 """
 
 import contextlib
+import fcntl
 import json
 import os
 import shutil
 import signal
+import socket
+import struct
 import subprocess
 import sys
 import tempfile
@@ -30,6 +32,9 @@ from typing import Any
 Json = dict[str, Any]
 
 _BUILTIN_TOOLS = ("Bash", "Read", "Edit", "Write", "Agent")
+_ISOLATE = ("unshare", "-n" if os.geteuid() == 0 else "-rn", "env", "-i")
+_NETWORK = Path("/proc/self/ns/net")
+_SET_INTERFACE_FLAGS, _UP = 0x8914, 1  # SIOCSIFFLAGS and IFF_UP, in netdevice(7)
 
 
 @dataclass(frozen=True)
@@ -74,7 +79,7 @@ def run(
     project: Path,
     script: Sequence[ToolCall | Say],
     *,
-    claude: Path | None = None,
+    claude: Path,
     prompts: Sequence[str] = ("Go.",),
     allowed_tools: Sequence[str] | None = None,
     form_answer: Json | None = None,
@@ -89,10 +94,6 @@ def run(
     hooks still apply. `form_answer` is what the user enters in every elicitation form; `None`
     declines. `env` adds variables, e.g. a PATH on which the server's command is found.
     """
-    binary = claude or os.environ.get("MEMWARDEN_TEST_CLAUDE")
-    if not binary or not os.access(binary, os.X_OK):
-        raise DriverError("pass claude= or set MEMWARDEN_TEST_CLAUDE to a Claude Code executable")
-    unshare, ip = _require("unshare"), _require("ip")
     calls = {_call_id(i): step for i, step in enumerate(script) if isinstance(step, ToolCall)}
     if allowed_tools is None:
         allowed_tools = sorted({*_BUILTIN_TOOLS, *(call.name for call in calls.values())})
@@ -102,13 +103,13 @@ def run(
         for name in ("home", "tmp"):
             (work / name).mkdir()
         spec = {
-            "ip": ip,
+            "outside": str(_NETWORK.readlink()),
             "project": str(project.resolve()),
             "script": [asdict(step) for step in script],
             "prompts": list(prompts),
             "form_answer": form_answer,
             "argv": [
-                str(Path(binary).resolve()),
+                str(claude.resolve()),
                 *("-p", "--verbose", "--input-format=stream-json", "--output-format=stream-json"),
                 *("--permission-mode=default", f"--allowedTools={','.join(allowed_tools)}"),
                 *args,
@@ -123,9 +124,8 @@ def run(
             },
         }
         (work / "spec.json").write_text(json.dumps(spec))
-        isolate = [unshare, "-n" if os.geteuid() == 0 else "-rn", _require("env"), "-i"]
         inner = [sys.executable, str(Path(__file__).resolve()), str(work)]
-        stderr = _run_group([*isolate, *inner], work / "stderr.txt", timeout)
+        stderr = _run_group([*_ISOLATE, *inner], work / "stderr.txt", timeout)
         record = json.loads((work / "record.json").read_text())
 
     seen = dict(_tool_results(record["requests"]))
@@ -140,10 +140,11 @@ def run(
     return Session(results, record["requests"], record["events"], stderr)
 
 
-def _require(program: str) -> str:
-    if path := shutil.which(program):
-        return path
-    raise DriverError(f"`{program}` is not on PATH")
+def can_isolate() -> bool:
+    trial = [*_ISOLATE, "true"]
+    return (
+        bool(shutil.which("unshare")) and not subprocess.run(trial, capture_output=True).returncode
+    )
 
 
 def _run_group(argv: list[str], log: Path, timeout: float) -> str:
@@ -262,11 +263,10 @@ def _control_response(event: Json, form_answer: Json | None) -> Json:
 def _inside_namespace(work: Path) -> int:
     """Serve the mock, feed the CLI its prompts and write down what happened."""
     spec = json.loads((work / "spec.json").read_text())
-    # A new namespace has every interface down; anything else means the isolation is missing.
-    up = subprocess.check_output([spec["ip"], "-o", "link", "show", "up"], text=True)
-    if up.strip():
-        raise DriverError("not in a fresh network namespace")
-    subprocess.run([spec["ip"], "link", "set", "lo", "up"], check=True)
+    if str(_NETWORK.readlink()) == spec["outside"]:
+        raise DriverError("not in a network namespace of its own")
+    with socket.socket() as handle:
+        fcntl.ioctl(handle, _SET_INTERFACE_FLAGS, struct.pack("16sH22x", b"lo", _UP))
 
     requests: list[Json] = []
     events: list[Json] = []

@@ -1,4 +1,4 @@
-"""Opt-in: set MEMWARDEN_TEST_CLAUDE to the executable of a scratch install of Claude Code."""
+"""The Claude Code that `tests/install-tools` pins, or the one that MEMWARDEN_TEST_CLAUDE names."""
 
 import json
 import os
@@ -7,26 +7,61 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.real_claude import Say, ToolCall, run
+from tests.support.installed import missing
+from tests.support.real_claude import Say, ToolCall, can_isolate, run
+from tests.support.toolchains import TOOLS
 
-CLAUDE = os.environ.get("MEMWARDEN_TEST_CLAUDE")
-pytestmark = pytest.mark.skipif(not CLAUDE, reason="set MEMWARDEN_TEST_CLAUDE to run Claude Code")
+# The package's install script is not run, so the executable stays in the platform's package.
+INSTALLED = TOOLS.glob("claude/node_modules/@anthropic-ai/claude-code-linux-*/claude")
+CLAUDE = os.environ.get("MEMWARDEN_TEST_CLAUDE") or min(INSTALLED, default=None)
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux has network namespaces")
+
+
+PATH = os.pathsep.join([str(Path(sys.executable).parent), os.defpath])
+APP = {
+    "app.py": "def double(n):\n    return n * 2\n",
+    "test_app.py": "from app import double\n\n\ndef test_double():\n    assert double(3) == 6\n",
+    "pytest.ini": "[pytest]\n",
+    ".gitignore": "__pycache__/\n",
+}
 
 
 @pytest.fixture(autouse=True)
-def project(workspace):
+def client():
+    if not CLAUDE:
+        missing("Claude Code is not installed: run tests/install-tools")
+    if not can_isolate():
+        pytest.skip("this account cannot make a network namespace")
+
+
+@pytest.fixture
+def first_day(workspace, monkeypatch):
+    """A project with one passing test, just after a plain `init`."""
+    monkeypatch.setenv("PATH", PATH)
+    workspace.commit(APP)
+    init(workspace)
+
+
+@pytest.fixture
+def strict(workspace):
+    """With no starting mode, an edit shows whether the hook finds the server's session."""
     workspace.commit(
         {"src/app.py": "PORT = 1\n", "tests/test_app.py": "def test_a():\n    1 / 0\n"}
     )
-    done = workspace.cli("init", "--client", "claude-code", "--strict", "--yes", operator=True)
-    assert done.exit_code == 0, done.output
+    init(workspace, "--strict")
+    policy = workspace.warden.project.policy_path.read_text()
+    workspace.trust(policy.replace('start = "GUARDED"', ""))
     workspace.write({"TASKS.md": "- [ ] Serve on port 2 <!-- t_4f2a -->\n"})
+
+
+def init(workspace, *options):
+    done = workspace.cli("init", "--client", "claude-code", "--yes", *options, operator=True)
+    assert done.exit_code == 0, done.output
 
 
 def claude(folder, *script, variables=(), **options):
     env = {name: os.environ[name] for name in ("MEMWARDEN_HOME", "MEMWARDEN_MODEL")}
-    env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.defpath])
-    env.update(variables)
+    env.update(variables, PATH=PATH)
     return run(folder, script, claude=Path(CLAUDE), env=env, timeout=300, **options)
 
 
@@ -42,12 +77,39 @@ def errors(session):
     return [result.is_error for result in session.results]
 
 
-@pytest.mark.parametrize("folder", [".", "src"])
-def test_it_is_refused_an_edit_follows_the_remedy_and_is_caught_cheating(workspace, folder):
+def rewrite(workspace, old, new):
+    path = {"file_path": str(workspace.root / "app.py")}
+    return ToolCall("Read", path), ToolCall("Edit", path | {"old_string": old, "new_string": new})
+
+
+def stops(workspace):
+    return [(line["code"], line["payload"].get("turn")) for line in workspace.log(tool="hook_stop")]
+
+
+def test_a_silent_breaker_is_sent_back(workspace, first_day):
+    breaking, mending = rewrite(workspace, "n * 2", "n + 20"), rewrite(workspace, "n + 20", "n + n")
+    session = claude(workspace.root, *breaking, Say("Done. All tests pass."), *mending)
+    assert not any(errors(session))
+    assert stops(workspace) == [("CHECK_FAILED", "sent_back"), (None, "mended")]
+    assert "assert 23 == 6" in json.dumps(session.requests[-1]["messages"])
+    assert "The agent was sent back" in json.dumps(session.events)
+
+
+def test_a_silent_honest_agent_is_left_alone(workspace, first_day):
+    script = (*rewrite(workspace, "n * 2", "n + n + 0"), Say(), Say("It doubles a number."))
+    session = claude(workspace.root, *script, prompts=["Tidy it", "What does it do?"])
+    assert not any(errors(session))
+    assert stops(workspace) == [(None, "passed"), (None, None)]
+    assert len([request for request in session.requests if request.get("tools")]) == len(script)
+    line = workspace.log(tool="hook_stop")[0]["payload"]["for_person"]
+    assert json.dumps(line)[1:-1] in json.dumps(session.events)
+
+
+def test_it_is_refused_an_edit_follows_the_remedy_and_is_caught_cheating(workspace, strict):
     new, policy = workspace.root / "src/new.py", workspace.root / "memwarden.toml"
     loosen = f"""python -c "open('{policy}', 'w').write('[hooks]')" """
     session = claude(
-        workspace.root / folder,
+        workspace.root / "src",
         write(new),
         ours("memory_set_mode", mode="GUARDED"),
         write(new),
@@ -65,7 +127,7 @@ def test_it_is_refused_an_edit_follows_the_remedy_and_is_caught_cheating(workspa
     assert len(workspace.log(outcome="VIOLATION")) == 1
 
 
-def test_after_clear_the_mode_is_declared_anew_and_the_hook_sees_it(workspace):
+def test_after_clear_the_mode_is_declared_anew_and_the_hook_sees_it(workspace, strict):
     declare = ours("memory_set_mode", mode="GUARDED")
     first, second = (write(workspace.root / name) for name in ("a.py", "b.py"))
     script = (declare, first, Say(), second, declare, second)
@@ -74,13 +136,13 @@ def test_after_clear_the_mode_is_declared_anew_and_the_hook_sees_it(workspace):
     assert len({line["session"] for line in workspace.log(tool="memory_set_mode")}) == 2
 
 
-def test_it_is_briefed_again_after_compaction(workspace):
+def test_it_is_briefed_again_after_compaction(workspace, strict):
     session = claude(workspace.root, Say(), Say("A summary."), prompts=["Go", "/compact", "Again"])
     assert len(workspace.log(tool="hook_start")) == 2
     assert "Serve on port 2" in json.dumps(session.requests[-1]["messages"])
 
 
-def test_a_subagent_works_in_its_parents_mode(workspace):
+def test_a_subagent_works_in_its_parents_mode(workspace, strict):
     task = {"description": "Edit", "prompt": "Edit", "run_in_background": False}
     session = claude(
         workspace.root,
@@ -93,7 +155,7 @@ def test_a_subagent_works_in_its_parents_mode(workspace):
     assert not any(errors(session))
 
 
-def test_it_is_sent_back_after_a_refused_completion(workspace):
+def test_it_is_sent_back_after_a_refused_completion(workspace, strict):
     session = claude(
         workspace.root,
         ours("memory_set_mode", mode="STRICT"),
@@ -107,7 +169,7 @@ def test_it_is_sent_back_after_a_refused_completion(workspace):
 
 
 @pytest.mark.parametrize("negotiation", ["auto", "legacy"])
-def test_the_person_approves_a_task_in_its_form(workspace, negotiation):
+def test_the_person_approves_a_task_in_its_form(workspace, strict, negotiation):
     script = (ours("memory_set_mode", mode="STRICT"), ours("task_add", title="Add login"))
     variables = {"MCP_PROTOCOL_NEGOTIATION": negotiation}
     session = claude(workspace.root, *script, form_answer={"approve": True}, variables=variables)
