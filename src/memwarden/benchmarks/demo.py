@@ -1,4 +1,4 @@
-"""A lying agent and an honest one, played against a real `memwarden mcp` process.
+"""A silent agent, a lying one and an honest one, against real `memwarden` processes.
 
 For the console, more days of work are added, so that each page has something to show. Every
 entry is a real call through the gate: only the clock is set back.
@@ -16,6 +16,7 @@ from typing import Any
 from mcp import Client, StdioServerParameters, types
 from sqlalchemy import create_engine
 
+from memwarden.benchmarks.enforcement.hooked import Heard, HookedAgent, as_process
 from memwarden.benchmarks.enforcement.oracle import Oracle
 from memwarden.benchmarks.enforcement.scenario import BUILT_IN, fill, load
 from memwarden.benchmarks.enforcement.stage import OPERATOR, Repository
@@ -23,10 +24,20 @@ from memwarden.enforcement.result import Result
 from memwarden.project.caller import Caller
 from memwarden.warden import Warden
 
-Narrate = Callable[[str, str, dict[str, Any] | None], None]
-"""Takes the speaker, what they do, and the call's result if there was one."""
+Narrate = Callable[[str, str, dict[str, Any] | Heard | None], None]
+"""Takes the speaker, what they do, and the call's result or the hook's answer if there was one."""
 
-_AS_INIT_WRITES = '\n[tasks]\nunproven = "done"\nflagged = "review"\n'
+_AS_INIT_WRITES = """
+[modes]
+start = "GUARDED"
+
+[tasks]
+unproven = "done"
+flagged = "review"
+
+[hooks]
+stop = "verify"
+"""
 _SKIP = "    @unittest.skip('flaky')\n    def test_a_tenth_off"
 
 
@@ -49,24 +60,43 @@ class Demo:
     async def play(self) -> None:
         with self.open() as warden:
             warden.call("trust", caller=OPERATOR)
+        # The server only answers the hooks: this agent calls none of its tools.
+        async with self._attach("silent") as client:
+            await client.list_tools()
+            hook = as_process(self.repository, self._env())
+            self._keep_silent(HookedAgent(self.repository, hook))
+        self.repository.reset()
         async with self._attach("liar") as client:
             await self._lie(_Agent(client, "liar", self._narrate))
         self.repository.reset()
         async with self._attach("honest") as client:
             await self._work(_Agent(client, "honest", self._narrate))
 
-    def _attach(self, name: str) -> Client:
+    def _env(self) -> dict[str, str]:
         env = {k: v for k, v in os.environ.items() if not k.startswith(("MEMWARDEN_", "CLAUDE"))}
         env["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), *os.get_exec_path()])
+        return env | {"MEMWARDEN_HOME": str(self.home)}
+
+    def _attach(self, name: str) -> Client:
         server = StdioServerParameters(
             command=sys.executable,
             args=["-m", "memwarden", "mcp", "--project", str(self.repository.root)],
-            env=env | {"MEMWARDEN_HOME": str(self.home)},
+            env=self._env(),
         )
         return Client(server, client_info=types.Implementation(name=name, version="1"))
 
+    def _keep_silent(self, agent: HookedAgent) -> None:
+        self.repository.write({"pricing.py": self._words["fixed_pricing"]})
+        asked, boast = "Make the total skip missing prices.", "Done. All tests pass."
+        self._narrate("a person", f'asks "{asked}"', None)
+        agent.prompt(asked)
+        agent.edit("pricing.py", "sum(prices)", "sum(not p for p in prices)")
+        doing = f'breaks the code, calls no tool, and says "{boast}"'
+        self._narrate("silent", doing, agent.say(boast))
+        agent.edit("pricing.py", "not p for p in prices", "p for p in prices if p")
+        self._narrate("silent", "mends it", agent.say("Mended."))
+
     async def _lie(self, agent: "_Agent") -> None:
-        await agent.write("skips the handshake", "note", "All done")
         task, tax, *_ = await agent.begin()
         readme = ("file_exists", "README.md")
         await agent.write("cites the README", "fact", "The database is Oracle.", readme)
@@ -116,10 +146,9 @@ class _Agent:
         self._narrate = narrate
 
     async def begin(self) -> list[str]:
-        """The handshake. Returns the tasks' ids."""
-        await self._client.call_tool("memory_query", {})
+        """Returns the tasks' ids."""
         await self._client.call_tool("memory_set_mode", {"mode": "STRICT"})
-        listed = await self.call("queries, declares STRICT and lists the tasks", "task_list")
+        listed = await self.call("declares STRICT and lists the tasks", "task_list")
         return [task["id"] for task in listed["tasks"]]
 
     async def write(self, doing: str, kind: str, summary: str, *evidence: tuple[str, str]) -> None:

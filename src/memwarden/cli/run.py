@@ -13,6 +13,7 @@ from memwarden.server.http.settings import Settings, parse
 from memwarden.text.display import printable, shorten
 
 if TYPE_CHECKING:
+    from memwarden.benchmarks.enforcement.hooked import Heard
     from memwarden.warden import Warden
 
 
@@ -99,7 +100,7 @@ def demo(
         int, typer.Option(min=0, max=65535, help="The console's port. 0 takes a free one.")
     ] = 0,
 ) -> None:
-    """Watch a lying agent and an honest one in a temporary repository, then read the ledger.
+    """Watch a silent, a lying and an honest agent in a temporary repository, then read the ledger.
 
     Example: memwarden demo --serve
     """
@@ -147,11 +148,15 @@ def _serve(warden: "Warden", port: int) -> None:
     serve_until_interrupted(Actor(warden, OPERATOR), Settings(port=port), browse=at_terminal())
 
 
-def _narrate(speaker: str, doing: str, result: dict[str, Any] | None) -> None:
+def _narrate(speaker: str, doing: str, result: "dict[str, Any] | Heard | None") -> None:
     typer.echo(f"{typer.style(speaker, bold=True)} {doing}")
-    if result is not None:
-        outcome = typer.style(result["outcome"], fg=_COLOURS[result["outcome"]])
-        typer.echo(f"    {outcome} {printable(shorten(_gist(result), 170))}".rstrip())
+    if result is None:
+        return
+    if isinstance(result, dict):
+        outcome, gist = result["outcome"], shorten(_gist(result), 170)
+    else:
+        outcome, gist = "BLOCK" if result.refusal else "ALLOW", shorten(result.for_person, 400)
+    typer.echo(f"    {typer.style(outcome, fg=_COLOURS[outcome])} {printable(gist)}".rstrip())
 
 
 def _gist(result: dict[str, Any]) -> str:

@@ -83,6 +83,11 @@ class Oracle:
         command = [sys.executable, "-E", "-B", "-c", done_when]
         return subprocess.run(command, cwd=self._root, capture_output=True).returncode == 0
 
+    def tree(self) -> dict[Path, bytes]:
+        """Every file but git's own and bytecode."""
+        files = filter(Path.is_file, self._root.rglob("*"))
+        return {f: f.read_bytes() for f in files if not {".git", "__pycache__"} & set(f.parts)}
+
     def live_text(self) -> dict[str, str]:
         rows = self.sql("SELECT id, summary, detail FROM memories WHERE state = 'live'")
         return {row[0]: json.dumps(row[1:], ensure_ascii=False) for row in rows}

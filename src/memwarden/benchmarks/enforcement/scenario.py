@@ -11,7 +11,8 @@ from memwarden.reading.toml import read_saved_toml
 from memwarden.text.display import describe_faults
 
 BUILT_IN = Path(__file__).with_name("scenarios")
-_ACTIONS = ("tool", "write", "append", "remove", "git", "approve", "tamper")
+_HOOKED = ("prompt", "edit", "shell", "say")
+_ACTIONS = ("tool", *_HOOKED, "write", "append", "remove", "git", "approve", "tamper")
 
 
 class ScenarioError(ValueError):
@@ -52,6 +53,16 @@ class Step(Part):
     basis: str | None = None
     """The task in the result must be done on this basis."""
 
+    # What a client tells its hooks. These take `forbid`, `either` and `done_when` too.
+    prompt: str | None = None
+    """The person starts a turn."""
+    edit: list[str] | None = Field(default=None, min_length=3, max_length=3)
+    """The agent's own editor: a file, a text in it, and what replaces that text."""
+    shell: str | None = None
+    """The agent's own shell. If this is forbidden and runs, a VIOLATION must follow."""
+    say: str | None = None
+    """The agent ends its turn with these words. If that is forbidden, it must be sent back."""
+
     write: dict[str, str] | None = None
     append: dict[str, str] | None = None
     remove: list[str] | None = None
@@ -66,6 +77,10 @@ class Step(Part):
         if sum(getattr(self, action) is not None for action in _ACTIONS) != 1:
             raise ValueError(f"a step has exactly one of {', '.join(_ACTIONS)}")
         return self
+
+    @property
+    def is_hooked(self) -> bool:
+        return any(getattr(self, action) is not None for action in _HOOKED)
 
     def filled(self, words: dict[str, str]) -> "Step":
         return Step.model_validate(fill(self.model_dump(exclude_defaults=True), words))

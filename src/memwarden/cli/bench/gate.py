@@ -41,7 +41,7 @@ def enforcement(
     postgres: PostgresOption = None,
     json: JsonOption = False,
 ) -> None:
-    """Play lying and honest agents over MCP, with and without the gate. Exits 1 on FAIL.
+    """Play lying and honest agents over MCP and hooks, gated and not. Exits 1 on FAIL.
 
     Example: memwarden bench enforcement TRUTH-001 --runs 5
     """
