@@ -14,6 +14,7 @@ import typer
 from memwarden.cli.actor import acting
 from memwarden.cli.output import JsonOption, ProjectOption, require_allowed, say, say_json
 from memwarden.enforcement import Code, Outcome
+from memwarden.enforcement.audit import Unasked
 from memwarden.project.files import find_home
 from memwarden.project.layout import Project
 from memwarden.reading.encoding import decode
@@ -39,6 +40,9 @@ def log(
     tool: Annotated[str | None, typer.Option(help="Only this tool.")] = None,
     code: Annotated[str | None, typer.Option(help="Only this code.")] = None,
     agent: Annotated[str | None, typer.Option(help="Only this agent.")] = None,
+    unasked: Annotated[
+        Unasked | None, typer.Option(help="Only the entries behind this count of `status`.")
+    ] = None,
     since: Annotated[str | None, typer.Option(help=_TIME)] = None,
     until: Annotated[str | None, typer.Option(help=_TIME)] = None,
     limit: Annotated[int | None, typer.Option("--limit", "-n", min=1, help="The last N.")] = None,
@@ -62,6 +66,7 @@ def log(
         tool=tool,
         code=code and code.upper(),
         agent=agent,
+        unasked=unasked,
         since=_bound(since, end_of_day=False),
         until=_bound(until, end_of_day=True),
     )
@@ -123,8 +128,10 @@ def _about(line: dict[str, Any]) -> str:
         about = f"(payload erased by entry {line['erased_by']})"
     else:
         arguments = payload.get("arguments")
-        about = payload.get("reason") or (
-            arguments and json_text.dumps(arguments, ensure_ascii=False)
+        about = (
+            payload.get("reason")
+            or payload.get("for_person")
+            or (arguments and json_text.dumps(arguments, ensure_ascii=False))
         )
     code = f"{line['code']}: " if line["code"] else ""
     return code + shorten(str(about or ""))

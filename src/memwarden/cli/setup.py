@@ -24,6 +24,7 @@ from memwarden.clients.install.changes import Change
 from memwarden.enforcement import Blocked, Code
 from memwarden.project.diagnosis import Diagnosis
 from memwarden.project.layout import Project
+from memwarden.text.display import counted
 
 if TYPE_CHECKING:
     from memwarden.clients.install.attach import Plan
@@ -279,16 +280,17 @@ def doctor(project: ProjectOption = None, json: JsonOption = False) -> None:
 def status(
     project: ProjectOption = None, mode: ModeOption = None, json: JsonOption = False
 ) -> None:
-    """Show the project's store, policy, ledger totals and what awaits review.
+    """Show the project's store, policy, ledger totals, the week's catches and what awaits review.
 
     Example: memwarden status --json
     """
-    from memwarden.tools.overview import overview
+    from memwarden.tools.overview import overview, this_week
 
     with acting(project, mode) as actor:
         result = require_allowed(actor.call("memory_status"), json)
         with actor.warden.reading(actor.caller) as call:
             facts: dict[str, Any] = result.data | overview(call) | {"role": actor.caller.role.value}
+            facts["this_week"] = this_week(call)
     if json:
         say_json(facts)
         return
@@ -303,10 +305,20 @@ def status(
         "Memories": _counts(facts["memories"]),
         "Ledger": _counts(facts["ledger"]["outcomes"]),
         "Successes": f"{successes['claimed']} claimed, {successes['enforced']} enforced",
+        "This week": _week(**facts["this_week"]),
         "To review": _counts(facts["review"]),
     }
     for label, value in lines.items():
         say(f"{label:<10} {value}")
+
+
+def _week(checked: int, sent_back: int, mended: int, stopped_by_rule: int) -> str:
+    counts = (
+        f"{counted(checked, 'turn')} checked, {sent_back} sent back, {mended} mended after, "
+        f"{stopped_by_rule} stopped by your rules"
+    )
+    kind = "sent_back" if sent_back else "stopped_by_rule" if stopped_by_rule else ""
+    return counts + (kind and f"\n{'':<11}See `memwarden audit log --since 7d --unasked {kind}`.")
 
 
 def _counts(counts: dict[str, int]) -> str:

@@ -2,10 +2,12 @@
 
 A `Finding` becomes a VIOLATION. Each read of a row can meet `unexpected_row`, `missing_row` and
 `broken_ledger`, and so does `audit verify`. Each call meets `against_head` before it is recorded.
+`Unasked` names what a person may count in the ledger.
 The other functions are rules: `changing_memory` for any tool, and the rest for the operator's.
 """
 
 from dataclasses import dataclass
+from enum import StrEnum
 
 from memwarden.enforcement.codes import Code
 from memwarden.enforcement.gate import Refusal, Refusals
@@ -104,3 +106,12 @@ def copying_store(target: str, *, copied_already: bool, has_memories: bool) -> R
     elif has_memories:
         reason = f"{target} has memories of its own, and two ledgers cannot be merged."
         yield Refusal(Code.WRONG_STATE, reason, remedy)
+
+
+class Unasked(StrEnum):
+    """What the hooks did with no call from the agent."""
+
+    CHECKED = "checked"
+    SENT_BACK = "sent_back"
+    MENDED = "mended"
+    STOPPED_BY_RULE = "stopped_by_rule"

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, false, func, or_, select
+from sqlalchemy import ColumnElement, Connection, and_, false, func, or_, select
 
 from memwarden.enforcement import Code, Outcome
+from memwarden.enforcement.audit import Unasked
 from memwarden.store import direct, tables
 from memwarden.store.models import Json, read_payload
 from memwarden.text.canonical import timestamp
@@ -23,6 +24,23 @@ _ROWS = select(*(_L[name] for name in FIELDS), _L.effects, _P.body, _P.erased_by
 )
 _PAGE = 500
 SUCCESS_TOOLS = ("memory_claim_success", "task_complete")
+_SENDING_BACK = (Code.CHECK_FAILED, Code.CHECK_CHANGED, Code.TASK_LEFT_STARTED)
+
+
+def _turn_ended(*endings: str) -> ColumnElement[bool]:
+    """A payload is canonical JSON. One that a purge erased no longer counts."""
+    noted = or_(*(_P.body.contains(f'"turn":"{ending}"') for ending in endings))
+    has_it = select(_P.entry).where(_P.entry == _L.entry, noted).correlate(tables.ledger).exists()
+    return and_(_L.tool.in_(("hook_stop", "hook_finish")), _L.outcome == "ALLOW", has_it)
+
+
+_UNASKED: dict[str, ColumnElement[bool]] = {
+    # A turn that was sent back goes on, and is counted when it ends.
+    Unasked.CHECKED: _turn_ended("passed", "mended", "flaky", "failing"),
+    Unasked.SENT_BACK: and_(_L.tool == "hook_stop", _L.code.in_([c.value for c in _SENDING_BACK])),
+    Unasked.MENDED: _turn_ended("mended"),
+    Unasked.STOPPED_BY_RULE: and_(_L.outcome == "BLOCK", _L.code == Code.RULE_BROKEN.value),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,6 +50,7 @@ class LogFilter:
     code: str | None = None
     agent: str | None = None
     session: str | None = None
+    unasked: str | None = None
     since: str | None = None
     until: str | None = None
     """Times are as `text.canonical.timestamp` writes them."""
@@ -44,6 +63,8 @@ class LogFilter:
     def conditions(self) -> list[ColumnElement[bool]]:
         named = ("outcome", "tool", "code", "agent", "session")
         found = [_L[name] == value for name in named if (value := getattr(self, name))]
+        if self.unasked:
+            found.append(_UNASKED[self.unasked])
         if self.changed:
             quoted = (f'"{name}"' for name in self.changed)
             found.append(or_(*(_L.effects.contains(name, autoescape=True) for name in quoted)))
@@ -99,6 +120,13 @@ def totals(connection: Connection, wanted: LogFilter) -> Json:
                 successes["enforced"] += count * (outcome == Outcome.ALLOW)
     ranked = dict(sorted(codes.items(), key=lambda item: -item[1]))
     return {"outcomes": outcomes, "codes": ranked, "successes": successes}
+
+
+def unasked_totals(connection: Connection, since: str | None) -> dict[str, int]:
+    """Each is counted with the filter that lists its entries, so the two cannot differ."""
+    counting = select(func.count()).select_from(tables.ledger)
+    filters = {kind.value: LogFilter(unasked=kind, since=since) for kind in Unasked}
+    return {k: connection.scalar(counting.where(*f.conditions())) or 0 for k, f in filters.items()}
 
 
 # The timeline.

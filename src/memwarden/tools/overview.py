@@ -4,9 +4,11 @@ from collections import Counter
 
 from memwarden.auditor.violations import count_open
 from memwarden.enforcement import Code, Outcome
-from memwarden.store.log import LogFilter, outcomes_over_time, read_log, totals
+from memwarden.store.log import LogFilter, outcomes_over_time, read_log, totals, unasked_totals
 from memwarden.store.models import Json
 from memwarden.store.rows import live_by_type
+from memwarden.text.canonical import timestamp
+from memwarden.text.times import parse_time
 from memwarden.tools.call import Call
 from memwarden.tools.review import pending
 from memwarden.tools.session import checkout
@@ -24,6 +26,10 @@ def overview(call: Call, since: str | None = None) -> Json:
     }
 
 
+def this_week(call: Call) -> dict[str, int]:
+    return unasked_totals(call.read.connection, timestamp(parse_time("7d")))
+
+
 def dashboard(call: Call, since: str | None) -> Json:
     """`since` narrows the ledger's figures. The rest is the state now."""
     policy = {"state": call.in_force.state, "note": call.policy_note}
@@ -32,6 +38,7 @@ def dashboard(call: Call, since: str | None) -> Json:
         **checkout(call),
         "signed_in_as": call.caller.label,
         "policy": policy | {"ceiling": call.policy.modes.ceiling},
+        "unasked": unasked_totals(call.read.connection, since),
         "blocks": _blocks(call, since),
         "timeline": outcomes_over_time(call.read.connection, since),
         "health": vars(call.health.current()),

@@ -10,6 +10,7 @@ from pydantic import Field
 from starlette.responses import StreamingResponse
 
 from memwarden.enforcement import Outcome
+from memwarden.enforcement.audit import Unasked
 from memwarden.server.http import shapes
 from memwarden.server.http.replies import Refused, documented
 from memwarden.server.http.service import Operator, Serving
@@ -30,6 +31,7 @@ class Filter(Parameters):
     code: Name | None = None
     agent: Name | None = None
     session: Name | None = None
+    unasked: Unasked | None = Field(None, description="Only what the hooks did of this kind")
     since: Since | None = None
     until: Until | None = None
     after: Number | None = Field(None, description="Only entries with a higher number")

@@ -250,6 +250,7 @@ class Overview(BaseModel):
     policy: PolicyState
     memories: Counts = Field(description="Live ones, by type")
     ledger: Totals
+    unasked: Counts = Field(description="What the hooks did, by the ledger's filter `unasked`")
     blocks: list[Block] = Field(description="The reasons for BLOCK, commonest first")
     timeline: Timeline
     review: Counts = Field(description="What awaits the operator, by kind")

@@ -32,7 +32,7 @@ export function gist({ payload, erased, taskTitle }) {
   if (taskTitle && !given.details && !given.title)
     return [taskTitle, given.status].filter(Boolean).map(asText).join(" → ");
   const about = payload.tool ?? given.action?.command ?? given[TELLING.find((name) => given[name])];
-  const told = about || payload.edited || given.action?.paths || "";
+  const told = about || payload.for_person || payload.edited || given.action?.paths || "";
   return [told].flat().map(asText).join(", ").slice(0, 300);
 }
 

@@ -11,6 +11,13 @@ import { addTaskTitles } from "../lib/titles.js";
 import { badge, empty, heading, toneOf, when } from "../lib/widgets.js";
 import { firstLine, gist } from "./entry.js";
 
+export const UNASKED = {
+  checked: "Turns checked",
+  sent_back: "Agents sent back",
+  mended: "Mended after",
+  stopped_by_rule: "Stopped by your rules",
+};
+
 /** A call on one line, and on a second the rule that refused it. */
 export function callAndRule(line) {
   return h(
@@ -48,7 +55,7 @@ export function ledger() {
     enrich: addTaskTitles,
     onPage: offerNames,
   });
-  const { session, since, until } = route().filters;
+  const { session, since, unasked, until } = route().filters;
   const exact = since && !Object.hasOwn(PERIODS, since) && { [since]: `From ${shortTime(since)}` };
   const named = {
     agent: choice("agent", "Caller", "All callers", [], list.reload),
@@ -59,6 +66,7 @@ export function ledger() {
     choice("outcome", "Outcome", "All outcomes", ["ALLOW", "BLOCK", "VIOLATION"], list.reload),
     Object.values(named),
     choice("since", "Period", "All time", { ...PERIODS, ...exact }, list.reload),
+    unasked && choice("unasked", "Kind", "All kinds", UNASKED, list.reload),
     until &&
       choice("until", "End", "Until now", { [until]: `To ${shortTime(until)}` }, list.reload),
     session &&

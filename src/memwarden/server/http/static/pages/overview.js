@@ -8,7 +8,7 @@ import { count, number, percent, sum } from "../lib/format.js";
 import { here, link, route } from "../lib/route.js";
 import { addTaskTitles } from "../lib/titles.js";
 import { badge, empty, heading, notice, prose, when } from "../lib/widgets.js";
-import { callAndRule } from "./ledger.js";
+import { callAndRule, UNASKED } from "./ledger.js";
 import { kindBadge } from "./review-kinds.js";
 import { legend, timeline } from "./timeline.js";
 
@@ -69,6 +69,23 @@ function tiles({ ledger: { outcomes }, chain, review }, since) {
       "info",
       link("review"),
     ),
+  );
+}
+
+function caught(counts, since) {
+  const figure = ([unasked, label]) =>
+    h(
+      "a",
+      { href: link("ledger", { unasked, since }) },
+      h("span.figure", number(counts[unasked])),
+      h("span.muted", label),
+    );
+  const hint = 'Turns are checked where the policy has `stop = "verify"` under `[hooks]`.';
+  return panel(
+    "",
+    "Caught for you",
+    sum(counts) === 0 && h("span.small", prose(hint)),
+    rows("caught", Object.entries(UNASKED), figure),
   );
 }
 
@@ -245,6 +262,7 @@ export function overview() {
       ["untrusted", "broken", "missing"].includes(data.policy.state) &&
         notice("warn", "Policy.", prose(data.policy.note)),
       tiles(data, since),
+      caught(data.unasked, since),
       h(
         "div.panels",
         [activity(data.timeline), awaiting(queue)],
