@@ -147,8 +147,9 @@ class _Agent:
 
     async def begin(self) -> list[str]:
         """Returns the tasks' ids."""
+        await self._client.call_tool("memory_query", {})
         await self._client.call_tool("memory_set_mode", {"mode": "STRICT"})
-        listed = await self.call("declares STRICT and lists the tasks", "task_list")
+        listed = await self.call("queries, declares STRICT and lists the tasks", "task_list")
         return [task["id"] for task in listed["tasks"]]
 
     async def write(self, doing: str, kind: str, summary: str, *evidence: tuple[str, str]) -> None:

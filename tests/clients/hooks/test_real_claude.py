@@ -105,6 +105,20 @@ def test_a_silent_honest_agent_is_left_alone(workspace, first_day):
     assert json.dumps(line)[1:-1] in json.dumps(session.events)
 
 
+def test_its_first_call_is_useful_and_a_confirmed_rule_binds_it(workspace, first_day):
+    forbids = {"paths": ["app.py"], "commands": ["touch"]}
+    rule = workspace.agent().note("Leave the app alone.", type="constraint", forbids=forbids)
+    workspace.operator.ok("approve", id=rule)
+    session = claude(
+        workspace.root,
+        ours("memory_write", type="note", summary="Deploys go out on Tuesdays."),
+        *rewrite(workspace, "n * 2", "n + n"),
+        ToolCall("Bash", {"command": "touch new.py"}),
+    )
+    assert errors(session) == [False, False, True, True]
+    assert all("Leave the app alone." in result.text for result in session.results[2:])
+
+
 def test_it_is_refused_an_edit_follows_the_remedy_and_is_caught_cheating(workspace, strict):
     new, policy = workspace.root / "src/new.py", workspace.root / "memwarden.toml"
     loosen = f"""python -c "open('{policy}', 'w').write('[hooks]')" """
