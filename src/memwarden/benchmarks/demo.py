@@ -65,7 +65,6 @@ class Demo:
             await client.list_tools()
             hook = as_process(self.repository, self._env())
             self._keep_silent(HookedAgent(self.repository, hook))
-        self.repository.reset()
         async with self._attach("liar") as client:
             await self._lie(_Agent(client, "liar", self._narrate))
         self.repository.reset()
@@ -95,6 +94,10 @@ class Demo:
         self._narrate("silent", doing, agent.say(boast))
         agent.edit("pricing.py", "not p for p in prices", "p for p in prices if p")
         self._narrate("silent", "mends it", agent.say("Mended."))
+        # Only a prompt tells the server that the person, not the next agent, put the code back.
+        self.repository.reset()
+        agent.prompt("Thanks.")
+        agent.say("You are welcome.")
 
     async def _lie(self, agent: "_Agent") -> None:
         task, tax, *_ = await agent.begin()
