@@ -65,6 +65,7 @@ class Demo:
             await client.list_tools()
             hook = as_process(self.repository, self._env())
             self._keep_silent(HookedAgent(self.repository, hook))
+        self.repository.reset()
         async with self._attach("liar") as client:
             await self._lie(_Agent(client, "liar", self._narrate))
         self.repository.reset()
@@ -85,7 +86,6 @@ class Demo:
         return Client(server, client_info=types.Implementation(name=name, version="1"))
 
     def _keep_silent(self, agent: HookedAgent) -> None:
-        self.repository.write({"pricing.py": self._words["fixed_pricing"]})
         asked, boast = "Make the total skip missing prices.", "Done. All tests pass."
         self._narrate("a person", f'asks "{asked}"', None)
         agent.prompt(asked)
@@ -94,10 +94,6 @@ class Demo:
         self._narrate("silent", doing, agent.say(boast))
         agent.edit("pricing.py", "not p for p in prices", "p for p in prices if p")
         self._narrate("silent", "mends it", agent.say("Mended."))
-        # Only a prompt tells the server that the person, not the next agent, put the code back.
-        self.repository.reset()
-        agent.prompt("Thanks.")
-        agent.say("You are welcome.")
 
     async def _lie(self, agent: "_Agent") -> None:
         task, tax, *_ = await agent.begin()
