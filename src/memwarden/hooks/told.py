@@ -49,7 +49,9 @@ class Told(Record):
 def worded(about: str, memories: list[Json]) -> dict[str, str]:
     """By id, the text of each that fits the budget. The first carries the heading."""
     heading = f"memwarden remembers this about {about}. {NOTICE}\n"
-    fitted = fit(list(map(_short_diff, memories)), _ROOM - estimate_tokens(heading)).memories
+    short, room = list(map(_short_diff, memories)), _ROOM - estimate_tokens(heading)
+    # The sides of a conflict may not fit together. The best one alone still names the others.
+    fitted = fit(short, room).memories or fit(short[:1], room).memories
     return {shown["id"]: heading * (not n) + render(shown) for n, shown in enumerate(fitted)}
 
 

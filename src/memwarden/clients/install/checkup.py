@@ -47,9 +47,18 @@ def check_client(project: Project, client: Client) -> Iterator[Diagnosis]:
     check = partial(_check_file, project, client)
     yield check("server", client.servers_path(project.root), _server_problem)
     if client.name in SETTINGS_FILES:
-        yield check("hooks", project.root / SETTINGS_FILES[client.name], _hooks_problem)
+        yield check("hooks", _hooks_file(project, client), _hooks_problem)
     if path := contract_path(project, client):
         yield check("contract", path, _contract_problem)
+
+
+def _hooks_file(project: Project, client: Client) -> Path:
+    """In a linked worktree, Claude Code reads the main checkout's local settings."""
+    own = project.root / SETTINGS_FILES[client.name]
+    if client.name is not ClientName.CLAUDE_CODE or own.exists() or project.git_dir is None:
+        return own
+    main = project.git_dir.parent / LOCAL_SETTINGS
+    return main if (project.root / ".git").is_file() and main.exists() else own
 
 
 def _in_use(project: Project) -> list[Client]:
