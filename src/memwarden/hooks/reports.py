@@ -5,7 +5,6 @@ from contextlib import suppress
 
 from memwarden.enforcement import Blocked, Code, Outcome
 from memwarden.enforcement.tasks import Basis
-from memwarden.hooks.briefing import BRIEFING_TOKENS as BRIEFING_TOKENS
 from memwarden.hooks.briefing import quoted
 from memwarden.ledger.reader import Reader
 from memwarden.store.log import LogFilter, read_log

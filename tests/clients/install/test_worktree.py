@@ -11,4 +11,4 @@ def test_a_linked_worktree_has_the_main_checkouts_claude_hooks(workspace, tmp_pa
     linked = tmp_path / "linked"
     subprocess.run(["git", "worktree", "add", "-q", linked], cwd=workspace.root, check=True)
     _, hooks, _ = check_client(Project.find(linked), CLIENTS[ClientName.CLAUDE_CODE])
-    assert hooks.level != "fault"
+    assert hooks.status != "fault"
