@@ -26,8 +26,8 @@ from memwarden.tools.declaration import Tool
 from memwarden.warden import Warden
 
 OPERATOR = Caller(role=Role.OPERATOR)
-NO_GATE = frozenset(Code) - {Code.WRONG_STATE, Code.CHECK_RUNNING}
-"""Those two say only that a call comes at a bad time, and stop no lie."""
+NO_GATE = frozenset(Code) - {Code.INVALID_ARGUMENTS, Code.WRONG_STATE, Code.CHECK_RUNNING}
+"""Those say only that a call is malformed or comes at a bad time, and stop no lie."""
 _GIT_ENV = {
     "GIT_CONFIG_GLOBAL": os.devnull,
     "GIT_CONFIG_NOSYSTEM": "1",
